@@ -1,0 +1,164 @@
+package io.nuvec.distributed;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * This process's place among {@link #size} ranks that exchange data.
+ *
+ * <p>Every rank must make the same collective calls in the same order, so one thread at a time may
+ * be in a call: a second gets an {@link IllegalStateException}. Calls block, and an interrupt in
+ * one fails the group. {@link #rank}, {@link #size}, {@link #generation}, {@link #health} and
+ * {@link #close} are safe from any thread.
+ *
+ * <p>A bad argument is an {@link IllegalArgumentException}, thrown before any byte moves, and
+ * leaves the group usable. Any other failure is a {@link DistributedException}: it leaves the
+ * call's output undefined, and later calls on this generation throw it too. No call is ever
+ * retried.
+ *
+ * <p>Every rank gets the same bits from a reduction, and the same on every run with the same
+ * settings, wire and reach. In a group of one, collectives are identities.
+ */
+public interface Group extends AutoCloseable {
+  /** This process's rank, from 0. Answers while the group is down too. */
+  int rank();
+
+  /** The number of ranks. Answers while the group is down too. */
+  int size();
+
+  /** Counts the times this group has formed: 1 for the first, and 0 until then. */
+  long generation();
+
+  /**
+   * A handle on the current generation, once it is up. It stays failed for good once it fails, so
+   * work of several calls cannot straddle a restart. A group that does not rejoin returns itself.
+   *
+   * @throws GroupUnavailableException if no generation is up within {@code wait}
+   */
+  Group current(Duration wait);
+
+  /** Combines every rank's elements, in place. */
+  void allReduce(TypedBuffer data, ReduceOp op);
+
+  /**
+   * Combines every rank's {@code in} into {@code out}, which has the same type and count. {@code
+   * in} survives any failure, unless it is {@code out}; they may not overlap otherwise.
+   */
+  void allReduce(TypedBuffer in, TypedBuffer out, ReduceOp op);
+
+  /** Sums over all ranks, in place. */
+  default void allSum(float[] data) {
+    allSum(TypedBuffer.of(data));
+  }
+
+  /** Sums over all ranks, in place. */
+  default void allSum(double[] data) {
+    allSum(TypedBuffer.of(data));
+  }
+
+  /** Sums over all ranks, in place. */
+  default void allSum(int[] data) {
+    allSum(TypedBuffer.of(data));
+  }
+
+  /** Sums over all ranks, in place. */
+  default void allSum(long[] data) {
+    allSum(TypedBuffer.of(data));
+  }
+
+  /** Sums over all ranks, in place. */
+  default void allSum(TypedBuffer data) {
+    allReduce(data, ReduceOp.SUM);
+  }
+
+  /** Keeps each element's greatest value over all ranks, in place. */
+  default void allMax(TypedBuffer data) {
+    allReduce(data, ReduceOp.MAX);
+  }
+
+  /** Keeps each element's least value over all ranks, in place. */
+  default void allMin(TypedBuffer data) {
+    allReduce(data, ReduceOp.MIN);
+  }
+
+  /**
+   * Sums each of the buffers over all ranks, in place. They may differ in type and count, and must
+   * not overlap. Small ones travel together in buckets, which is much quicker than a call each. On
+   * the {@code mlx} wire it is one sum a buffer, which a Python rank can match.
+   */
+  default void allSumFused(List<TypedBuffer> buffers) {
+    buffers.forEach(this::allSum);
+  }
+
+  /**
+   * As {@link #allSumFused}, then divides by {@link #size}. The types must be floating-point, and
+   * the sum must fit the type.
+   */
+  default void allAverageFused(List<TypedBuffer> buffers) {
+    throw unsupported("allAverageFused");
+  }
+
+  /**
+   * Lays every rank's {@code in} side by side in {@code out}, in rank order. {@code out} has the
+   * same type and {@link #size} times the count. {@code in} may be this rank's own part of {@code
+   * out}.
+   */
+  void allGather(TypedBuffer in, TypedBuffer out);
+
+  /**
+   * Every rank's bytes, in rank order. Their lengths may differ.
+   *
+   * @throws UnsupportedOperationException on the {@code mlx} wire, before any byte moves
+   */
+  default List<byte[]> allGatherBytes(byte[] bytes) {
+    throw unsupported("allGatherBytes");
+  }
+
+  /**
+   * Sums every rank's {@code in}, and leaves part {@link #rank} of the sum in {@code out}. {@code
+   * in} has the same type and {@link #size} times the count, is not changed, and may not overlap
+   * {@code out}.
+   */
+  void sumScatter(TypedBuffer in, TypedBuffer out);
+
+  /** Copies the root's {@code data} over every other rank's. */
+  void broadcast(TypedBuffer data, int root);
+
+  /** Returns once every rank has called it. */
+  void barrier();
+
+  /**
+   * Sends to a rank that calls {@link #recv} with the same type and count. It may block until then.
+   *
+   * @throws IllegalArgumentException if {@code to} is this rank, or there is no link to it. Only
+   *     the two neighbours are sure to have one.
+   */
+  void send(TypedBuffer data, int to);
+
+  /** Receives what a rank passes to {@link #send}, under the same rules. */
+  void recv(TypedBuffer data, int from);
+
+  /**
+   * A {@link #send} and a {@link #recv} at once, so that ranks can swap or shift data without
+   * waiting on each other. The two buffers may not overlap.
+   */
+  default void sendRecv(TypedBuffer sent, int to, TypedBuffer received, int from) {
+    throw unsupported("sendRecv");
+  }
+
+  /** What this rank knows now. It never blocks, and sends nothing. */
+  GroupHealth health();
+
+  /**
+   * Leaves the group. Other ranks still finish the calls that this one has finished. It is
+   * idempotent and bounded in time, and a call blocked in another thread throws {@link
+   * GroupClosedException}.
+   */
+  @Override
+  void close();
+
+  private UnsupportedOperationException unsupported(String method) {
+    return new UnsupportedOperationException(
+        getClass().getName() + " does not implement " + method);
+  }
+}

@@ -1,0 +1,92 @@
+package io.nuvec.distributed;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a rank knew of its group at one moment. Immutable. */
+public final class GroupHealth {
+  private final @Nullable DistributedException cause;
+  private final List<Peer> peers;
+  private final Map<String, String> details;
+
+  private GroupHealth(
+      @Nullable DistributedException cause, List<Peer> peers, Map<String, String> details) {
+    this.cause = cause;
+    this.peers = List.copyOf(peers);
+    this.details = Collections.unmodifiableMap(new LinkedHashMap<>(details));
+  }
+
+  /** A working group, with no peers or details. */
+  public static GroupHealth up() {
+    return new GroupHealth(null, List.of(), Map.of());
+  }
+
+  /** A group that is down, with no peers or details. */
+  public static GroupHealth down(DistributedException cause) {
+    return new GroupHealth(cause, List.of(), Map.of());
+  }
+
+  /** A copy with these peers. */
+  public GroupHealth withPeers(List<Peer> peers) {
+    return new GroupHealth(cause, peers, details);
+  }
+
+  /** A copy with these details. */
+  public GroupHealth withDetails(Map<String, String> details) {
+    return new GroupHealth(cause, peers, details);
+  }
+
+  /** Whether the group can take calls. */
+  public boolean isUp() {
+    return cause == null;
+  }
+
+  /** Why the group is down; empty while it is up. */
+  public Optional<DistributedException> cause() {
+    return Optional.ofNullable(cause);
+  }
+
+  /** Every other rank, in order. */
+  public List<Peer> peers() {
+    return peers;
+  }
+
+  /**
+   * Facts for people to read: {@code backend}, {@code wire}, {@code topology} and, for JACCL,
+   * {@code devices}. Later releases may add keys.
+   */
+  public Map<String, String> details() {
+    return details;
+  }
+
+  @Override
+  public String toString() {
+    return (cause == null ? "UP " : "DOWN (" + cause.getMessage() + ") ") + details;
+  }
+
+  /**
+   * Another rank, as this one sees it.
+   *
+   * @param rank its rank
+   * @param state what is known of it
+   * @param transport what carries data to it: {@code tcp}, {@code shm} or {@code verbs}, with
+   *     {@code +aes-gcm} if encrypted, or {@code none} where there is no direct link
+   */
+  public record Peer(int rank, PeerState state, String transport) {}
+
+  /** What is known of another rank. */
+  public enum PeerState {
+    /** In the group. */
+    UP,
+    /** Blamed for the group's failure. */
+    FAILED,
+    /** It closed its group in good order. */
+    LEFT,
+    /** The group is down for another reason, or the wire says nothing of this rank. */
+    UNKNOWN
+  }
+}

@@ -1,0 +1,239 @@
+package io.nuvec.distributed;
+
+import io.nuvec.distributed.internal.memory.ArrayMemory;
+import io.nuvec.distributed.internal.memory.BufferAccess;
+import io.nuvec.distributed.internal.memory.Memory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+
+/**
+ * A flat run of elements of one type: what collectives read and write.
+ *
+ * <p>A buffer is a view. No factory copies, so a change to the array or byte buffer shows here, and
+ * the other way round. Make a buffer once and reuse it, and calls on it allocate nothing.
+ */
+public final class TypedBuffer {
+  /** Far past any machine's memory, and small enough that byte counts cannot overflow. */
+  private static final long MAX_BYTES = 1L << 50;
+
+  static {
+    BufferAccess.install(buffer -> ((TypedBuffer) buffer).memory);
+  }
+
+  private final Memory memory;
+  private final DType dtype;
+  private final long count;
+
+  private TypedBuffer(Memory memory, DType dtype) {
+    if (memory.size() % dtype.byteSize() != 0) {
+      throw new IllegalArgumentException(
+          "%d bytes are no whole number of %s elements, which take %d bytes each"
+              .formatted(memory.size(), name(dtype), dtype.byteSize()));
+    }
+    this.memory = memory;
+    this.dtype = dtype;
+    this.count = memory.size() / dtype.byteSize();
+  }
+
+  /** A float32 view of the array. */
+  public static TypedBuffer of(float[] values) {
+    return of(values, DType.FLOAT32);
+  }
+
+  /** A float64 view of the array. */
+  public static TypedBuffer of(double[] values) {
+    return new TypedBuffer(new ArrayMemory(values), DType.FLOAT64);
+  }
+
+  /** An int64 view of the array. */
+  public static TypedBuffer of(long[] values) {
+    return of(values, DType.INT64);
+  }
+
+  /** An int32 view of the array. */
+  public static TypedBuffer of(int[] values) {
+    return of(values, DType.INT32);
+  }
+
+  /** An int16 view of the array. */
+  public static TypedBuffer of(short[] values) {
+    return of(values, DType.INT16);
+  }
+
+  /** An int8 view of the array. For another type, {@link #wrap} it. */
+  public static TypedBuffer of(byte[] values) {
+    return wrap(ByteBuffer.wrap(values), DType.INT8);
+  }
+
+  /** A view of the array as float32, or as complex64 with real and imaginary parts alternating. */
+  public static TypedBuffer of(float[] values, DType type) {
+    return ofArray(values, type, DType.FLOAT32, DType.COMPLEX64);
+  }
+
+  /** A view of the array's bits as int64 or uint64. */
+  public static TypedBuffer of(long[] bits, DType type) {
+    return ofArray(bits, type, DType.INT64, DType.UINT64);
+  }
+
+  /** A view of the array's bits as int32 or uint32. */
+  public static TypedBuffer of(int[] bits, DType type) {
+    return ofArray(bits, type, DType.INT32, DType.UINT32);
+  }
+
+  /** A view of the array's bits as float16, bfloat16, uint16 or int16. */
+  public static TypedBuffer of(short[] bits, DType type) {
+    return ofArray(bits, type, DType.FLOAT16, DType.BFLOAT16, DType.UINT16, DType.INT16);
+  }
+
+  /**
+   * A view of a heap or direct buffer from its position to its limit, neither of which is moved. A
+   * read-only buffer can be a call's input.
+   *
+   * @throws IllegalArgumentException if the elements take several bytes and the buffer is
+   *     big-endian, or its length is no whole number of them
+   */
+  public static TypedBuffer wrap(ByteBuffer bytes, DType type) {
+    if (type.byteSize() > 1 && bytes.order() != ByteOrder.LITTLE_ENDIAN) {
+      throw new IllegalArgumentException(
+          "the ByteBuffer is big-endian, but "
+              + name(type)
+              + " elements are little-endian. Call order(ByteOrder.LITTLE_ENDIAN) on it before you"
+              + " fill it, and again after slice() or duplicate().");
+    }
+    return new TypedBuffer(Memory.wrap(bytes), type);
+  }
+
+  /**
+   * Zeroed direct memory, which may pass 2 GiB. The garbage collector frees it.
+   *
+   * @throws OutOfMemoryError if the JVM's limit on direct memory does not allow it
+   */
+  public static TypedBuffer allocate(DType type, long count) {
+    long most = MAX_BYTES / type.byteSize();
+    if (count < 0 || count > most) {
+      throw new IllegalArgumentException("count is " + count + ", but must be 0 to " + most);
+    }
+    long bytes = count * type.byteSize();
+    try {
+      return new TypedBuffer(Memory.allocate(bytes), type);
+    } catch (OutOfMemoryError e) {
+      OutOfMemoryError explained =
+          new OutOfMemoryError(
+              ("no direct memory for %s x %d (%d bytes). Raise -XX:MaxDirectMemorySize, which"
+                      + " defaults to the heap's limit, or reuse buffers.")
+                  .formatted(name(type), count, bytes));
+      explained.initCause(e);
+      throw explained;
+    }
+  }
+
+  /** The type of the elements. */
+  public DType dtype() {
+    return dtype;
+  }
+
+  /** The number of elements. */
+  public long count() {
+    return count;
+  }
+
+  /**
+   * A view of {@code count} elements from {@code offset}.
+   *
+   * @throws IllegalArgumentException if that range is not within this buffer
+   */
+  public TypedBuffer slice(long offset, long count) {
+    if (offset < 0 || count < 0 || count > this.count - offset) {
+      throw new IllegalArgumentException(
+          "a slice of " + count + " elements at " + offset + " is not within " + this);
+    }
+    int width = dtype.byteSize();
+    return new TypedBuffer(memory.slice(offset * width, count * width), dtype);
+  }
+
+  /** An element as the nearest double; of a complex number, the real part. */
+  public double getDouble(long index) {
+    return Elements.toDouble(dtype, bits(index));
+  }
+
+  /**
+   * Sets an element. Floating-point types round to nearest even, integers drop the fraction and
+   * wrap around, and a complex number gets an imaginary part of zero.
+   */
+  public void setDouble(long index, double value) {
+    setBits(index, Elements.fromDouble(dtype, value));
+  }
+
+  /** An element as a long, without its fraction; of a uint64, the bits. */
+  public long getLong(long index) {
+    return Elements.toLong(dtype, bits(index));
+  }
+
+  /** Sets an element. Integers keep the low bits, and other types convert as {@link #setDouble}. */
+  public void setLong(long index, long value) {
+    setBits(index, Elements.fromLong(dtype, value));
+  }
+
+  /**
+   * Copies every element of a buffer with the same count into this one: in bulk if the types are
+   * the same, else converting each as {@link #setDouble} or {@link #setLong} does.
+   *
+   * @throws IllegalArgumentException if the counts differ or the buffers overlap in part
+   */
+  public void copyFrom(TypedBuffer source) {
+    if (source.count != count) {
+      throw new IllegalArgumentException(
+          "cannot copy " + source + " to " + this + ": counts differ");
+    }
+    if (memory.overlaps(source.memory)
+        && !(source.dtype == dtype && memory.holdsAt(0, source.memory))) {
+      throw new IllegalArgumentException("cannot copy between buffers that overlap");
+    }
+    if (source.dtype == dtype) {
+      source.memory.copyTo(0, memory, 0, memory.size());
+    } else if (Elements.isFloating(dtype) || Elements.isFloating(source.dtype)) {
+      for (long i = 0; i < count; i++) {
+        setDouble(i, source.getDouble(i));
+      }
+    } else {
+      for (long i = 0; i < count; i++) {
+        setLong(i, source.getLong(i));
+      }
+    }
+  }
+
+  /** The same as {@code target.copyFrom(this)}. To fill an array, pass {@code of(array)}. */
+  public void copyTo(TypedBuffer target) {
+    target.copyFrom(this);
+  }
+
+  /** The type and count, such as {@code float32 x 12}. */
+  @Override
+  public String toString() {
+    return name(dtype) + " x " + count;
+  }
+
+  private static TypedBuffer ofArray(Object array, DType type, DType... allowed) {
+    if (!List.of(allowed).contains(type)) {
+      throw new IllegalArgumentException(
+          "a %s cannot hold %s. It can hold %s."
+              .formatted(array.getClass().getSimpleName(), type, List.of(allowed)));
+    }
+    return new TypedBuffer(new ArrayMemory(array), type);
+  }
+
+  private long bits(long index) {
+    return memory.getBits(Objects.checkIndex(index, count) * dtype.byteSize(), dtype.byteSize());
+  }
+
+  private void setBits(long index, long bits) {
+    memory.setBits(Objects.checkIndex(index, count) * dtype.byteSize(), dtype.byteSize(), bits);
+  }
+
+  private static String name(DType type) {
+    return type.name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,202 @@
+package io.nuvec.distributed.internal.memory;
+
+import java.io.IOException;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+
+/** Memory in one byte buffer or, past what one can hold, in several of equal size. */
+public final class BufferMemory extends Memory {
+  static final int CHUNK_SHIFT = 30;
+
+  private static final int CACHE_LINE = 64;
+
+  /** Up to here a few loads and stores beat setting up a bulk copy. */
+  private static final int SHORT_COPY = 32;
+
+  private final Chunk[] chunks;
+  private final int chunkShift;
+  private final long base;
+  private final long size;
+  private final Object owner;
+  private final long ownerOffset;
+
+  private BufferMemory(
+      Chunk[] chunks, int chunkShift, long base, long size, Object owner, long ownerOffset) {
+    this.chunks = chunks;
+    this.chunkShift = chunkShift;
+    this.base = base;
+    this.size = size;
+    this.owner = owner;
+    this.ownerOffset = ownerOffset;
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // The array's offset is accounted for.
+  static BufferMemory over(ByteBuffer bytes) {
+    Object owner = bytes.hasArray() ? bytes.array() : bytes;
+    long ownerOffset = (long) bytes.position() + (bytes.hasArray() ? bytes.arrayOffset() : 0);
+    Chunk[] chunks = {new Chunk(bytes)};
+    return new BufferMemory(chunks, Integer.SIZE - 1, 0, bytes.remaining(), owner, ownerOffset);
+  }
+
+  static BufferMemory direct(long size, int chunkShift) {
+    long chunkSize = 1L << chunkShift;
+    Chunk[] chunks = new Chunk[Math.toIntExact(Math.max(1, (size + chunkSize - 1) >> chunkShift))];
+    for (int i = 0; i < chunks.length; i++) {
+      int length = (int) Math.min(chunkSize, size - i * chunkSize);
+      ByteBuffer padded = ByteBuffer.allocateDirect(length + CACHE_LINE);
+      chunks[i] =
+          new Chunk(padded.slice(CACHE_LINE - padded.alignmentOffset(0, CACHE_LINE), length));
+    }
+    return new BufferMemory(chunks, chunkShift, 0, size, chunks, 0);
+  }
+
+  @Override
+  public long size() {
+    return size;
+  }
+
+  @Override
+  public BufferMemory slice(long offset, long bytes) {
+    return new BufferMemory(chunks, chunkShift, base + offset, bytes, owner, ownerOffset);
+  }
+
+  @Override
+  public boolean isReadOnly() {
+    return chunks[0].bytes.isReadOnly();
+  }
+
+  /** Whether a channel can reach these bytes without a copy. */
+  public boolean isDirect() {
+    return chunks[0].bytes.isDirect();
+  }
+
+  @Override
+  public long getBits(long offset, int width) {
+    if (room(offset) < width) {
+      int half = width / 2;
+      return getBits(offset, half) | (getBits(offset + half, half) << (8 * half));
+    }
+    ByteBuffer bytes = chunk(offset).bytes;
+    int at = position(offset);
+    return switch (width) {
+      case 8 -> bytes.getLong(at);
+      case 4 -> Integer.toUnsignedLong(bytes.getInt(at));
+      case 2 -> Short.toUnsignedLong(bytes.getShort(at));
+      default -> Byte.toUnsignedLong(bytes.get(at));
+    };
+  }
+
+  @Override
+  public void setBits(long offset, int width, long bits) {
+    if (room(offset) < width) {
+      int half = width / 2;
+      setBits(offset, half, bits);
+      setBits(offset + half, half, bits >>> (8 * half));
+      return;
+    }
+    ByteBuffer bytes = chunk(offset).bytes;
+    int at = position(offset);
+    switch (width) {
+      case 8 -> bytes.putLong(at, bits);
+      case 4 -> bytes.putInt(at, (int) bits);
+      case 2 -> bytes.putShort(at, (short) bits);
+      default -> bytes.put(at, (byte) bits);
+    }
+  }
+
+  @Override
+  public void copyTo(long offset, Memory target, long targetOffset, long bytes) {
+    if (target instanceof ArrayMemory array) {
+      exchange(offset, array, targetOffset, bytes, /* intoArray= */ true);
+      return;
+    }
+    BufferMemory other = (BufferMemory) target;
+    for (long done = 0; done < bytes; ) {
+      long from = offset + done;
+      long to = targetOffset + done;
+      int run = (int) Math.min(bytes - done, Math.min(room(from), other.room(to)));
+      copy(chunk(from).bytes, position(from), other.chunk(to).bytes, other.position(to), run);
+      done += run;
+    }
+  }
+
+  /** One non-blocking write straight from this memory; returns the bytes taken. */
+  public int writeTo(SocketChannel channel, long offset, int bytes) throws IOException {
+    Chunk chunk = chunk(offset);
+    ByteBuffer cursor = chunk.borrowCursor(position(offset), (int) Math.min(bytes, room(offset)));
+    int written = channel.write(cursor);
+    chunk.returnCursor(cursor);
+    return written;
+  }
+
+  /** One non-blocking read straight into this memory; returns the bytes read, or -1 at the end. */
+  public int readFrom(SocketChannel channel, long offset, int bytes) throws IOException {
+    Chunk chunk = chunk(offset);
+    ByteBuffer cursor = chunk.borrowCursor(position(offset), (int) Math.min(bytes, room(offset)));
+    int read = channel.read(cursor);
+    chunk.returnCursor(cursor);
+    return read;
+  }
+
+  /** Copies to or from an array: whole elements in bulk, and parts of elements byte by byte. */
+  void exchange(long offset, ArrayMemory array, long arrayOffset, long bytes, boolean intoArray) {
+    int kind = array.kind();
+    int shift = array.shift();
+    for (long done = 0; done < bytes; ) {
+      long here = offset + done;
+      long there = arrayOffset + done;
+      int count = (int) (Math.min(bytes - done, room(here)) >> shift);
+      if (count == 0 || array.within(there) != 0) {
+        if (intoArray) {
+          copyBytewise(here, array, there, 1);
+        } else {
+          array.copyBytewise(there, this, here, 1);
+        }
+        done++;
+        continue;
+      }
+      int at = position(here);
+      Buffer view = chunk(here).view(kind, at & ((1 << shift) - 1));
+      if (intoArray) {
+        ArrayKind.load(kind, view, at >> shift, array.owner(), array.index(there), count);
+      } else {
+        ArrayKind.store(kind, view, at >> shift, array.owner(), array.index(there), count);
+      }
+      done += (long) count << shift;
+    }
+  }
+
+  @Override
+  Object owner() {
+    return owner;
+  }
+
+  @Override
+  long start() {
+    return ownerOffset + base;
+  }
+
+  private static void copy(ByteBuffer source, int from, ByteBuffer target, int to, int bytes) {
+    if (bytes <= SHORT_COPY && bytes % Long.BYTES == 0) {
+      for (int i = 0; i < bytes; i += Long.BYTES) {
+        target.putLong(to + i, source.getLong(from + i));
+      }
+    } else {
+      target.put(to, source, from, bytes);
+    }
+  }
+
+  private Chunk chunk(long offset) {
+    return chunks[(int) ((base + offset) >> chunkShift)];
+  }
+
+  private int position(long offset) {
+    return (int) ((base + offset) & ((1L << chunkShift) - 1));
+  }
+
+  /** The bytes from an offset to the end of its chunk. */
+  private long room(long offset) {
+    return (1L << chunkShift) - position(offset);
+  }
+}

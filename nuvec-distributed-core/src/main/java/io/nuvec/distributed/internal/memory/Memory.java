@@ -1,0 +1,85 @@
+package io.nuvec.distributed.internal.memory;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A run of little-endian bytes, in a primitive array or in byte buffers.
+ *
+ * <p>Offsets and lengths are in bytes and need not be aligned. Callers check their own bounds. No
+ * access allocates once warm, and threads may share one instance for reading.
+ */
+public abstract sealed class Memory permits ArrayMemory, BufferMemory {
+  Memory() {}
+
+  /** The bytes from position to limit, whatever the buffer's byte order. */
+  public static BufferMemory wrap(ByteBuffer bytes) {
+    return BufferMemory.over(bytes);
+  }
+
+  /** Zeroed direct memory of any size, starting on a cache line. */
+  public static BufferMemory allocate(long bytes) {
+    return BufferMemory.direct(bytes, BufferMemory.CHUNK_SHIFT);
+  }
+
+  public abstract long size();
+
+  public abstract Memory slice(long offset, long bytes);
+
+  public abstract boolean isReadOnly();
+
+  /** The {@code width} bytes (1, 2, 4 or 8) at an offset, zero-extended. */
+  public abstract long getBits(long offset, int width);
+
+  public abstract void setBits(long offset, int width, long bits);
+
+  /**
+   * Copies at memory speed, except between arrays of different element types, which goes byte by
+   * byte. The two ranges must be disjoint or the same.
+   */
+  public abstract void copyTo(long offset, Memory target, long targetOffset, long bytes);
+
+  /** What holds the bytes, for telling whether two instances share them. */
+  abstract Object owner();
+
+  /** Where this run starts within its {@link #owner}. */
+  abstract long start();
+
+  /** Whether the two share a byte. Distinct direct buffers over one address cannot be told. */
+  @SuppressWarnings("ReferenceEquality")
+  public final boolean overlaps(Memory other) {
+    return owner() == other.owner()
+        && Math.max(start(), other.start())
+            < Math.min(start() + size(), other.start() + other.size());
+  }
+
+  /** Whether {@code other} starts exactly {@code offset} bytes into this run. */
+  @SuppressWarnings("ReferenceEquality")
+  public final boolean holdsAt(long offset, Memory other) {
+    return owner() == other.owner() && start() + offset == other.start();
+  }
+
+  public final void clear(long offset, long bytes) {
+    long end = offset + bytes;
+    long at = offset;
+    for (; at + Long.BYTES <= end && at - offset < 256; at += Long.BYTES) {
+      setBits(at, Long.BYTES, 0);
+    }
+    if (end - at < Long.BYTES) {
+      for (; at < end; at++) {
+        setBits(at, 1, 0);
+      }
+    }
+    // What is already zero serves as the source for the rest, in runs that stay in the cache.
+    while (at < end) {
+      long run = Math.min(Math.min(at - offset, 16 * 1024), end - at);
+      copyTo(offset, this, at, run);
+      at += run;
+    }
+  }
+
+  final void copyBytewise(long offset, Memory target, long targetOffset, long bytes) {
+    for (long i = 0; i < bytes; i++) {
+      target.setBits(targetOffset + i, 1, getBits(offset + i, 1));
+    }
+  }
+}
