@@ -1,0 +1,5 @@
+/** Internal: checked settings and layouts, as forming needs them. */
+@NullMarked
+package io.nuvec.distributed.internal.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+package io.nuvec.distributed.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+/** Decides whether a test that needs more than a JDK runs, skips or fails. */
+public final class Prerequisites {
+  private Prerequisites() {}
+
+  public static boolean isCi() {
+    return Boolean.getBoolean("nuvec.ci");
+  }
+
+  /** Skips with the reason where something is absent, except under CI, which fails. */
+  public static void require(boolean present, String reason) {
+    if (isCi()) {
+      assertThat(present).as(reason).isTrue();
+    }
+    assumeTrue(present, reason);
+  }
+
+  /** Skips outside CI a test that needs root, much memory, much time or extra programs. */
+  public static void requireCi(String needs) {
+    assumeTrue(isCi(), "runs only under .ci/run: needs " + needs);
+  }
+}
