@@ -1,0 +1,76 @@
+package io.nuvec.distributed.internal.verbs;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import java.util.List;
+
+/**
+ * The verbs that we use, as C has them: a {@code long} is a pointer, null or a result other than
+ * zero is a failure, and structs are laid out as {@link Abi} says. It holds no policy, so a fake
+ * sees exactly what a device would.
+ */
+public interface Verbs {
+  /**
+   * The system's verbs library.
+   *
+   * @throws DistributedConfigurationException if it or JNA does not load
+   */
+  static Verbs system() {
+    try {
+      return NativeVerbs.load();
+    } catch (LinkageError e) {
+      throw new DistributedConfigurationException(
+          "the JACCL backend needs JNA, which did not load ("
+              + e
+              + "). Add net.java.dev.jna:jna to the class path, or use the ring backend.",
+          e);
+    }
+  }
+
+  Platform platform();
+
+  /** The {@code errno} that this thread's last call left. */
+  int errno();
+
+  List<String> deviceNames();
+
+  long openDevice(String name);
+
+  int closeDevice(long context);
+
+  int queryPort(long context, int port, long attributes);
+
+  int queryGid(long context, int port, int index, long gid);
+
+  long allocPd(long context);
+
+  int deallocPd(long pd);
+
+  long regMr(long pd, long address, long length, int access);
+
+  int deregMr(long mr);
+
+  long createCq(long context, int entries);
+
+  int destroyCq(long cq);
+
+  long createQp(long pd, long initAttributes);
+
+  int queryQp(long qp, long attributes, int mask, long initAttributes);
+
+  int modifyQp(long qp, long attributes, int mask);
+
+  int destroyQp(long qp);
+
+  /** The calls made for every message, for one thread at a time. */
+  DataPath dataPath(long context);
+
+  /** Posting and polling. None of these allocates. */
+  interface DataPath {
+    int postSend(long qp, long firstRequest, long badRequest);
+
+    int postRecv(long qp, long firstRequest, long badRequest);
+
+    /** The number of completions written, or a negative number. */
+    int pollCq(long cq, int most, long completions);
+  }
+}
