@@ -1,0 +1,96 @@
+package io.nuvec.distributed.internal.config;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads {@code host:port}, without asking a name server. */
+final class Addresses {
+  private static final int LAST_PORT = 65_535;
+  private static final int LONGEST_HOST = 253;
+  private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[[^\\]]*]|[^:]*):([^:]*)");
+  private static final Pattern NAME = Pattern.compile("(?!.*\\.\\.)[a-z0-9_][a-z0-9_.-]*");
+  private static final Pattern DIGITS_AND_DOTS = Pattern.compile("[0-9.]+");
+  private static final Pattern IPV6 = Pattern.compile("\\[?([0-9a-fA-F:.]+)(%[\\w.-]+)?]?");
+
+  private Addresses() {}
+
+  static HostPort parse(String written, Place place) {
+    String text = Given.unpadded(written);
+    String quoted = Given.quote(text);
+    Matcher parts = HOST_AND_PORT.matcher(text);
+    if (text.contains("://")) {
+      throw place.error(quoted + " is a URL. Write only host:port.");
+    }
+    if (!parts.matches() && !text.startsWith("[") && text.contains(":")) {
+      throw place.error(
+          quoted
+              + " has several colons. Write host:port, or for IPv6 brackets, as in [::1]:32323.");
+    }
+    if (!parts.matches() || parts.group(2).isEmpty()) {
+      throw place.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
+    }
+    String port = Given.unpadded(parts.group(2));
+    if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
+      throw place.error(quoted + " has a bad port. Use a number from 1 to " + LAST_PORT + ".");
+    }
+    return new HostPort(host(parts.group(1), place), Integer.parseInt(port));
+  }
+
+  /** A name in lower case, or a literal without brackets. */
+  static String host(String written, Place place) {
+    String text = Given.unpadded(written);
+    return checkedHost(text)
+        .orElseThrow(
+            () ->
+                place.error(
+                    Given.quote(text)
+                        + " is not a host. Give a name or an IP address, such as node1 or"
+                        + " 10.0.0.1."));
+  }
+
+  /** One spelling for addresses that are surely the same. */
+  static HostPort canonical(HostPort address) {
+    String host = address.host();
+    if (host.contains(":") && !host.contains("%")) {
+      host = ipv6(host).map(InetAddress::getHostAddress).orElse(host);
+    }
+    return new HostPort(host.equals("localhost") ? "127.0.0.1" : host, address.port());
+  }
+
+  private static Optional<String> checkedHost(String text) {
+    if (text.length() > LONGEST_HOST) {
+      return Optional.empty();
+    }
+    Matcher literal = IPV6.matcher(text);
+    if (text.contains(":") && literal.matches()) {
+      String address = Values.lowerCase(literal.group(1));
+      String zone = Optional.ofNullable(literal.group(2)).orElse("");
+      return ipv6(address).map(parsed -> parsed.isAnyLocalAddress() ? "::" : address + zone);
+    }
+    String name = Values.lowerCase(text);
+    boolean valid =
+        DIGITS_AND_DOTS.matcher(name).matches() ? isIpv4(name) : NAME.matcher(name).matches();
+    return valid ? Optional.of(name) : Optional.empty();
+  }
+
+  /** Leading zeros are refused: C reads them as octal and Java as decimal. */
+  private static boolean isIpv4(String text) {
+    String[] parts = text.split("\\.", -1);
+    return parts.length == 4
+        && Arrays.stream(parts)
+            .allMatch(part -> part.matches("0|[1-9]\\d{0,2}") && Integer.parseInt(part) <= 255);
+  }
+
+  @SuppressWarnings("AddressSelection") // In brackets it is parsed as a literal, never looked up.
+  private static Optional<InetAddress> ipv6(String literal) {
+    try {
+      return Optional.of(InetAddress.getByName("[" + literal + "]"));
+    } catch (UnknownHostException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,21 @@
+package io.nuvec.distributed.internal.config;
+
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Lets internals reach the inside of a {@code GroupConfig}, which has no public accessor. */
+public final class ConfigAccess {
+  private static @Nullable Function<Object, Configuration> accessor;
+
+  private ConfigAccess() {}
+
+  /** Called as {@code GroupConfig} is initialized, and so before any instance of it exists. */
+  public static void install(Function<Object, Configuration> configurationOf) {
+    accessor = configurationOf;
+  }
+
+  public static Configuration of(Object groupConfig) {
+    return Objects.requireNonNull(accessor).apply(groupConfig);
+  }
+}

@@ -1,0 +1,138 @@
+package io.nuvec.distributed.internal.config;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The unchecked settings, gathered from their sources. A later source overrides an earlier one. */
+public final class GivenSettings {
+  static final String JACCL_RANK = "JACCL_RANK";
+
+  private final Map<Setting, Given> values = new EnumMap<>(Setting.class);
+  private final Map<String, String> launcherVariables = new HashMap<>();
+  private @Nullable Given jacclRank;
+
+  /** The variables of this process, and over them its system properties. */
+  public static GivenSettings ofThisProcess() {
+    GivenSettings given = new GivenSettings();
+    given.readVariables(System::getenv);
+    given.read("a system property", System::getProperty);
+    return given;
+  }
+
+  public GivenSettings copy() {
+    GivenSettings copy = new GivenSettings();
+    copy.values.putAll(values);
+    copy.launcherVariables.putAll(launcherVariables);
+    copy.jacclRank = jacclRank;
+    return copy;
+  }
+
+  public void set(Setting setting, String text, String origin) {
+    apply(Map.of(setting, Given.cleaned(setting, text, origin)));
+  }
+
+  /** Reads a source that knows settings by their property names. */
+  public void read(String origin, Function<String, @Nullable String> lookup) {
+    Map<Setting, Given> source = new EnumMap<>(Setting.class);
+    for (Setting setting : Setting.values()) {
+      String text = lookup.apply(setting.property());
+      if (text == null && setting == Setting.RING_HOSTS) {
+        text = joinedList(setting.property(), lookup);
+      }
+      if (text != null) {
+        source.put(setting, Given.cleaned(setting, text, origin));
+      }
+    }
+    apply(source);
+  }
+
+  /** Reads MLX's variables, and over them our own. */
+  public void readVariables(Function<String, @Nullable String> variables) {
+    launcherVariables.putAll(LauncherRank.variablesOf(variables));
+    apply(firstOfEach(Setting::mlxVariables, variables));
+    String text = variables.apply(JACCL_RANK);
+    if (text != null) {
+      jacclRank = Given.cleaned(Setting.RANK, text, JACCL_RANK);
+    }
+    apply(firstOfEach(setting -> List.of(setting.variable(), setting.bootVariable()), variables));
+  }
+
+  /** The value that was given, else the default, if there is one. */
+  public Optional<Given> find(Setting setting) {
+    Given given = values.get(setting);
+    return given != null || setting.defaultText().isEmpty()
+        ? Optional.ofNullable(given)
+        : Optional.of(new Given(setting, setting.defaultText(), "the default"));
+  }
+
+  /** The value of a setting that has a default, or is known to be given. */
+  Given get(Setting setting) {
+    return find(setting).orElseThrow();
+  }
+
+  /** The rank as JACCL sees it, where {@code JACCL_RANK} goes before {@code MLX_RANK}. */
+  public Optional<Given> findJacclRank() {
+    return Optional.ofNullable(jacclRank).or(() -> find(Setting.RANK));
+  }
+
+  Map<String, String> launcherVariables() {
+    return launcherVariables;
+  }
+
+  @Override
+  public String toString() {
+    return values.values().stream()
+        .map(given -> given.setting().shortName() + "=" + given.shown())
+        .toList()
+        .toString();
+  }
+
+  private void apply(Map<Setting, Given> source) {
+    // These two are one choice: a launcher's hostfile replaces the hosts in application.yml.
+    if (source.containsKey(Setting.RING_HOSTS) || source.containsKey(Setting.RING_HOSTFILE)) {
+      values.remove(Setting.RING_HOSTS);
+      values.remove(Setting.RING_HOSTFILE);
+    }
+    if (source.containsKey(Setting.RANK)) {
+      jacclRank = null;
+    }
+    values.putAll(source);
+  }
+
+  private static Map<Setting, Given> firstOfEach(
+      Function<Setting, List<String>> namesOf, Function<String, @Nullable String> variables) {
+    Map<Setting, Given> source = new EnumMap<>(Setting.class);
+    for (Setting setting : Setting.values()) {
+      for (String name : namesOf.apply(setting)) {
+        String text = variables.apply(name);
+        if (text != null) {
+          // MLX only asks whether JACCL_RING exists, so even "0" turns it on.
+          boolean flag =
+              setting == Setting.JACCL_PREFER_RING && setting.mlxVariables().contains(name);
+          source.putIfAbsent(setting, Given.cleaned(setting, flag ? "true" : text, name));
+        }
+      }
+    }
+    return source;
+  }
+
+  /** A YAML list, which reaches a look-up as {@code name[0]}, {@code name[1]} and so on. */
+  private static @Nullable String joinedList(
+      String name, Function<String, @Nullable String> lookup) {
+    List<String> items = new ArrayList<>();
+    while (items.size() <= Limits.RANKS) {
+      String item = lookup.apply(name + "[" + items.size() + "]");
+      if (item == null) {
+        break;
+      }
+      items.add(item);
+    }
+    return items.isEmpty() ? null : String.join(",", items);
+  }
+}

@@ -1,0 +1,95 @@
+package io.nuvec.distributed.internal.config;
+
+import io.nuvec.distributed.internal.config.RingHosts.Entry;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads a hostfile: MLX's lists of addresses, a flat list of them, or a {@link LauncherFile}. */
+final class Hostfile {
+  private static final String EXAMPLE = "[[\"10.0.0.1:32323\"], [\"10.0.0.2:32323\"]]";
+  private static final int FIRST_LAUNCHER_PORT = 32_323;
+  private static final String USE_AS_DEVICE_FILE =
+      "If this is JACCL's device file, give it as " + Setting.JACCL_DEVICES.property();
+
+  private int nextLauncherPort = FIRST_LAUNCHER_PORT;
+
+  private Hostfile() {}
+
+  static RingHosts read(Given file) {
+    String text = TextFile.read(file);
+    // What mlx.launch -n 1 writes. A file of no bytes is more likely half-written, and is refused.
+    if (!text.isEmpty() && text.isBlank()) {
+      return new RingHosts(file, List.of(List.of()));
+    }
+    List<Json> ranks = LauncherFile.ranksOf(Json.parse(file, text, EXAMPLE), EXAMPLE);
+    Hostfile reader = new Hostfile();
+    List<List<Entry>> entries = new ArrayList<>();
+    for (Json rank : ranks) {
+      // In ["a:1", ["b:1"]] or the like, nobody can tell where one rank's addresses end.
+      if (rank.kind() != ranks.get(0).kind() && !rank.isNull()) {
+        throw rank.place()
+            .error(
+                "rank %s is %s, but rank 0 is %s. Write every rank alike, as in %s."
+                    .formatted(
+                        entries.size(), rank.described(), ranks.get(0).described(), EXAMPLE));
+      }
+      entries.add(reader.entriesOf(rank, entries.size()));
+    }
+    return new RingHosts(file, entries);
+  }
+
+  private List<Entry> entriesOf(Json value, int rank) {
+    List<Json> items = value.isObject() ? ipsOf(value, rank) : value.asList();
+    if (items.isEmpty()) {
+      throw value.place().error("rank " + rank + " has no address. Give it a \"host:port\".");
+    }
+    if (items.size() > Limits.ADDRESSES_PER_RANK) {
+      throw value
+          .place()
+          .error(
+              "rank %s has %s addresses, and the limit is %s. Give each rank a list of its own."
+                  .formatted(rank, items.size(), Limits.ADDRESSES_PER_RANK));
+    }
+    List<Entry> entries = new ArrayList<>();
+    for (Json item : items) {
+      if (!item.isString()) {
+        throw item.place()
+            .error(
+                "rank %s has %s where an address belongs. Write it as in %s.%s"
+                    .formatted(
+                        rank,
+                        item.described(),
+                        EXAMPLE,
+                        item.isNull() ? " " + USE_AS_DEVICE_FILE + "." : ""));
+      }
+      entries.add(new Entry(value.isObject() ? withNextPort(item) : addressOf(item), item.place()));
+    }
+    return entries;
+  }
+
+  private static HostPort addressOf(Json item) {
+    return Addresses.parse(item.text(), item.place());
+  }
+
+  /** Ports as the launcher gives them out, so that ranks which it starts agree with ours. */
+  private HostPort withNextPort(Json ip) {
+    if (ip.text().matches("[^:]*:[^:]*|\\[.*]:.*")) {
+      throw ip.place()
+          .error(
+              "%s has a port, but those for \"ips\" are given out from %s. Remove it, or write %s."
+                  .formatted(ip.described(), FIRST_LAUNCHER_PORT, EXAMPLE));
+    }
+    return new HostPort(Addresses.host(ip.text(), ip.place()), nextLauncherPort++);
+  }
+
+  private static List<Json> ipsOf(Json host, int rank) {
+    boolean hasDevices = LauncherFile.listOf(host, "rdma").isPresent();
+    return LauncherFile.listOf(host, "ips")
+        .orElseThrow(
+            () ->
+                host.place()
+                    .error(
+                        "rank %s has no \"ips\", which a ring needs. Add \"ips\": [\"10.0.0.1\"].%s"
+                            .formatted(rank, hasDevices ? " " + USE_AS_DEVICE_FILE + "." : "")));
+  }
+}

@@ -1,0 +1,145 @@
+package io.nuvec.distributed.internal.config;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
+
+/**
+ * A value in a hand-written JSON file, which knows its line.
+ *
+ * @param text a string's contents, or any other value's first token
+ * @param items of a list
+ * @param fields of an object, with names in lower case
+ */
+record Json(Place place, JsonToken kind, String text, List<Json> items, Map<String, Json> fields) {
+  private static final JsonFactory LENIENT =
+      JsonFactory.builder()
+          .enable(
+              JsonReadFeature.ALLOW_JAVA_COMMENTS,
+              JsonReadFeature.ALLOW_YAML_COMMENTS,
+              JsonReadFeature.ALLOW_TRAILING_COMMA,
+              JsonReadFeature.ALLOW_SINGLE_QUOTES,
+              JsonReadFeature.ALLOW_UNQUOTED_PROPERTY_NAMES)
+          .build();
+
+  /**
+   * The one value in a file's text.
+   *
+   * @param example a small valid file, shown in errors
+   */
+  static Json parse(Given file, String text, String example) {
+    try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), text)) {
+      try {
+        return onlyValue(file, parser, example);
+      } catch (JacksonException e) {
+        int line =
+            (e.getLocation() == null ? parser.currentLocation() : e.getLocation()).getLineNr();
+        throw Place.line(file, line)
+            .error("it is not valid JSON (" + reasonOf(e) + "). Write it as in " + example + ".");
+      }
+    }
+  }
+
+  boolean isList() {
+    return kind == JsonToken.START_ARRAY;
+  }
+
+  boolean isObject() {
+    return kind == JsonToken.START_OBJECT;
+  }
+
+  boolean isString() {
+    return kind == JsonToken.VALUE_STRING;
+  }
+
+  boolean isNull() {
+    return kind == JsonToken.VALUE_NULL;
+  }
+
+  Optional<Json> field(String name) {
+    return Optional.ofNullable(fields.get(name));
+  }
+
+  /** A list's items, or else this value alone. */
+  List<Json> asList() {
+    return isList() ? items : List.of(this);
+  }
+
+  /** This value in a few words, for an error. */
+  String described() {
+    if (isList() || isObject()) {
+      return isList() ? "a list" : "an object";
+    }
+    return isString() ? Given.quote(text) : text;
+  }
+
+  private static Json onlyValue(Given file, JsonParser parser, String example) {
+    if (parser.nextToken() == null) {
+      throw file.error("the file is empty. Write it as in " + example + ".");
+    }
+    Json value = read(file, parser, 1);
+    if (parser.nextToken() != null) {
+      throw placeOf(file, parser)
+          .error("more follows the first JSON value. Put all ranks in one list: " + example + ".");
+    }
+    return value;
+  }
+
+  private static Json read(Given file, JsonParser parser, int depth) {
+    Place place = placeOf(file, parser);
+    JsonToken kind = parser.currentToken();
+    if (kind.isStructStart() && depth > Limits.FILE_NESTING) {
+      throw place.error(
+          "it nests deeper than the limit of %s levels. Check that it is the right file."
+              .formatted(Limits.FILE_NESTING));
+    }
+    String text = Given.unpadded(parser.getString());
+    if (kind == JsonToken.START_OBJECT) {
+      return new Json(place, kind, text, List.of(), readFields(file, parser, depth));
+    }
+    List<Json> items = new ArrayList<>();
+    while (kind == JsonToken.START_ARRAY && parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(read(file, parser, depth + 1));
+    }
+    return new Json(place, kind, text, items, Map.of());
+  }
+
+  private static Map<String, Json> readFields(Given file, JsonParser parser, int depth) {
+    Map<String, Json> fields = new HashMap<>();
+    while (parser.nextToken() != JsonToken.END_OBJECT) {
+      String name = Values.lowerCase(Given.unpadded(parser.currentName()));
+      Place place = placeOf(file, parser);
+      parser.nextToken();
+      if (fields.put(name, read(file, parser, depth + 1)) != null) {
+        throw place.error(Given.quote(name) + " stands twice in one object. Remove one.");
+      }
+    }
+    return fields;
+  }
+
+  private static Place placeOf(Given file, JsonParser parser) {
+    return Place.line(file, parser.currentTokenLocation().getLineNr());
+  }
+
+  /** Jackson's reason, without its advice to programmers. */
+  private static String reasonOf(JacksonException e) {
+    String reason = String.valueOf(e.getOriginalMessage());
+    if (e instanceof UnexpectedEndOfInputException || reason.contains("end-of-input")) {
+      return "the file ends before a closing bracket or quote";
+    }
+    if (reason.matches("(?s).*'[\u2018\u2019\u201C\u201D]'.*")) {
+      return "it has curly quotes, where JSON needs straight ones";
+    }
+    return reason.replaceAll(
+        "(?s) ?\\(code [^)]*\\)| \\(for .*|: (was expecting \\(|expected a valid|enable `).*", "");
+  }
+}

@@ -1,0 +1,23 @@
+package io.nuvec.distributed.internal.config;
+
+import io.nuvec.distributed.Backend;
+
+/** Which backend the settings describe, if any. */
+public sealed interface Selection {
+  /** Why, in whole sentences. */
+  String reason();
+
+  /** A backend is set. Its layout may be of one rank, which needs no forming. */
+  record Chosen(Layout layout, String reason) implements Selection {
+    public Backend backend() {
+      return layout instanceof RingLayout ? Backend.RING : Backend.JACCL;
+    }
+  }
+
+  /**
+   * No backend that was tried is set, so this process is a group of one.
+   *
+   * @param partlySet whether some of the settings were there, which deserves a warning
+   */
+  record NotSet(String reason, boolean partlySet) implements Selection {}
+}

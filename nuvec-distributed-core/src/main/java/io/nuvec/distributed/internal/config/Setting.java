@@ -1,0 +1,81 @@
+package io.nuvec.distributed.internal.config;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Every setting of the core, with its default and the variables of MLX that also give it. */
+public enum Setting {
+  BACKEND("backend", "any"),
+  STRICT("strict", "false"),
+  RANK("rank", "", "MLX_RANK"),
+  RING_HOSTFILE("ring.hostfile", "", "MLX_HOSTFILE"),
+  RING_HOSTS("ring.hosts", ""),
+  JACCL_DEVICES("jaccl.devices", "", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"),
+  JACCL_COORDINATOR("jaccl.coordinator", "", "JACCL_COORDINATOR", "MLX_JACCL_COORDINATOR"),
+  JACCL_PREFER_RING("jaccl.prefer-ring", "false", "JACCL_RING", "MLX_JACCL_RING"),
+  JACCL_QUEUE_PAIR("jaccl.queue-pair", "auto"),
+  TIMEOUT("timeout", "30s"),
+  FORM_TIMEOUT("form-timeout", ""),
+  CALL_TIMEOUT("call-timeout", "10m"),
+  KEY("key", ""),
+  ENCRYPT("encrypt", ""),
+  GROUP_ID("group-id", ""),
+  WIRE("wire", "auto"),
+  SHARED_MEMORY("shared-memory", "true");
+
+  private static final String PREFIX = "nuvec.distributed.";
+
+  private final String shortName;
+  private final String defaultText;
+
+  @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+  private final List<String> mlxVariables;
+
+  Setting(String shortName, String defaultText, String... mlxVariables) {
+    this.shortName = shortName;
+    this.defaultText = defaultText;
+    this.mlxVariables = List.of(mlxVariables);
+  }
+
+  /** The setting of this name, with or without its prefix, however its words are joined. */
+  public static Optional<Setting> named(String name) {
+    String wanted = lettersOf(name);
+    return Arrays.stream(values())
+        .filter(
+            s -> wanted.equals(lettersOf(s.shortName)) || wanted.equals(lettersOf(s.property())))
+        .findFirst();
+  }
+
+  public String shortName() {
+    return shortName;
+  }
+
+  public String property() {
+    return PREFIX + shortName;
+  }
+
+  public String variable() {
+    return property().replace('.', '_').replace('-', '_').toUpperCase(Locale.ROOT);
+  }
+
+  /** The variable as Spring Boot spells it, which drops dashes. */
+  String bootVariable() {
+    return property().replace('.', '_').replace("-", "").toUpperCase(Locale.ROOT);
+  }
+
+  /** Empty where there is no default, or where it depends on other settings. */
+  String defaultText() {
+    return defaultText;
+  }
+
+  /** Strongest first. */
+  List<String> mlxVariables() {
+    return mlxVariables;
+  }
+
+  private static String lettersOf(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+  }
+}
