@@ -1,0 +1,5 @@
+/** The command line. It runs from the jar with the classifier cli, and is not an API. */
+@NullMarked
+package cli;
+
+import org.jspecify.annotations.NullMarked;
