@@ -14,6 +14,10 @@
   <name>nuvec-distributed-core</name>
   <description>Collectives in plain Java</description>
 
+  <properties>
+    <module.name>io.nuvec.distributed</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -60,6 +64,12 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <!-- The other modules' tests share the helpers in io.nuvec.distributed.support. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

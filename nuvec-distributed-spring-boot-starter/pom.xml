@@ -14,6 +14,10 @@
   <name>nuvec-distributed-spring-boot-starter</name>
   <description>A Group bean, its health and GroupTemplate for Spring Boot</description>
 
+  <properties>
+    <module.name>io.nuvec.distributed.spring</module.name>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- Before Boot's, which would bring JUnit 6. -->
@@ -90,6 +94,12 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>

@@ -14,6 +14,10 @@
   <name>sample-app</name>
   <description>Trains and serves a digit classifier on several ranks</description>
 
+  <properties>
+    <module.name>io.nuvec.distributed.sample</module.name>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- Before Boot's, which would bring JUnit 6. -->
