@@ -31,6 +31,19 @@
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-test-sources/test-annotations/.*</errorprone.options>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <!-- jqwik would bring an older JUnit Platform than Jupiter needs. -->
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>${junit.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>org.jspecify</groupId>
