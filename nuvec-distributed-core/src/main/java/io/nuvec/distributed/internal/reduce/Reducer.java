@@ -4,7 +4,6 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
-import java.util.Arrays;
 
 /**
  * Combines runs of elements. One thread at a time may use an instance, which allocates nothing once
@@ -15,16 +14,18 @@ import java.util.Arrays;
  * and a boolean is 0 or 1. Offsets and lengths are in bytes; lengths are whole elements.
  */
 public final class Reducer {
-  private static final int BLOCK_BYTES = 8192;
-  private static final int SCALAR_ELEMENTS = 8;
-  private static final float[] ZEROS = new float[BLOCK_BYTES / Float.BYTES];
+  /** Up to here, going element by element beats setting up a block's copies. */
+  private static final int SCALAR_ELEMENTS = 4;
 
-  private final float[] x = new float[ZEROS.length];
-  private final float[] y = new float[ZEROS.length];
-  private final Memory xMemory = new ArrayMemory(x);
-  private final Memory yMemory = new ArrayMemory(y);
+  /** Arrays of different types can be copied in bulk only through a buffer. */
+  private final Memory bridge = Memory.allocate(Kernel.BLOCK_BYTES);
 
-  /** Sets {@code out} to {@code a op b}. It may be the very range of {@code a}. */
+  private final FloatKernel floats = new FloatKernel();
+  private final Kernel doubles = new DoubleKernel();
+  private final Kernel integers = new IntegerKernel();
+  private final Kernel halves = new HalfKernel(floats, bridge);
+
+  /** Sets {@code out} to {@code a op b}. It may be the very range of either operand. */
   public void combine(
       DType type,
       ReduceOp op,
@@ -36,44 +37,58 @@ public final class Reducer {
       long outOffset,
       long bytes) {
     int width = type.byteSize();
-    if (type == DType.FLOAT32 && op == ReduceOp.SUM && bytes > (long) SCALAR_ELEMENTS * width) {
-      for (long at = 0; at < bytes; at += BLOCK_BYTES) {
-        int run = (int) Math.min(BLOCK_BYTES, bytes - at);
-        a.copyTo(aOffset + at, xMemory, 0, run);
-        b.copyTo(bOffset + at, yMemory, 0, run);
-        sum(x, y, run / Float.BYTES);
-        xMemory.copyTo(0, out, outOffset + at, run);
+    if (bytes <= (long) SCALAR_ELEMENTS * width
+        || (type == DType.COMPLEX64 && op != ReduceOp.SUM)) {
+      for (long at = 0; at < bytes; at += width) {
+        long left = a.getBits(aOffset + at, width);
+        long right = b.getBits(bOffset + at, width);
+        out.setBits(outOffset + at, width, Scalars.combine(type, op, left, right));
       }
       return;
     }
-    for (long at = 0; at < bytes; at += width) {
-      long left = a.getBits(aOffset + at, width);
-      long right = b.getBits(bOffset + at, width);
-      out.setBits(outOffset + at, width, Scalars.combine(type, op, left, right));
+    Kernel kernel = kernelFor(type);
+    long block = kernel.left.size();
+    for (long at = 0; at < bytes; at += block) {
+      int run = (int) Math.min(block, bytes - at);
+      copy(type, a, aOffset + at, kernel.left, 0, run);
+      copy(type, b, bOffset + at, kernel.right, 0, run);
+      kernel.combine(type, op, run);
+      copy(type, kernel.left, 0, out, outOffset + at, run);
     }
   }
 
-  /** Divides floating-point or complex elements in place. */
+  /** Divides floating-point or complex elements in place, by a number of ranks. */
   public void divide(DType type, Memory data, long offset, long bytes, int divisor) {
-    int width = type.byteSize();
-    for (long at = offset; at < offset + bytes; at += width) {
-      data.setBits(at, width, Scalars.divide(type, data.getBits(at, width), divisor));
+    Kernel kernel = kernelFor(type);
+    long block = kernel.left.size();
+    for (long at = 0; at < bytes; at += block) {
+      int run = (int) Math.min(block, bytes - at);
+      copy(type, data, offset + at, kernel.left, 0, run);
+      kernel.divide(type, divisor, run);
+      copy(type, kernel.left, 0, data, offset + at, run);
     }
   }
 
-  @SuppressWarnings("IdentityBinaryExpression") // Zero unless the sum is NaN or infinite.
-  private static void sum(float[] x, float[] y, int count) {
-    for (int i = 0; i < count; i++) {
-      float sum = x[i] + y[i];
-      x[i] = sum;
-      y[i] = sum - sum;
+  private Kernel kernelFor(DType type) {
+    return switch (type) {
+      case FLOAT32, COMPLEX64 -> floats;
+      case FLOAT64 -> doubles;
+      case FLOAT16, BFLOAT16 -> halves;
+      default -> integers;
+    };
+  }
+
+  private void copy(DType type, Memory from, long fromOffset, Memory to, long toOffset, int bytes) {
+    if (from instanceof ArrayMemory && to instanceof ArrayMemory && !sharesArrayType(type)) {
+      from.copyTo(fromOffset, bridge, 0, bytes);
+      bridge.copyTo(0, to, toOffset, bytes);
+    } else {
+      from.copyTo(fromOffset, to, toOffset, bytes);
     }
-    if (Arrays.mismatch(y, 0, count, ZEROS, 0, count) >= 0) {
-      for (int i = 0; i < count; i++) {
-        if (Float.isNaN(x[i])) {
-          x[i] = Float.NaN;
-        }
-      }
-    }
+  }
+
+  /** Whether an array of these elements is of the type that their kernel uses. */
+  private static boolean sharesArrayType(DType type) {
+    return type == DType.FLOAT32 || type.byteSize() == Long.BYTES;
   }
 }

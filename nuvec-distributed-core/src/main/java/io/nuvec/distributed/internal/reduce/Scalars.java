@@ -28,17 +28,6 @@ final class Scalars {
     };
   }
 
-  static long divide(DType type, long bits, int divisor) {
-    return switch (type) {
-      case FLOAT16 -> HalfFloats.toFloat16(float16(bits) / divisor);
-      case BFLOAT16 -> HalfFloats.toBfloat16(bfloat16(bits) / divisor);
-      case FLOAT32 -> Float.floatToIntBits(float32(bits) / divisor);
-      case FLOAT64 -> Double.doubleToLongBits(float64(bits) / divisor);
-      case COMPLEX64 -> complex(float32(bits) / divisor, imaginary(bits) / divisor);
-      default -> throw new IllegalArgumentException("cannot divide elements of " + type);
-    };
-  }
-
   private static long integers(ReduceOp op, long a, long b) {
     return op == ReduceOp.SUM ? a + b : op == ReduceOp.MAX ? Math.max(a, b) : Math.min(a, b);
   }

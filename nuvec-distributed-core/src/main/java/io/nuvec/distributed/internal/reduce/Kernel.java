@@ -1,0 +1,33 @@
+package io.nuvec.distributed.internal.reduce;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.memory.ArrayMemory;
+import io.nuvec.distributed.internal.memory.Memory;
+
+/**
+ * Arithmetic on a block of elements in two scratch arrays, which leaves its result in the left one.
+ *
+ * <p>The C2 compiler of Java 17 vectorizes a loop only if it is short, has no branch, and uses
+ * arrays of one type at one index. So blocks are copied to arrays that stay in the first-level
+ * cache, and each operation is a plain loop of its own.
+ */
+abstract class Kernel {
+  static final int BLOCK_BYTES = 8192;
+
+  final Memory left;
+  final Memory right;
+
+  Kernel(Object leftArray, Object rightArray) {
+    left = new ArrayMemory(leftArray);
+    right = new ArrayMemory(rightArray);
+  }
+
+  /** May overwrite the right block. */
+  abstract void combine(DType type, ReduceOp op, int bytes);
+
+  /** May overwrite the right block. */
+  void divide(DType type, int divisor, int bytes) {
+    throw new IllegalArgumentException("cannot divide elements of " + type);
+  }
+}
