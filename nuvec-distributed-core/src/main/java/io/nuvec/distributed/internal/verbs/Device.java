@@ -50,8 +50,8 @@ public final class Device implements AutoCloseable {
    * @throws DistributedConfigurationException if there is none of this name, or it has no address
    * @throws GroupUnavailableException if its port is down, or it refuses
    */
-  public static Device open(Verbs verbs, String name) {
-    requireListed(verbs, name);
+  public static Device open(Verbs verbs, String wanted) {
+    String name = listedName(verbs, wanted);
     long context = verbs.openDevice(name);
     if (context == 0) {
       throw refused(name, "ibv_open_device", verbs.errno(), "Check that this user may use it.");
@@ -97,17 +97,23 @@ public final class Device implements AutoCloseable {
         "RDMA device %s refused %s (errno %d). %s".formatted(device, call, errno, wayOut));
   }
 
-  private static void requireListed(Verbs verbs, String name) {
+  private static String listedName(Verbs verbs, String name) {
     List<String> names = verbs.deviceNames();
     if (names.isEmpty()) {
       throw new DistributedConfigurationException(
           "the JACCL backend found no RDMA devices on this machine. %s, or use the ring backend."
               .formatted(verbs.platform().howToGetDevices()));
     }
-    if (!names.contains(name)) {
-      throw new DistributedConfigurationException(
-          "the device file names RDMA device %s, but this machine has only %s. Correct this rank's row in the file."
-              .formatted(name, String.join(", ", names)));
+    if (names.contains(name)) {
+      return name;
     }
+    for (String listed : names) {
+      if (listed.equalsIgnoreCase(name)) {
+        return listed;
+      }
+    }
+    throw new DistributedConfigurationException(
+        "the device file names RDMA device %s, but this machine has only %s. Correct this rank's row in the file."
+            .formatted(name, String.join(", ", names)));
   }
 }
