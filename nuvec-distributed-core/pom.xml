@@ -92,6 +92,14 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <nuvec.cli.jar>${project.build.directory}/${project.build.finalName}-cli.jar</nuvec.cli.jar>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
       <!-- The runnable jar, beside the library's own, which stays unshaded. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

@@ -1,5 +1,5 @@
 /** The settings of a group, from code or from the environment. */
 @NullMarked
-package config;
+package io.nuvec.distributed.config;
 
 import org.jspecify.annotations.NullMarked;

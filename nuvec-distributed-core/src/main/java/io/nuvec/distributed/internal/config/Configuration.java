@@ -20,12 +20,12 @@ public final class Configuration {
     given = source.copy();
     backend = Values.choice(given.get(Setting.BACKEND), Backend.class);
     strict = Values.flag(given.get(Setting.STRICT));
-    Duration timeout = Values.duration(given.get(Setting.TIMEOUT));
+    Duration timeout = Durations.of(given.get(Setting.TIMEOUT));
     settings =
         new GroupSettings(
             timeout,
-            given.find(Setting.FORM_TIMEOUT).map(Values::duration).orElse(timeout),
-            Values.duration(given.get(Setting.CALL_TIMEOUT)),
+            given.find(Setting.FORM_TIMEOUT).map(Durations::of).orElse(timeout),
+            Durations.of(given.get(Setting.CALL_TIMEOUT)),
             given.find(Setting.KEY).map(Values::key).orElse(null),
             encryption(),
             given.find(Setting.GROUP_ID).map(Values::groupId).orElse(""),

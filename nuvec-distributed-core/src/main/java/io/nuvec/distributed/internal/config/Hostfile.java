@@ -35,6 +35,15 @@ final class Hostfile {
       }
       entries.add(reader.entriesOf(rank, entries.size()));
     }
+    // Most likely two ranks, each of which would quietly be a group of one.
+    if (entries.size() == 1 && entries.get(0).size() > 1 && ranks.get(0).isList()) {
+      throw ranks
+          .get(0)
+          .place()
+          .error(
+              "it lists one rank with several addresses. Give each rank a list of its own, as in %s."
+                  .formatted(EXAMPLE));
+    }
     return new RingHosts(file, entries);
   }
 

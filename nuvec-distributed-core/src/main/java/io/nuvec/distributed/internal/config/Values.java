@@ -2,26 +2,14 @@ package io.nuvec.distributed.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.math.BigDecimal;
-import java.math.RoundingMode;
-import java.time.Duration;
-import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads the value of one setting. */
 final class Values {
   private static final int LEAST_KEY_BYTES = 16;
   private static final int MOST_GROUP_ID_CHARS = 256;
-  private static final Duration LONGEST = Duration.ofDays(36_500);
-  private static final Pattern AMOUNT_AND_UNIT =
-      Pattern.compile(
-          "([+-]?(?:\\d{1,30}(?:\\.\\d{0,30})?|\\.\\d{1,30})(?:e[+-]?\\d{1,2})?)\\h*(.*)");
-  private static final String DURATION_FORMS =
-      " Give seconds (30, 0.5), a number with a unit (500ms, 10m, 1h) or ISO 8601 (PT1M).";
 
   private Values() {}
 
@@ -70,17 +58,6 @@ final class Values {
     return rank;
   }
 
-  static Duration duration(Given given) {
-    BigDecimal nanos = nanos(given).setScale(0, RoundingMode.UP);
-    if (nanos.signum() <= 0) {
-      throw given.error("a time limit must be more than zero." + DURATION_FORMS);
-    }
-    if (nanos.compareTo(nanosOf(LONGEST)) > 0) {
-      throw given.error("the limit is 100 years. Give a shorter time.");
-    }
-    return Duration.ofNanos(nanos.longValueExact());
-  }
-
   static Secret key(Given given) {
     if (given.text().getBytes(UTF_8).length < LEAST_KEY_BYTES) {
       throw given.error(
@@ -106,35 +83,5 @@ final class Values {
 
   static String lowerCase(String text) {
     return text.toLowerCase(Locale.ROOT);
-  }
-
-  private static BigDecimal nanos(Given given) {
-    Matcher parts = AMOUNT_AND_UNIT.matcher(lowerCase(given.text()));
-    try {
-      return parts.matches()
-          ? new BigDecimal(parts.group(1)).multiply(nanosOf(unit(parts.group(2), given)))
-          : nanosOf(Duration.parse(given.text()));
-    } catch (DateTimeParseException e) {
-      throw given.error("that is not a duration." + DURATION_FORMS);
-    }
-  }
-
-  private static Duration unit(String name, Given given) {
-    return switch (name) {
-      case "ns" -> Duration.ofNanos(1);
-      case "us", "µs" -> Duration.ofNanos(1000);
-      case "ms", "millis", "millisecond", "milliseconds" -> Duration.ofMillis(1);
-      case "", "s", "sec", "secs", "second", "seconds" -> Duration.ofSeconds(1);
-      case "m", "min", "mins", "minute", "minutes" -> Duration.ofMinutes(1);
-      case "h", "hr", "hour", "hours" -> Duration.ofHours(1);
-      case "d", "day", "days" -> Duration.ofDays(1);
-      default -> throw given.error("that is not a duration." + DURATION_FORMS);
-    };
-  }
-
-  private static BigDecimal nanosOf(Duration duration) {
-    return BigDecimal.valueOf(duration.getSeconds())
-        .movePointRight(9)
-        .add(BigDecimal.valueOf(duration.getNano()));
   }
 }
