@@ -5,16 +5,16 @@ import io.nuvec.distributed.ReduceOp;
 import java.util.Arrays;
 
 /** Float64, done as in {@link FloatKernel}. Java cannot share a loop between primitive types. */
-@SuppressWarnings("IdentityBinaryExpression")
 final class DoubleKernel extends Kernel {
   private static final int LENGTH = BLOCK_BYTES / Double.BYTES;
+  private static final int EIGHTH = LENGTH / 8;
   private static final double[] ZEROS = new double[LENGTH];
 
   private final double[] x;
   private final double[] y;
 
   DoubleKernel() {
-    this(new double[LENGTH], new double[LENGTH]);
+    this(new double[padded(BLOCK_BYTES) / Double.BYTES], new double[LENGTH]);
   }
 
   private DoubleKernel(double[] x, double[] y) {
@@ -37,48 +37,60 @@ final class DoubleKernel extends Kernel {
   @Override
   void divide(DType type, int divisor, int bytes) {
     int count = bytes / Double.BYTES;
-    quotient(x, y, divisor, count);
+    quotient(x, divisor, count);
     canonicalizeNans(count);
   }
 
   private void canonicalizeNans(int count) {
-    int first = Arrays.mismatch(y, 0, count, ZEROS, 0, count);
-    for (int i = first < 0 ? count : first; i < count; i++) {
-      if (Double.isNaN(x[i])) {
-        x[i] = Double.NaN;
+    int probes = count == LENGTH ? probeWholeBlock(x, y) : probe(x, y, count);
+    if (Arrays.mismatch(y, 0, probes, ZEROS, 0, probes) >= 0) {
+      for (int i = 0; i < count; i++) {
+        if (Double.isNaN(x[i])) {
+          x[i] = Double.NaN;
+        }
       }
     }
   }
 
+  private static int probe(double[] x, double[] probes, int count) {
+    for (int i = 0; i < count; i++) {
+      probes[i] = Math.abs(x[i] * 0);
+    }
+    return count;
+  }
+
+  /** Eight elements share a probe, since a sum with a NaN in it is NaN. */
+  private static int probeWholeBlock(double[] x, double[] probes) {
+    for (int i = 0; i < EIGHTH; i++) {
+      double front = (x[i] + x[i + EIGHTH]) + (x[i + 2 * EIGHTH] + x[i + 3 * EIGHTH]);
+      double back =
+          (x[i + 4 * EIGHTH] + x[i + 5 * EIGHTH]) + (x[i + 6 * EIGHTH] + x[i + 7 * EIGHTH]);
+      probes[i] = Math.abs((front + back) * 0);
+    }
+    return EIGHTH;
+  }
+
   private static void sum(double[] x, double[] y, int count) {
     for (int i = 0; i < count; i++) {
-      double result = x[i] + y[i];
-      x[i] = result;
-      y[i] = result - result;
+      x[i] += y[i];
     }
   }
 
   private static void max(double[] x, double[] y, int count) {
     for (int i = 0; i < count; i++) {
-      double result = Math.max(x[i], y[i]);
-      x[i] = result;
-      y[i] = result - result;
+      x[i] = Math.max(x[i], y[i]);
     }
   }
 
   private static void min(double[] x, double[] y, int count) {
     for (int i = 0; i < count; i++) {
-      double result = Math.min(x[i], y[i]);
-      x[i] = result;
-      y[i] = result - result;
+      x[i] = Math.min(x[i], y[i]);
     }
   }
 
-  private static void quotient(double[] x, double[] y, double divisor, int count) {
+  private static void quotient(double[] x, double divisor, int count) {
     for (int i = 0; i < count; i++) {
-      double result = x[i] / divisor;
-      x[i] = result;
-      y[i] = result - result;
+      x[i] /= divisor;
     }
   }
 }

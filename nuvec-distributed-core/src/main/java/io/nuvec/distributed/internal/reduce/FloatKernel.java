@@ -7,20 +7,20 @@ import java.util.Arrays;
 /**
  * Float32, and the sums and quotients of complex numbers.
  *
- * <p>Which NaN an instruction yields depends on the processor and on the order of its operands. A
- * test for NaN would keep a loop scalar, so each loop stores {@code result - result}, which is zero
- * for a finite result, and an intrinsic then looks for anything else.
+ * <p>Which NaN an instruction yields depends on the processor and on the order of its operands, so
+ * NaNs are replaced. A test for one would keep a loop scalar. Instead results are multiplied by
+ * zero, which gives zero for all that are finite, and an intrinsic looks for anything else.
  */
-@SuppressWarnings("IdentityBinaryExpression")
 final class FloatKernel extends Kernel {
   private static final int LENGTH = BLOCK_BYTES / Float.BYTES;
+  private static final int EIGHTH = LENGTH / 8;
   private static final float[] ZEROS = new float[LENGTH];
 
   private final float[] x;
   private final float[] y;
 
   FloatKernel() {
-    this(new float[LENGTH], new float[LENGTH]);
+    this(new float[padded(BLOCK_BYTES) / Float.BYTES], new float[LENGTH]);
   }
 
   private FloatKernel(float[] x, float[] y) {
@@ -43,48 +43,60 @@ final class FloatKernel extends Kernel {
   @Override
   void divide(DType type, int divisor, int bytes) {
     int count = bytes / Float.BYTES;
-    quotient(x, y, divisor, count);
+    quotient(x, divisor, count);
     canonicalizeNans(count);
   }
 
   private void canonicalizeNans(int count) {
-    int first = Arrays.mismatch(y, 0, count, ZEROS, 0, count);
-    for (int i = first < 0 ? count : first; i < count; i++) {
-      if (Float.isNaN(x[i])) {
-        x[i] = Float.NaN;
+    int probes = count == LENGTH ? probeWholeBlock(x, y) : probe(x, y, count);
+    if (Arrays.mismatch(y, 0, probes, ZEROS, 0, probes) >= 0) {
+      for (int i = 0; i < count; i++) {
+        if (Float.isNaN(x[i])) {
+          x[i] = Float.NaN;
+        }
       }
     }
   }
 
+  private static int probe(float[] x, float[] probes, int count) {
+    for (int i = 0; i < count; i++) {
+      probes[i] = Math.abs(x[i] * 0);
+    }
+    return count;
+  }
+
+  /** Eight elements share a probe, since a sum with a NaN in it is NaN. */
+  private static int probeWholeBlock(float[] x, float[] probes) {
+    for (int i = 0; i < EIGHTH; i++) {
+      float front = (x[i] + x[i + EIGHTH]) + (x[i + 2 * EIGHTH] + x[i + 3 * EIGHTH]);
+      float back =
+          (x[i + 4 * EIGHTH] + x[i + 5 * EIGHTH]) + (x[i + 6 * EIGHTH] + x[i + 7 * EIGHTH]);
+      probes[i] = Math.abs((front + back) * 0);
+    }
+    return EIGHTH;
+  }
+
   private static void sum(float[] x, float[] y, int count) {
     for (int i = 0; i < count; i++) {
-      float result = x[i] + y[i];
-      x[i] = result;
-      y[i] = result - result;
+      x[i] += y[i];
     }
   }
 
   private static void max(float[] x, float[] y, int count) {
     for (int i = 0; i < count; i++) {
-      float result = Math.max(x[i], y[i]);
-      x[i] = result;
-      y[i] = result - result;
+      x[i] = Math.max(x[i], y[i]);
     }
   }
 
   private static void min(float[] x, float[] y, int count) {
     for (int i = 0; i < count; i++) {
-      float result = Math.min(x[i], y[i]);
-      x[i] = result;
-      y[i] = result - result;
+      x[i] = Math.min(x[i], y[i]);
     }
   }
 
-  private static void quotient(float[] x, float[] y, float divisor, int count) {
+  private static void quotient(float[] x, float divisor, int count) {
     for (int i = 0; i < count; i++) {
-      float result = x[i] / divisor;
-      x[i] = result;
-      y[i] = result - result;
+      x[i] /= divisor;
     }
   }
 }

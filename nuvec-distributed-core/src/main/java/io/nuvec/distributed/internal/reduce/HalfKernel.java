@@ -14,8 +14,10 @@ import io.nuvec.distributed.internal.memory.Memory;
  * subnormals are then the float's, and need no case of their own.
  */
 final class HalfKernel extends Kernel {
-  /** A quarter of a block, so that all the stages fit in the first-level cache together. */
-  private static final int PAIRS = BLOCK_BYTES / 4 / Integer.BYTES;
+  /** As many as widen to one block of floats. */
+  private static final int PAIRS = BLOCK_BYTES / 2 / Float.BYTES;
+
+  private static final int PADDED = padded(PAIRS * Integer.BYTES) / Integer.BYTES;
 
   private static final int HIGH_HALF = 0xFFFF_0000;
   private static final int FLOAT_INFINITY = 0x7F80_0000;
@@ -26,19 +28,21 @@ final class HalfKernel extends Kernel {
   private final Memory bridge;
   private final int[] x;
   private final int[] y;
-  private final int[] low = new int[PAIRS];
-  private final Memory lowMemory = new ArrayMemory(low);
+  private final int[] low;
+  private final Memory lowMemory;
 
   HalfKernel(FloatKernel floats, Memory bridge) {
-    this(floats, bridge, new int[PAIRS], new int[PAIRS]);
+    this(floats, bridge, new int[PADDED], new int[PADDED], new int[PAIRS]);
   }
 
-  private HalfKernel(FloatKernel floats, Memory bridge, int[] x, int[] y) {
+  private HalfKernel(FloatKernel floats, Memory bridge, int[] low, int[] x, int[] y) {
     super(x, y);
     this.floats = floats;
     this.bridge = bridge;
     this.x = x;
     this.y = y;
+    this.low = low;
+    lowMemory = new ArrayMemory(low);
   }
 
   @Override

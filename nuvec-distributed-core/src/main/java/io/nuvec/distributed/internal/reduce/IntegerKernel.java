@@ -7,7 +7,8 @@ import io.nuvec.distributed.ReduceOp;
  * Booleans and integers of every width, as lanes of a long. Java 17 vectorizes no integer
  * comparison, but it does vectorize the masks and subtractions that stand for one here.
  *
- * <p>{@code tops} has the highest bit of each lane set.
+ * <p>{@code tops} has the highest bit of each lane set. Its complement is avoided: with that in a
+ * loop, Java 17 vectorizes only in some runs.
  */
 final class IntegerKernel extends Kernel {
   private static final int LENGTH = BLOCK_BYTES / Long.BYTES;
@@ -17,7 +18,7 @@ final class IntegerKernel extends Kernel {
   private final long[] y;
 
   IntegerKernel() {
-    this(new long[LENGTH], new long[LENGTH]);
+    this(new long[padded(BLOCK_BYTES) / Long.BYTES], new long[LENGTH]);
   }
 
   private IntegerKernel(long[] x, long[] y) {
@@ -47,20 +48,22 @@ final class IntegerKernel extends Kernel {
   }
 
   private static void sum(long[] x, long[] y, long tops, int count) {
-    long lows = ~tops;
     for (int i = 0; i < count; i++) {
-      x[i] = ((x[i] & lows) + (y[i] & lows)) ^ ((x[i] ^ y[i]) & tops);
+      long a = x[i];
+      long b = y[i];
+      long aTops = a & tops;
+      long bTops = b & tops;
+      x[i] = ((a ^ aTops) + (b ^ bTops)) ^ (aTops ^ bTops);
     }
   }
 
   /** Keeps in each lane the value that is the greater, unsigned, once XORed with {@code flip}. */
   private static void greatest(long[] x, long[] y, long tops, int topShift, long flip, int count) {
-    long lows = ~tops;
     for (int i = 0; i < count; i++) {
       long a = x[i] ^ flip;
       long b = y[i] ^ flip;
       long differing = a ^ b;
-      long lowsAtLeast = (a | tops) - (b & lows);
+      long lowsAtLeast = (a | tops) - (b ^ (b & tops));
       // Where the top bits differ they decide, and elsewhere the lower bits do.
       long atLeast = (lowsAtLeast ^ ((lowsAtLeast ^ a) & differing)) & tops;
       long keep = atLeast | (atLeast - (atLeast >>> topShift));
@@ -75,8 +78,12 @@ final class IntegerKernel extends Kernel {
   }
 
   private static void and(long[] x, long[] y, int count) {
+    // As one loop it would be too long to vectorize.
     for (int i = 0; i < count; i++) {
-      x[i] = (nonZeroTops(x[i]) & nonZeroTops(y[i])) >>> 7;
+      y[i] = nonZeroTops(y[i]);
+    }
+    for (int i = 0; i < count; i++) {
+      x[i] = (nonZeroTops(x[i]) & y[i]) >>> 7;
     }
   }
 

@@ -23,6 +23,19 @@ abstract class Kernel {
     right = new ArrayMemory(rightArray);
   }
 
+  /**
+   * The size for the left array. With its header it then fills whole cache lines, so the right one,
+   * allocated next, lines up with it and no load straddles two lines. Only speed rests on that.
+   */
+  static int padded(int bytes) {
+    return bytes + 48;
+  }
+
+  /** The most bytes that one call may pass. */
+  final long blockBytes() {
+    return right.size();
+  }
+
   /** May overwrite the right block. */
   abstract void combine(DType type, ReduceOp op, int bytes);
 

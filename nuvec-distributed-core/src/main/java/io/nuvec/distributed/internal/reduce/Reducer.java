@@ -36,18 +36,27 @@ public final class Reducer {
       Memory out,
       long outOffset,
       long bytes) {
-    int width = type.byteSize();
+    // Two float32 sums are one complex sum, which takes half the loads and stores from a buffer.
+    boolean paired =
+        type == DType.FLOAT32
+            && op == ReduceOp.SUM
+            && bytes % Long.BYTES == 0
+            && !(a instanceof ArrayMemory
+                || b instanceof ArrayMemory
+                || out instanceof ArrayMemory);
+    DType unit = paired ? DType.COMPLEX64 : type;
+    int width = unit.byteSize();
     if (bytes <= (long) SCALAR_ELEMENTS * width
         || (type == DType.COMPLEX64 && op != ReduceOp.SUM)) {
       for (long at = 0; at < bytes; at += width) {
         long left = a.getBits(aOffset + at, width);
         long right = b.getBits(bOffset + at, width);
-        out.setBits(outOffset + at, width, Scalars.combine(type, op, left, right));
+        out.setBits(outOffset + at, width, Scalars.combine(unit, op, left, right));
       }
       return;
     }
     Kernel kernel = kernelFor(type);
-    long block = kernel.left.size();
+    long block = kernel.blockBytes();
     for (long at = 0; at < bytes; at += block) {
       int run = (int) Math.min(block, bytes - at);
       copy(type, a, aOffset + at, kernel.left, 0, run);
@@ -60,7 +69,7 @@ public final class Reducer {
   /** Divides floating-point or complex elements in place, by a number of ranks. */
   public void divide(DType type, Memory data, long offset, long bytes, int divisor) {
     Kernel kernel = kernelFor(type);
-    long block = kernel.left.size();
+    long block = kernel.blockBytes();
     for (long at = 0; at < bytes; at += block) {
       int run = (int) Math.min(block, bytes - at);
       copy(type, data, offset + at, kernel.left, 0, run);
