@@ -1,0 +1,199 @@
+package io.nuvec.distributed.internal.link;
+
+import io.nuvec.distributed.internal.memory.BufferMemory;
+import io.nuvec.distributed.internal.memory.Memory;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A link over one non-blocking socket. Small writes and heap arrays pass through a staging buffer;
+ * large runs of direct memory go straight to and from the kernel.
+ */
+public final class TcpLink implements Link {
+  /** The most for one system call, so that a piece is still in the cache when it is used. */
+  private static final int PIECE = 256 * 1024;
+
+  /** Below this, a copy costs less than the system call that it may save. */
+  private static final int WORTH_BYPASSING = 16 * 1024;
+
+  private static final int READ_AHEAD = 1024 * 1024;
+
+  private final SocketChannel channel;
+  private final boolean bare;
+  private final BufferMemory outbound = BufferPool.take(PIECE);
+  private final BufferMemory inbound;
+  private int outboundStart;
+  private int outboundEnd;
+  private int inboundStart;
+  private int inboundEnd;
+  private @Nullable IOException end;
+  private boolean closed;
+
+  private TcpLink(SocketChannel channel, boolean bare) {
+    this.channel = channel;
+    this.bare = bare;
+    inbound = BufferPool.take(bare ? READ_AHEAD : PIECE);
+  }
+
+  /** A link whose peer is watched, and told of a goodbye, on another connection. */
+  public static TcpLink watched(SocketChannel channel) {
+    return new TcpLink(channel, false);
+  }
+
+  /**
+   * A link that is the only sign of its peer, as on MLX's wire.
+   *
+   * @param received what was already read from the channel
+   * @param silenceLimit when keep-alive probes give up on the peer's host
+   */
+  public static TcpLink bare(SocketChannel channel, byte[] received, Duration silenceLimit) {
+    TcpLink link = new TcpLink(channel, true);
+    Memory.wrap(ByteBuffer.wrap(received)).copyTo(0, link.inbound, 0, received.length);
+    link.inboundEnd = received.length;
+    try {
+      Sockets.keepAlive(channel, silenceLimit);
+    } catch (IOException e) {
+      link.end = e;
+    }
+    return link;
+  }
+
+  @Override
+  public String transport() {
+    return "tcp";
+  }
+
+  @Override
+  public long write(Memory source, long offset, long bytes) throws IOException {
+    if (end != null) {
+      throw end;
+    }
+    if (outboundEnd == 0 && bypasses(source, bytes)) {
+      return ((BufferMemory) source).writeTo(channel, offset, (int) Math.min(bytes, PIECE));
+    }
+    // Behind a partial flush the socket is full, and staging more would only copy needlessly.
+    int count = outboundStart > 0 ? 0 : (int) Math.min(bytes, PIECE - outboundEnd);
+    source.copyTo(offset, outbound, outboundEnd, count);
+    outboundEnd += count;
+    return count;
+  }
+
+  @Override
+  public boolean flush() throws IOException {
+    if (outboundStart < outboundEnd) {
+      outboundStart += outbound.writeTo(channel, outboundStart, outboundEnd - outboundStart);
+      if (outboundStart < outboundEnd) {
+        return false;
+      }
+    }
+    outboundStart = 0;
+    outboundEnd = 0;
+    return true;
+  }
+
+  @Override
+  public int poll() throws IOException {
+    if (inboundStart == inboundEnd) {
+      inboundEnd = receive(inbound, 0, PIECE);
+      inboundStart = 0;
+    }
+    return inboundEnd - inboundStart;
+  }
+
+  @Override
+  public Memory window() {
+    return inbound;
+  }
+
+  @Override
+  public long windowOffset() {
+    return inboundStart;
+  }
+
+  @Override
+  public void consume(int bytes) {
+    inboundStart += bytes;
+  }
+
+  @Override
+  public long read(Memory target, long offset, long bytes) throws IOException {
+    if (inboundStart == inboundEnd && bypasses(target, bytes)) {
+      return receive((BufferMemory) target, offset, (int) Math.min(bytes, PIECE));
+    }
+    return Link.super.read(target, offset, bytes);
+  }
+
+  /**
+   * Buffers what has arrived, as far as there is room, to see whether the stream ends behind it.
+   * Those bytes can still be read afterwards.
+   *
+   * @return why the stream ended, or null if it is not known to have
+   */
+  public @Nullable IOException readAhead() {
+    if (inboundStart > 0) {
+      // Runs no longer than the gap never overlap their target.
+      for (int at = inboundStart; at < inboundEnd; at += inboundStart) {
+        inbound.copyTo(at, inbound, at - inboundStart, Math.min(inboundStart, inboundEnd - at));
+      }
+      inboundEnd -= inboundStart;
+      inboundStart = 0;
+    }
+    try {
+      int read = 1;
+      while (read > 0 && inboundEnd < inbound.size()) {
+        read = receive(inbound, inboundEnd, (int) inbound.size() - inboundEnd);
+        inboundEnd += read;
+      }
+    } catch (IOException e) {
+      end = e;
+    }
+    return end;
+  }
+
+  public boolean hasUnread() {
+    return inboundStart < inboundEnd;
+  }
+
+  @Override
+  public void prepareSleep(Sleeper sleeper, boolean reading, boolean writing) throws IOException {
+    sleeper.wakeOn(
+        channel, (reading ? SelectionKey.OP_READ : 0) | (writing ? SelectionKey.OP_WRITE : 0));
+  }
+
+  /** Closing with bytes unread would reset the connection and lose what is still to be sent. */
+  @Override
+  public boolean drain() throws IOException {
+    channel.shutdownOutput();
+    int read = inbound.readFrom(channel, 0, PIECE);
+    return read < 0 || (read == 0 && !bare);
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      Sockets.closeQuietly(channel);
+      BufferPool.give(outbound);
+      BufferPool.give(inbound);
+    }
+  }
+
+  private int receive(BufferMemory target, long offset, int bytes) throws IOException {
+    if (end != null) {
+      throw end;
+    }
+    int read = target.readFrom(channel, offset, bytes);
+    if (read < 0) {
+      throw Sockets.ended();
+    }
+    return read;
+  }
+
+  private static boolean bypasses(Memory memory, long bytes) {
+    return bytes >= WORTH_BYPASSING && memory instanceof BufferMemory buffer && buffer.isDirect();
+  }
+}
