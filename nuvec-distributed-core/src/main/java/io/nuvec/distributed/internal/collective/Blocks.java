@@ -1,0 +1,79 @@
+package io.nuvec.distributed.internal.collective;
+
+import io.nuvec.distributed.internal.memory.ArrayMemory;
+import io.nuvec.distributed.internal.memory.Memory;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Where a gather puts each rank's block. */
+interface Blocks {
+  Memory memory(int rank);
+
+  long offset(int rank);
+
+  long bytes(int rank);
+
+  /** Copies this rank's input to its place, unless it lies there already. */
+  static void place(Memory in, long bytes, Memory out, long offset) {
+    if (!out.holdsAt(offset, in)) {
+      in.copyTo(0, out, offset, bytes);
+    }
+  }
+
+  /** Blocks of one size, side by side. Reused from call to call. */
+  final class Even implements Blocks {
+    private static final Memory NOTHING = new ArrayMemory();
+
+    private Memory all = NOTHING;
+    private long each;
+
+    Even over(Memory all, long each) {
+      this.all = all;
+      this.each = each;
+      return this;
+    }
+
+    void release() {
+      all = NOTHING;
+    }
+
+    @Override
+    public Memory memory(int rank) {
+      return all;
+    }
+
+    @Override
+    public long offset(int rank) {
+      return rank * each;
+    }
+
+    @Override
+    public long bytes(int rank) {
+      return each;
+    }
+  }
+
+  /** An array for each rank. */
+  final class Separate implements Blocks {
+    private final List<? extends Memory> blocks;
+
+    Separate(List<byte[]> arrays) {
+      blocks = arrays.stream().map(array -> Memory.wrap(ByteBuffer.wrap(array))).toList();
+    }
+
+    @Override
+    public Memory memory(int rank) {
+      return blocks.get(rank);
+    }
+
+    @Override
+    public long offset(int rank) {
+      return 0;
+    }
+
+    @Override
+    public long bytes(int rank) {
+      return blocks.get(rank).size();
+    }
+  }
+}

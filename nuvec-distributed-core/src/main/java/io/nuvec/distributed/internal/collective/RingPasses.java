@@ -1,0 +1,128 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
+
+import io.nuvec.distributed.internal.memory.Memory;
+import java.util.Arrays;
+
+/**
+ * The schedules that pass data from neighbour to neighbour. Each posts its transfers and leaves the
+ * waiting to its caller.
+ *
+ * <p>A lane is one way round the ring: even lanes write to the left, and odd ones to the right. In
+ * each step a lane sends on what it received in the step before, as soon as it arrives.
+ */
+final class RingPasses {
+  private final Exchange exchange;
+  private final int rank;
+  private final int size;
+  private final Port[] writesTo;
+  private final Port[] readsFrom;
+  private final long[] lastReceive;
+
+  /** Lane i uses port i / {@code lanesPerPort} of a neighbour, starting over if it has fewer. */
+  RingPasses(
+      Wiring wiring, Exchange exchange, Port[] left, Port[] right, int lanes, int lanesPerPort) {
+    this.exchange = exchange;
+    rank = wiring.rank();
+    size = wiring.size();
+    writesTo = new Port[lanes];
+    readsFrom = new Port[lanes];
+    lastReceive = new long[lanes];
+    for (int lane = 0; lane < lanes; lane++) {
+      Port toLeft = left[lane / lanesPerPort % left.length];
+      Port toRight = right[lane / lanesPerPort % right.length];
+      writesTo[lane] = lane % 2 == 0 ? toLeft : toRight;
+      readsFrom[lane] = lane % 2 == 0 ? toRight : toLeft;
+    }
+  }
+
+  int lanes() {
+    return writesTo.length;
+  }
+
+  /** Reduces {@code count} elements from byte {@code base}, on {@code lanes} from {@code first}. */
+  void allReduce(int first, int lanes, Memory in, Memory out, long base, long count, int width) {
+    Arrays.fill(lastReceive, AT_ONCE);
+    long run = Runs.size(count, lanes);
+    for (int step = 0; step < 2 * (size - 1); step++) {
+      for (int lane = first; lane < first + lanes; lane++) {
+        long start = base + Runs.start(count, run, lane - first) * width;
+        long elements = Runs.length(count, run, lane - first);
+        long bytes = elements * width;
+        long segment = Runs.size(elements, size) * width;
+        int sent = ahead(lane, step);
+        exchange.send(
+            writesTo[lane],
+            step == 0 ? in : out,
+            start + Runs.start(bytes, segment, sent),
+            Runs.length(bytes, segment, sent),
+            lastReceive[lane]);
+        int received = ahead(lane, step + 1);
+        long at = start + Runs.start(bytes, segment, received);
+        long length = Runs.length(bytes, segment, received);
+        lastReceive[lane] =
+            step < size - 1
+                ? exchange.reduce(readsFrom[lane], in, at, out, at, length, AT_ONCE)
+                : exchange.receive(readsFrom[lane], out, at, length, AT_ONCE);
+      }
+    }
+  }
+
+  /** Fills every block but this rank's own, which is sent from {@code mine}. */
+  void allGather(int lanes, Memory mine, Blocks blocks) {
+    Arrays.fill(lastReceive, AT_ONCE);
+    for (int step = 0; step < size - 1; step++) {
+      for (int lane = 0; lane < lanes; lane++) {
+        int sent = ahead(lane, step);
+        long bytes = blocks.bytes(sent);
+        long run = Runs.size(bytes, lanes);
+        exchange.send(
+            writesTo[lane],
+            step == 0 ? mine : blocks.memory(sent),
+            (step == 0 ? 0 : blocks.offset(sent)) + Runs.start(bytes, run, lane),
+            Runs.length(bytes, run, lane),
+            lastReceive[lane]);
+        int received = ahead(lane, step + 1);
+        bytes = blocks.bytes(received);
+        run = Runs.size(bytes, lanes);
+        lastReceive[lane] =
+            exchange.receive(
+                readsFrom[lane],
+                blocks.memory(received),
+                blocks.offset(received) + Runs.start(bytes, run, lane),
+                Runs.length(bytes, run, lane),
+                AT_ONCE);
+      }
+    }
+  }
+
+  /**
+   * Sums {@code count} elements from byte {@code base} of each rank's block. Partial sums pass
+   * through {@code out}, each overwriting the last as it is sent, so no scratch is needed.
+   */
+  void sumScatter(int lanes, Memory in, Memory out, long base, long count, int width) {
+    Arrays.fill(lastReceive, AT_ONCE);
+    long block = out.size();
+    long run = Runs.size(count, lanes);
+    for (int step = 0; step < size - 1; step++) {
+      for (int lane = 0; lane < lanes; lane++) {
+        long at = base + Runs.start(count, run, lane) * width;
+        long bytes = Runs.length(count, run, lane) * width;
+        long sent =
+            step == 0
+                ? exchange.send(writesTo[lane], in, ahead(lane, 1) * block + at, bytes, AT_ONCE)
+                : exchange.send(writesTo[lane], out, at, bytes, lastReceive[lane]);
+        long operand = ahead(lane, step + 2) * block + at;
+        lastReceive[lane] =
+            exchange.reduce(
+                readsFrom[lane], in, operand, out, at, bytes, step == 0 ? AT_ONCE : sent);
+      }
+    }
+  }
+
+  /** The rank that lies this many steps upstream on a lane. */
+  private int ahead(int lane, int steps) {
+    return Math.floorMod(lane % 2 == 0 ? rank + steps : rank - steps, size);
+  }
+}

@@ -1,0 +1,138 @@
+package io.nuvec.distributed.internal.collective;
+
+import io.nuvec.distributed.internal.link.Sleeper;
+import io.nuvec.distributed.internal.link.Sockets;
+import java.io.IOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** How a call waits: it spins briefly, then yields, then sleeps. */
+final class Waiter implements Sleeper {
+  /** Several times what a sleep and a wake-up cost, and still nothing beside a late peer. */
+  private static final long YIELD_NANOS = Long.getLong("tune.yield", 500_000);
+
+  /** A yield that takes this long has run another thread, so spinning would only hold it up. */
+  private static final long CROWDED_NANOS = Long.getLong("tune.crowded", 1_500);
+
+  private static final long SHORTEST_NAP = TimeUnit.MICROSECONDS.toNanos(50);
+  private static final long LONGEST_NAP = TimeUnit.MILLISECONDS.toNanos(5);
+  private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private final int spinLimit;
+  private final List<SelectionKey> armed = new ArrayList<>();
+  private volatile @Nullable Selector selector;
+  private boolean polling;
+  private boolean crowded;
+  private int spins;
+  private boolean timing;
+  private long since;
+  private long now;
+
+  /** Spinning pays only where a look at the links costs no system call. */
+  Waiter(int spinLimit) {
+    this.spinLimit = spinLimit;
+  }
+
+  /** Starts afresh, as something has moved. */
+  void reset() {
+    spins = 0;
+    timing = false;
+  }
+
+  /** Spins once, or returns false when the time for that is over. */
+  boolean spin() {
+    if (crowded || spins >= spinLimit) {
+      return false;
+    }
+    spins++;
+    Thread.onSpinWait();
+    return true;
+  }
+
+  /** Yields once, or returns false when it is time to sleep. */
+  @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
+  boolean yieldOnce() {
+    now = System.nanoTime();
+    if (!timing) {
+      timing = true;
+      since = now;
+    }
+    if (now - since > YIELD_NANOS) {
+      return false;
+    }
+    Thread.yield();
+    long before = now;
+    now = System.nanoTime();
+    crowded = now - before > CROWDED_NANOS;
+    spins = spinLimit;
+    return true;
+  }
+
+  /** How long this wait has lasted, not counting its spins. */
+  long waitedNanos() {
+    return timing ? now - since : 0;
+  }
+
+  @Override
+  public void wakeOn(SocketChannel channel, int operations) throws IOException {
+    Selector open = selector();
+    SelectionKey key = channel.keyFor(open);
+    armed.add(key == null ? channel.register(open, operations) : key.interestOps(operations));
+  }
+
+  @Override
+  public void wakeToPoll() {
+    polling = true;
+  }
+
+  /** Must precede the last check before a sleep, for {@link #wake} to be sure to end that sleep. */
+  Selector selector() throws IOException {
+    Selector open = selector;
+    if (open == null) {
+      open = Selector.open();
+      selector = open;
+    }
+    return open;
+  }
+
+  /** Sleeps until a link or {@link #wake} ends it, at most about {@code limitNanos}. */
+  void sleep(long limitNanos) throws IOException {
+    long nanos = limitNanos;
+    if (polling) {
+      nanos = Math.min(nanos, Math.max(SHORTEST_NAP, Math.min(waitedNanos() / 8, LONGEST_NAP)));
+    }
+    if (nanos < MILLISECOND) {
+      LockSupport.parkNanos(nanos);
+    } else {
+      selector().select(key -> {}, nanos / MILLISECOND);
+    }
+    now = System.nanoTime();
+  }
+
+  /** Forgets what the links asked for. */
+  void disarm() {
+    for (int i = 0; i < armed.size(); i++) {
+      armed.get(i).interestOps(0);
+    }
+    armed.clear();
+    polling = false;
+  }
+
+  /** Safe from any thread. */
+  synchronized void wake() {
+    Selector open = selector;
+    if (open != null && open.isOpen()) {
+      open.wakeup();
+    }
+  }
+
+  synchronized void close() {
+    Sockets.closeQuietly(selector);
+  }
+}
