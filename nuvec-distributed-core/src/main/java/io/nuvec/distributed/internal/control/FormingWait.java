@@ -1,0 +1,127 @@
+package io.nuvec.distributed.internal.control;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.link.Sockets;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** All the waiting of one forming: it sleeps, logs who is awaited, and ends at the time limit. */
+public final class FormingWait implements Closeable {
+  private static final Logger log = LoggerFactory.getLogger(FormingWait.class);
+  private static final Duration LOG_INTERVAL = Duration.ofSeconds(5);
+  private static final long LONGEST_PAUSE_MILLIS = 200;
+
+  private final GroupSettings settings;
+  private final Level level;
+  private final Deadline deadline;
+  private final Selector selector;
+  private Deadline nextLog = Deadline.after(LOG_INTERVAL);
+  private @Nullable Listener listener;
+
+  /** A side group logs quietly, since ranks outside Spring never join one. */
+  public FormingWait(GroupSettings settings, boolean side) {
+    this.settings = settings;
+    level = side ? Level.DEBUG : Level.INFO;
+    deadline = Deadline.after(settings.formTimeout());
+    try {
+      selector = Selector.open();
+    } catch (IOException e) {
+      throw cannotForm(e);
+    }
+  }
+
+  /** For a failure of this machine, such as having no file descriptors left. */
+  public static GroupUnavailableException cannotForm(IOException cause) {
+    return new GroupUnavailableException(
+        "the group cannot form (" + Sockets.reason(cause) + ")", cause);
+  }
+
+  /** From now on, each connection that the listener accepts ends a pause. */
+  public void follow(Listener followed) {
+    listener = followed;
+    followed.onChange(this::wake);
+  }
+
+  /** For a dial: the limit given, or the end of forming if that is sooner. */
+  public Deadline within(Duration limit) {
+    Duration left = Duration.ofMillis(deadline.millisLeftAtLeastOne());
+    return Deadline.after(left.compareTo(limit) < 0 ? left : limit);
+  }
+
+  /** Throws if forming is out of time, was interrupted, or has lost its listener. */
+  public void check(Supplier<Awaited> awaited) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new GroupClosedException("forming was interrupted");
+    }
+    if (listener != null && listener.isClosed()) {
+      throw new GroupUnavailableException("the rank stopped listening while a group was forming");
+    }
+    if (deadline.hasPassed()) {
+      throw timedOut(awaited.get());
+    }
+    if (nextLog.hasPassed()) {
+      nextLog = Deadline.after(LOG_INTERVAL);
+      Awaited now = awaited.get();
+      log.atLevel(level).log("Still forming: {} yet ({})", now.what(), now.why());
+    }
+  }
+
+  /** Checks, then sleeps until something may have changed, 200 ms at most. */
+  public void pause(Supplier<Awaited> awaited, @Nullable Connection... watched) {
+    check(awaited);
+    try {
+      List<SelectionKey> keys = new ArrayList<>();
+      for (Connection connection : watched) {
+        if (connection != null) {
+          keys.add(connection.channel().register(selector, SelectionKey.OP_READ));
+        }
+      }
+      selector.select(key -> {}, Math.min(LONGEST_PAUSE_MILLIS, deadline.millisLeftAtLeastOne()));
+      keys.forEach(key -> key.interestOps(0));
+    } catch (IOException e) {
+      throw cannotForm(e);
+    }
+  }
+
+  /** Ends the current or the next pause. Safe from any thread. */
+  public synchronized void wake() {
+    if (selector.isOpen()) {
+      selector.wakeup();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    Sockets.closeQuietly(selector);
+  }
+
+  private DistributedException timedOut(Awaited awaited) {
+    String setting = settings.formTimeout().equals(settings.timeout()) ? "timeout" : "form-timeout";
+    String message =
+        "%s within %s (%s). %s, or raise nuvec.distributed.%s."
+            .formatted(
+                awaited.what(),
+                Deadline.describe(settings.formTimeout()),
+                awaited.why(),
+                awaited.wayOut(),
+                setting);
+    String refusal = listener == null ? null : listener.lastRefusal();
+    return refusal == null
+        ? new GroupUnavailableException(message)
+        : new DistributedConfigurationException(message + " A rank was turned away: " + refusal);
+  }
+}

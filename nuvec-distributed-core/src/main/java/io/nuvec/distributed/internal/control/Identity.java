@@ -1,0 +1,97 @@
+package io.nuvec.distributed.internal.control;
+
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.Layout;
+import io.nuvec.distributed.internal.config.Secret;
+import io.nuvec.distributed.internal.noise.NoiseHandshake;
+import io.nuvec.distributed.internal.noise.PresharedKeys;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Who this rank is, and whom it accepts as a peer. */
+public final class Identity {
+  private static final String KEY = "nuvec.distributed.key";
+  private static final int LONGEST_QUOTE = 300;
+
+  private final int rank;
+  private final int size;
+  private final Duration timeout;
+  private final byte @Nullable [] presharedKey;
+  private final Map<String, String> terms = new LinkedHashMap<>();
+
+  /** {@code backendTerms} is whatever else must be the same on all ranks, by its name in errors. */
+  public Identity(
+      GroupSettings settings, Layout layout, String backend, Map<String, String> backendTerms) {
+    rank = layout.rank();
+    size = layout.size();
+    timeout = settings.timeout();
+    Secret key = settings.key();
+    presharedKey = key == null ? null : PresharedKeys.of(key);
+    terms.put(KEY, key == null ? "not set" : "set");
+    terms.put("the backend", backend);
+    terms.put("the number of ranks", Integer.toString(size));
+    terms.put("nuvec.distributed.group-id", "'" + settings.groupId() + "'");
+    terms.put(
+        "what nuvec.distributed.encrypt covers",
+        settings.encryption().name().toLowerCase(Locale.ROOT));
+    terms.putAll(backendTerms);
+  }
+
+  public int rank() {
+    return rank;
+  }
+
+  boolean hasKey() {
+    return presharedKey != null;
+  }
+
+  Greeting greet(int peer, Purpose purpose) {
+    return new Greeting(Greeting.VERSION, Greeting.VERSION, rank, peer, purpose, timeout, terms);
+  }
+
+  /** A handshake that succeeds only if both ends saw these same two greetings. */
+  NoiseHandshake handshake(boolean dialler, byte[] diallersGreeting, byte[] answer) {
+    byte[] prologue = new Encoder().bytes(diallersGreeting).bytes(answer).toBytes();
+    return new NoiseHandshake(dialler, Objects.requireNonNull(presharedKey), prologue);
+  }
+
+  /** Why the sender of this greeting cannot be in a group with this rank, or null if it can. */
+  @Nullable String objectionTo(Greeting theirs) {
+    if (theirs.oldestVersion() > Greeting.VERSION || theirs.newestVersion() < Greeting.VERSION) {
+      return "rank %d speaks wire version %d, but rank %d speaks %d to %d. Run the same release on both."
+          .formatted(
+              rank,
+              Greeting.VERSION,
+              theirs.from(),
+              theirs.oldestVersion(),
+              theirs.newestVersion());
+    }
+    for (Map.Entry<String, String> term : terms.entrySet()) {
+      String their = theirs.terms().getOrDefault(term.getKey(), "unknown");
+      if (!their.equals(term.getValue())) {
+        return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank."
+            .formatted(term.getKey(), term.getValue(), rank, printable(their), theirs.from());
+      }
+    }
+    if (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size) {
+      return ("rank %d looked for rank %d, but found rank %d at that address. Give every process a"
+              + " rank of its own, and all the same list of hosts.")
+          .formatted(theirs.from(), theirs.to(), rank);
+    }
+    return null;
+  }
+
+  String wrongKey(int peer) {
+    return "rank %d and rank %d do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
+        .formatted(rank, peer, KEY);
+  }
+
+  /** Anyone can send a greeting, and its text ends up in logs. */
+  private static String printable(String text) {
+    return text.substring(0, Math.min(text.length(), LONGEST_QUOTE)).replaceAll("\\p{Cc}", "?");
+  }
+}

@@ -1,0 +1,20 @@
+package io.nuvec.distributed.internal.control;
+
+/**
+ * What a connection is for. A listener keeps the newest of each purpose from each rank.
+ *
+ * @param side whether it belongs to a side group
+ * @param index tells apart the connections of one role between two ranks
+ * @param session the random id of the attempt at forming that it belongs to. A {@link Role#JOIN}
+ *     precedes that id, and carries zero or, for a side group, the main group's.
+ */
+public record Purpose(Role role, boolean side, int index, long session) {
+  /** Their order is part of the wire format. */
+  public enum Role {
+    /** Runs forming, and then carries heartbeats. */
+    JOIN,
+    /** Carries heartbeats beside a further data link. */
+    CONTROL,
+    DATA
+  }
+}
