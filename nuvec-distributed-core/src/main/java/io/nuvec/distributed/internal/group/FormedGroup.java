@@ -11,6 +11,9 @@ public interface FormedGroup extends Group {
    */
   void whenDown(Runnable action);
 
+  /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
+  void evict();
+
   /** The last calls, oldest first, each as one line for people. Safe from any thread. */
   List<String> recentCalls();
 

@@ -1,0 +1,81 @@
+package io.nuvec.distributed.internal.membership;
+
+import io.nuvec.distributed.internal.collective.CallCounts;
+import io.nuvec.distributed.internal.collective.CallCounts.Tally;
+import io.nuvec.distributed.internal.collective.CallLog;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.membership.Notice.Goodbye;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The ranks that have said goodbye, in order, and what that means for this rank's calls. */
+final class Departures {
+  private final int rank;
+  private final CallLog calls;
+  private final Duration patience;
+  private final List<Departure> departures = new CopyOnWriteArrayList<>();
+
+  /** This rank has {@code patience} to catch up with a leaver before the group is down anyway. */
+  Departures(int rank, CallLog calls, Duration patience) {
+    this.rank = rank;
+    this.calls = calls;
+    this.patience = patience;
+  }
+
+  /** False if that rank's goodbye is already known. */
+  boolean add(Goodbye goodbye) {
+    return !includes(goodbye.rank())
+        && departures.add(new Departure(goodbye, Deadline.after(patience)));
+  }
+
+  boolean includes(int peer) {
+    return departures.stream().anyMatch(departure -> departure.goodbye().rank() == peer);
+  }
+
+  /** The first leaver that never made a call which this rank has begun. */
+  @Nullable Failure blockingCall() {
+    if (departures.isEmpty()) {
+      return null;
+    }
+    CallCounts begun = calls.begun();
+    for (Departure departure : departures) {
+      int peer = departure.goodbye().rank();
+      Tally theirs = departure.goodbye().finished();
+      if (begun.collectives() > theirs.collectives()
+          || begun.receives(peer) > theirs.sendsTo(rank)
+          || (begun.sends(peer) > theirs.receivesFrom(rank)
+              && begun.sends(peer) > calls.finished().sends(peer))) {
+        return departure.toFailure();
+      }
+    }
+    return null;
+  }
+
+  /** The first leaver, once this rank has finished every call that it shares with any of them. */
+  @Nullable Failure caughtUpWith() {
+    return !departures.isEmpty() && departures.stream().allMatch(this::isCaughtUpWith)
+        ? departures.get(0).toFailure()
+        : null;
+  }
+
+  private boolean isCaughtUpWith(Departure departure) {
+    int peer = departure.goodbye().rank();
+    Tally theirs = departure.goodbye().finished();
+    CallCounts finished = calls.finished();
+    return departure.deadline().hasPassed()
+        || (finished.collectives() >= theirs.collectives()
+            && finished.receives(peer) >= theirs.sendsTo(rank)
+            && finished.sends(peer) >= theirs.receivesFrom(rank));
+  }
+
+  private record Departure(Goodbye goodbye, Deadline deadline) {
+    Failure toFailure() {
+      String message =
+          "rank %d left the group after call %d (%s)"
+              .formatted(goodbye.rank(), goodbye.finished().collectives(), goodbye.reason());
+      return new Failure(Failure.Kind.PEER_LEFT, goodbye.rank(), message);
+    }
+  }
+}

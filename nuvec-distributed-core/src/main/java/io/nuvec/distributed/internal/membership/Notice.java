@@ -1,0 +1,130 @@
+package io.nuvec.distributed.internal.membership;
+
+import io.nuvec.distributed.internal.collective.Call;
+import io.nuvec.distributed.internal.collective.CallCounts.Tally;
+import io.nuvec.distributed.internal.control.Decoder;
+import io.nuvec.distributed.internal.control.Encoder;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the ranks of a formed group tell each other. All but a heartbeat spread to every rank. */
+sealed interface Notice {
+  // Forming uses the codes below 16 on the same connections.
+  int HEARTBEAT = 16;
+  int FAILED = 17;
+  int GOODBYE = 18;
+  int STATUS = 19;
+  int SENT = 20;
+
+  byte[] encode();
+
+  static Notice decode(Decoder in, int size) throws ProtocolException {
+    int code = in.u8();
+    return switch (code) {
+      case HEARTBEAT -> new Heartbeat();
+      case FAILED -> Failed.decode(in, size);
+      case GOODBYE -> new Goodbye(in.rank(size), decodeTally(in, size), in.text());
+      case STATUS -> Status.decode(in, size);
+      case SENT -> Sent.decode(in, size);
+      default -> throw new ProtocolException("a message has the unknown type " + code);
+    };
+  }
+
+  private static Encoder encodeTally(Encoder out, Tally tally) {
+    out.i64(tally.collectives()).u16(tally.sends().size());
+    tally.sends().forEach((peer, sends) -> out.u16(peer).i64(sends).i64(tally.receivesFrom(peer)));
+    return out;
+  }
+
+  private static Tally decodeTally(Decoder in, int size) throws ProtocolException {
+    long collectives = in.i64();
+    Map<Integer, Long> sends = new HashMap<>();
+    Map<Integer, Long> receives = new HashMap<>();
+    for (int left = in.u16(); left > 0; left--) {
+      int peer = in.rank(size);
+      sends.put(peer, in.i64());
+      receives.put(peer, in.i64());
+    }
+    return new Tally(collectives, sends, receives);
+  }
+
+  record Heartbeat() implements Notice {
+    @Override
+    public byte[] encode() {
+      return new Encoder().u8(HEARTBEAT).toBytes();
+    }
+  }
+
+  record Failed(Failure failure) implements Notice {
+    static Failed decode(Decoder in, int size) throws ProtocolException {
+      Failure failure = new Failure(in.choice(Failure.Kind.class), in.rank(size), in.text());
+      if (failure.isOrderly()) {
+        throw new ProtocolException("a notice of failure holds none");
+      }
+      return new Failed(failure);
+    }
+
+    @Override
+    public byte[] encode() {
+      Encoder out = new Encoder().u8(FAILED).choice(failure.kind());
+      return out.u16(failure.rank()).text(failure.message()).toBytes();
+    }
+  }
+
+  /** A rank leaves, having finished these calls. */
+  record Goodbye(int rank, Tally finished, String reason) implements Notice {
+    @Override
+    public byte[] encode() {
+      return encodeTally(new Encoder().u8(GOODBYE).u16(rank), finished).text(reason).toBytes();
+    }
+  }
+
+  /**
+   * Where a rank stands. Sent only while some rank is stalled, so it costs running calls nothing.
+   *
+   * @param serial orders one rank's notices, which may arrive by several paths
+   */
+  record Status(int rank, long serial, Tally begun, @Nullable Call stalledIn) implements Notice {
+    static Status decode(Decoder in, int size) throws ProtocolException {
+      return new Status(
+          in.rank(size),
+          in.i64(),
+          decodeTally(in, size),
+          in.flag() ? new Call(in.i64(), in.i64(), in.i64()) : null);
+    }
+
+    @Override
+    public byte[] encode() {
+      Encoder out = encodeTally(new Encoder().u8(STATUS).u16(rank).i64(serial), begun);
+      out.flag(stalledIn != null);
+      if (stalledIn != null) {
+        out.i64(stalledIn.number()).i64(stalledIn.count()).i64(stalledIn.shape());
+      }
+      return out.toBytes();
+    }
+  }
+
+  /** How many messages a rank has sent on each link that can lose one. */
+  record Sent(int rank, long serial, List<Count> counts) implements Notice {
+    static Sent decode(Decoder in, int size) throws ProtocolException {
+      Sent sent = new Sent(in.rank(size), in.i64(), new ArrayList<>());
+      for (int left = in.u16(); left > 0; left--) {
+        sent.counts.add(new Count(in.rank(size), in.u8(), in.i64()));
+      }
+      return sent;
+    }
+
+    @Override
+    public byte[] encode() {
+      Encoder out = new Encoder().u8(SENT).u16(rank).i64(serial).u16(counts.size());
+      counts.forEach(count -> out.u16(count.peer()).u8(count.link()).i64(count.messages()));
+      return out.toBytes();
+    }
+
+    record Count(int peer, int link, long messages) {}
+  }
+}
