@@ -1,0 +1,109 @@
+package io.nuvec.distributed.support;
+
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
+import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Secret;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.ring.RingBackend;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Forms rings on loopback. The setters change this instance, and return it. */
+public final class Rings {
+  private Duration timeout = Duration.ofSeconds(30);
+  private Duration formTimeout = Duration.ofSeconds(30);
+  private Duration callTimeout = Duration.ofSeconds(60);
+  private Secret key;
+  private Encryption encryption = Encryption.NONE;
+  private String groupId = "";
+  private WireChoice wire = WireChoice.AUTO;
+  private boolean sharedMemory;
+  private boolean neighboursOnly;
+  private int width = 1;
+
+  public static Rings tcp() {
+    return new Rings();
+  }
+
+  public Rings timeout(Duration value) {
+    timeout = value;
+    return this;
+  }
+
+  public Rings formTimeout(Duration value) {
+    formTimeout = value;
+    return this;
+  }
+
+  public Rings callTimeout(Duration value) {
+    callTimeout = value;
+    return this;
+  }
+
+  public Rings key(String value, Encryption covered) {
+    key = new Secret(value);
+    encryption = covered;
+    return this;
+  }
+
+  public Rings groupId(String value) {
+    groupId = value;
+    return this;
+  }
+
+  public Rings wire(WireChoice value) {
+    wire = value;
+    return this;
+  }
+
+  public Rings sharedMemory(boolean value) {
+    sharedMemory = value;
+    return this;
+  }
+
+  public Rings neighboursOnly() {
+    neighboursOnly = true;
+    return this;
+  }
+
+  public Rings width(int value) {
+    width = value;
+    return this;
+  }
+
+  public GroupSettings settings() {
+    return new GroupSettings(
+        timeout, formTimeout, callTimeout, key, encryption, groupId, wire, sharedMemory);
+  }
+
+  public List<FormedGroup> form(int size) {
+    List<List<HostPort>> hosts = FreePorts.ring(size, width);
+    return Ranks.times(size, rank -> join(rank, hosts, 0));
+  }
+
+  public FormedGroup join(int rank, List<List<HostPort>> hosts, long previousGeneration) {
+    RingLayout layout = new RingLayout(rank, hosts);
+    return RingBackend.form(
+        settings(),
+        neighboursOnly ? withPlaceholders(layout) : layout,
+        previousGeneration,
+        new CallStatistics());
+  }
+
+  private static RingLayout withPlaceholders(RingLayout layout) {
+    List<HostPort> none = Collections.nCopies(layout.width(), new HostPort("127.0.0.1", 0));
+    List<Integer> near = List.of(layout.left(), layout.rank(), layout.right());
+    return new RingLayout(
+        layout.rank(),
+        IntStream.range(0, layout.size())
+            .mapToObj(rank -> near.contains(rank) ? layout.hosts().get(rank) : none)
+            .toList());
+  }
+}
