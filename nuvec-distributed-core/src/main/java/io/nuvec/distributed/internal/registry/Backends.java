@@ -1,0 +1,80 @@
+package io.nuvec.distributed.internal.registry;
+
+import io.nuvec.distributed.Backend;
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.Layout;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.jaccl.JacclBackend;
+import io.nuvec.distributed.internal.ring.RingBackend;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The way from a configuration to the backend that forms its group. */
+public final class Backends {
+  private static final Logger log = LoggerFactory.getLogger(Backends.class);
+
+  private Backends() {}
+
+  public static boolean isAvailable(Backend backend) {
+    return backend != Backend.JACCL || JacclBackend.isAvailable();
+  }
+
+  /** Forms a first generation on the calling thread. */
+  public static FormedGroup connect(GroupConfig config) {
+    Selection selection = select(config, config.isStrict(), config.backend());
+    return selection instanceof Selection.Chosen chosen
+        ? form(config, chosen.layout(), 0, new CallStatistics())
+        : single();
+  }
+
+  public static FormedGroup single() {
+    return ConnectedGroup.alone(1, new CallStatistics());
+  }
+
+  /** Selects, and says so where the result is a group of one. */
+  static Selection select(GroupConfig config, boolean strict, Backend backend) {
+    if (strict && backend == Backend.JACCL) {
+      requireJna();
+    }
+    Selection selection = ConfigAccess.of(config).select(strict, backend);
+    if (selection instanceof Selection.NotSet notSet) {
+      if (notSet.partlySet()) {
+        log.warn("{}", notSet.reason());
+      } else {
+        log.debug("{}", notSet.reason());
+      }
+    }
+    return selection;
+  }
+
+  static FormedGroup form(
+      GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
+    if (layout.size() == 1) {
+      return ConnectedGroup.alone(previousGeneration + 1, statistics);
+    }
+    GroupSettings settings = ConfigAccess.of(config).settings();
+    if (layout instanceof RingLayout ring) {
+      return RingBackend.form(settings, ring, previousGeneration, statistics);
+    }
+    requireJna();
+    throw new DistributedConfigurationException("This build cannot form a JACCL group.");
+  }
+
+  private static void requireJna() {
+    try {
+      Class.forName("com.sun.jna.Native", false, Backends.class.getClassLoader());
+    } catch (ClassNotFoundException e) {
+      throw new DistributedConfigurationException(
+          "The JACCL backend needs JNA, which is not on the class path. Add the dependency"
+              + " net.java.dev.jna:jna, or use the ring backend.",
+          e);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.nuvec.distributed.registry;
+
+import io.nuvec.distributed.Backend;
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.registry.Backends;
+import io.nuvec.distributed.internal.registry.GroupCache;
+import java.util.Objects;
+
+/**
+ * Groups for plain Java: a {@link GroupRegistry} for the whole process, set from system properties
+ * and the environment. A Spring context shares nothing with it.
+ *
+ * <p>A shutdown hook closes the groups from here, so a rank may simply exit after its last call.
+ * Other shutdown hooks run at the same time, and cannot rely on them.
+ */
+public final class Distributed {
+  private static final GroupCache cache = new GroupCache(GroupConfig::fromEnvironment);
+  private static final ExitHook exitHook = ExitHook.install(cache);
+
+  private Distributed() {}
+
+  /** As {@link GroupRegistry#init()}: {@code init(false, ANY)}, unless the settings differ. */
+  public static Group init() {
+    return cache.init();
+  }
+
+  /** As {@link GroupRegistry#init(boolean, Backend)}. */
+  public static Group init(boolean strict, Backend backend) {
+    return cache.init(strict, Objects.requireNonNull(backend, "backend"));
+  }
+
+  /**
+   * Whether this machine could run the backend, configured or not. JACCL needs JNA on the class
+   * path, the verbs library and a device; the others are always available. It never throws.
+   */
+  public static boolean isAvailable(Backend backend) {
+    return Backends.isAvailable(backend);
+  }
+
+  /** As {@link GroupRegistry#defaultGroup()}. */
+  public static Group defaultGroup() {
+    return cache.defaultGroup();
+  }
+
+  /**
+   * Forms a new group, which is neither cached nor the default. With no backend configured it is a
+   * group of one, unless the configuration is strict.
+   *
+   * @throws DistributedConfigurationException if a setting is wrong, or is missing when strict
+   * @throws GroupUnavailableException if a rank does not join within {@code form-timeout}
+   */
+  public static Group connect(GroupConfig config) {
+    FormedGroup group = Backends.connect(Objects.requireNonNull(config, "config"));
+    exitHook.add(group);
+    return group;
+  }
+
+  /** A new group of one, whatever the environment says. */
+  public static Group single() {
+    return Backends.single();
+  }
+}

@@ -1,0 +1,224 @@
+package io.nuvec.distributed.internal.registry;
+
+import static io.nuvec.distributed.support.PairOfRanks.PATIENCE;
+import static io.nuvec.distributed.support.PairOfRanks.assertSumTogether;
+import static io.nuvec.distributed.support.PairOfRanks.inBackground;
+import static io.nuvec.distributed.support.PairOfRanks.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.management.ThreadMXBean;
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.PairOfRanks;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class RejoiningGroupTest {
+  @AutoClose private final PairOfRanks pair = new PairOfRanks();
+  private final List<Group> started = new ArrayList<>();
+
+  @AfterEach
+  void closingLeavesNoThreadTrying() {
+    started.forEach(Group::close);
+    soon()
+        .until(
+            () ->
+                Thread.getAllStackTraces().keySet().stream()
+                    .noneMatch(thread -> thread.getName().equals("nuvec-reform")));
+  }
+
+  @Test
+  void beforeTheFirstGenerationItKnowsItsPlaceAndRefusesCalls() {
+    Group group = start(pair.config(0), true);
+
+    assertThat(List.of(group.rank(), group.size())).containsExactly(0, 2);
+    assertThat(group.generation()).isZero();
+    assertThat(group.health().isUp()).isFalse();
+    assertThatThrownBy(group::barrier).isInstanceOf(GroupUnavailableException.class);
+    assertThatThrownBy(() -> group.current(Duration.ofMillis(10)))
+        .isInstanceOf(GroupUnavailableException.class);
+  }
+
+  @Test
+  void aHandleStaysFailedWhileTheGroupMovesOn() {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    Group handle = group.current(PATIENCE);
+
+    peer = restart(peer, group);
+
+    assertThat(group.generation()).isEqualTo(2);
+    assertSumTogether(group, peer);
+    assertThatThrownBy(handle::barrier).isInstanceOf(PeerFailedException.class);
+  }
+
+  @Test
+  void aCallerThatMissedAFailureGetsExactlyOneThrow() {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    group.current(PATIENCE);
+    assertSumTogether(group, peer);
+
+    peer = restart(peer, group);
+
+    assertThatThrownBy(group::barrier)
+        .isInstanceOf(GroupUnavailableException.class)
+        .hasMessageContaining("generation 1 is now 2")
+        .hasCauseInstanceOf(PeerFailedException.class);
+    assertSumTogether(group, peer);
+  }
+
+  @Test
+  void aCallerThatSawTheFailureIsServedAtOnce() {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    group.current(PATIENCE);
+    assertSumTogether(group, peer);
+    CompletableFuture<Integer> blocked = inBackground(() -> PairOfRanks.sum(group));
+
+    peer.close();
+    assertThatThrownBy(blocked::join)
+        .cause()
+        .isInstanceOfAny(PeerFailedException.class, GroupUnavailableException.class);
+
+    assertSumTogether(group, restart(peer, group));
+  }
+
+  @Test
+  void withoutReformItStaysDownUntilInit() {
+    RejoiningGroup group = start(pair.config(0), false);
+    pair.startPeer().join();
+    group.current(PATIENCE).close();
+
+    assertThatThrownBy(() -> group.current(Duration.ofMillis(200)))
+        .isInstanceOf(GroupUnavailableException.class);
+    assertThat(pair.rankZeroListens()).isFalse();
+
+    pair.close();
+    CompletableFuture<Group> peer = pair.startPeer();
+    group.cache().init();
+    assertSumTogether(group, peer.join());
+  }
+
+  @Test
+  void itKeepsTryingThroughErrorsAndTimeOuts() throws IOException {
+    Group group;
+    try (ServerSocket squatter =
+        new ServerSocket(pair.port(), 1, InetAddress.getLoopbackAddress())) {
+      group = start(pair.config(0).formTimeout(Duration.ofMillis(300)), true);
+      soon().until(() -> group.health().toString().contains("in use"));
+    }
+    soon().until(() -> group.health().toString().contains("rank 1"));
+
+    Group peer = pair.startPeer().join();
+
+    assertSumTogether(group.current(PATIENCE), peer);
+  }
+
+  @Test
+  void twoRejoiningRanksAgreeOnEveryGenerationAndObserversSeeEachOnce() {
+    RejoiningGroup zero = start(pair.config(0), true);
+    Group one = start(pair.config(1), true);
+    List<String> seen = new CopyOnWriteArrayList<>();
+    zero.cache().observe(recordingTo(seen));
+    List<String> expected = new ArrayList<>();
+
+    for (long generation = 1; generation <= 10; generation++) {
+      long wanted = generation;
+      soon().until(() -> zero.generation() == wanted && one.generation() == wanted);
+      assertSumTogether(zero.current(PATIENCE), one.current(PATIENCE));
+      expected.addAll(List.of("formed " + generation, "failed " + generation));
+      (generation % 2 == 0 ? zero : one).current(PATIENCE).close();
+      zero.cache().evict();
+    }
+
+    assertThat(List.copyOf(seen)).startsWith(expected.toArray(String[]::new));
+    assertThat(zero.cache().failures()).isEqualTo(10);
+  }
+
+  @Test
+  void closeEndsAWaitAndIsFinal() {
+    Group group = start(pair.config(0), true);
+    CompletableFuture<Group> waiting =
+        inBackground(() -> group.current(Duration.ofSeconds(Long.MAX_VALUE)));
+    soon().until(pair::rankZeroListens);
+
+    group.close();
+
+    assertThatThrownBy(waiting::join).hasCauseInstanceOf(GroupClosedException.class);
+    assertThatThrownBy(group::barrier).isInstanceOf(GroupClosedException.class);
+    assertThat(group.health().cause()).containsInstanceOf(GroupClosedException.class);
+    soon().until(() -> !pair.rankZeroListens());
+  }
+
+  @Test
+  void aGroupOfOneIsUpAtOnceAndRejoinsToo() {
+    Group group = start(GroupConfig.builder(), true);
+
+    group.current(Duration.ZERO).close();
+
+    assertThat(group.current(PATIENCE).generation()).isEqualTo(2);
+  }
+
+  @Test
+  void aCallAllocatesNothing() {
+    Group group = start(GroupConfig.builder(), true);
+    TypedBuffer data = TypedBuffer.of(new float[4]);
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    int calls = 100_000;
+    group.allSum(data);
+
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int i = 0; i < calls; i++) {
+      group.allSum(data);
+    }
+
+    assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(calls);
+  }
+
+  private RejoiningGroup start(GroupConfig.Builder builder, boolean reform) {
+    GroupConfig config = builder.build();
+    RejoiningGroup group = RejoiningGroup.start(new GroupCache(() -> config), true, reform);
+    started.add(group);
+    return group;
+  }
+
+  private Group restart(Group peer, Group survivor) {
+    peer.close();
+    soon().until(() -> !survivor.health().isUp());
+    Group restarted = pair.startPeer().join();
+    survivor.current(PATIENCE);
+    return restarted;
+  }
+
+  private static GroupObserver recordingTo(List<String> seen) {
+    return new GroupObserver() {
+      @Override
+      public void formed(FormedGroup group) {
+        seen.add("formed " + group.generation());
+      }
+
+      @Override
+      public void failed(FormedGroup group, DistributedException cause) {
+        seen.add("failed " + group.generation());
+      }
+    };
+  }
+}
