@@ -1,0 +1,145 @@
+package io.nuvec.distributed.spring;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.Setting;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.core.env.CommandLinePropertySource;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.PropertySource;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/**
+ * Reads a {@link GroupConfig} from Spring's property sources, one at a time and as text.
+ *
+ * <p>Boot's binder would not do: MLX's variables must rank between ours and {@code
+ * application.yml}, a bare duration is in seconds, and a binding error would print the key.
+ */
+final class EnvironmentSettings {
+  private static final Logger log = LoggerFactory.getLogger(EnvironmentSettings.class);
+  private static final ConfigurationPropertyName PREFIX =
+      ConfigurationPropertyName.of("nuvec.distributed");
+  private static final ConfigurationPropertyName HOSTS =
+      ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
+  private static final Pattern SPRINGS_OWN =
+      Pattern.compile("nuvec\\.distributed\\.(enabled|startup|reform\\.enabled|template\\..*)");
+
+  private final ConfigurableEnvironment environment;
+  private final GroupConfig.Builder builder = GroupConfig.builder();
+  private boolean keyIsUnresolved;
+
+  private EnvironmentSettings(ConfigurableEnvironment environment) {
+    this.environment = environment;
+  }
+
+  static GroupConfig read(ConfigurableEnvironment environment) {
+    Deque<ConfigurationPropertySource> weakestFirst = new ArrayDeque<>();
+    ConfigurationPropertySources.get(environment).forEach(weakestFirst::addFirst);
+    EnvironmentSettings settings = new EnvironmentSettings(environment);
+    for (ConfigurationPropertySource relaxed : weakestFirst) {
+      if (relaxed.getUnderlyingSource() instanceof PropertySource<?> source) {
+        settings.new Source(source, relaxed).read();
+      }
+    }
+    if (settings.keyIsUnresolved) {
+      // Its text would pass for a key, and be one that anybody who sees the file can read.
+      throw new DistributedConfigurationException(
+          Setting.KEY.property()
+              + " holds a ${...} placeholder that has no value. Define what it refers to, or set "
+              + Setting.KEY.variable()
+              + ".");
+    }
+    return settings.builder.build();
+  }
+
+  /** One property source, under its own names and under Boot's relaxed ones. */
+  private final class Source {
+    private final PropertySource<?> source;
+    private final ConfigurationPropertySource relaxed;
+    private final Set<ConfigurationPropertyName> asked = new HashSet<>();
+
+    Source(PropertySource<?> source, ConfigurationPropertySource relaxed) {
+      this.source = source;
+      this.relaxed = relaxed;
+    }
+
+    void read() {
+      builder.readVariables(name -> text(source.getProperty(name), isKey(name)));
+      builder.read(origin(), this::property);
+      if (relaxed instanceof IterableConfigurationPropertySource names) {
+        names.stream().filter(PREFIX::isAncestorOf).forEach(this::checkWasRead);
+      }
+    }
+
+    private @Nullable String property(String text) {
+      ConfigurationPropertyName name = ConfigurationPropertyName.of(text);
+      asked.add(name);
+      if (Setting.named(text).filter(s -> source.containsProperty(s.variable())).isPresent()) {
+        // Already read as a variable, whose name makes a better origin in an error.
+        return null;
+      }
+      ConfigurationProperty property = relaxed.getConfigurationProperty(name);
+      return property == null ? null : text(property.getValue(), isKey(text));
+    }
+
+    private @Nullable String text(@Nullable Object value, boolean isKey) {
+      if (value == null) {
+        return null;
+      }
+      if (isKey) {
+        keyIsUnresolved = false;
+      }
+      // A key from a variable or a mounted file is literal, as it is to a rank in plain Java.
+      if (!(value instanceof String text)
+          || (isKey && source instanceof SystemEnvironmentPropertySource)) {
+        return value.toString();
+      }
+      try {
+        return environment.resolveRequiredPlaceholders(text);
+      } catch (IllegalArgumentException unresolved) {
+        // No error yet: a stronger source may override this value.
+        keyIsUnresolved |= isKey;
+        return text;
+      }
+    }
+
+    private void checkWasRead(ConfigurationPropertyName name) {
+      if (HOSTS.isAncestorOf(name) && !asked.contains(name)) {
+        throw new DistributedConfigurationException(
+            ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
+                    + " numbered from 0; several addresses for a rank need %s.")
+                .formatted(name, origin(), Setting.RING_HOSTFILE.property()));
+      }
+      String text = name.toString();
+      if (Setting.named(text).isEmpty() && !SPRINGS_OWN.matcher(text).matches()) {
+        log.warn("{} (from {}) is no setting, and is ignored. Is it misspelt?", name, origin());
+      }
+    }
+
+    private String origin() {
+      return switch (source.getName()) {
+        case CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME -> "the command line";
+        case StandardEnvironment.SYSTEM_PROPERTIES_PROPERTY_SOURCE_NAME -> "a system property";
+        case StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME -> "the environment";
+        default -> source.getName();
+      };
+    }
+
+    private static boolean isKey(String name) {
+      return Setting.named(name).orElse(null) == Setting.KEY;
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package io.nuvec.distributed.spring;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.registry.GroupObserver;
+import io.nuvec.distributed.internal.registry.Threads;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.ApplicationEventPublisher;
+
+/** Turns the group's changes into application events, off the threads that notice them. */
+final class GroupEventPublisher implements GroupObserver {
+  private static final Logger log = LoggerFactory.getLogger(GroupEventPublisher.class);
+
+  private final ApplicationEventPublisher context;
+  private final ThreadPoolExecutor thread = Threads.serial("nuvec-events");
+  private long generation;
+
+  GroupEventPublisher(ApplicationEventPublisher context) {
+    this.context = context;
+  }
+
+  @Override
+  public void formed(FormedGroup group) {
+    generation = group.generation();
+    publish(new GroupFormedEvent(context, group));
+  }
+
+  @Override
+  public void failed(FormedGroup group, DistributedException cause) {
+    publish(new GroupFailedEvent(context, group.generation(), cause));
+  }
+
+  @Override
+  public void closed() {
+    publish(new GroupClosedEvent(context, generation));
+    thread.shutdown();
+  }
+
+  /** After the close, gives listeners a second before their beans are destroyed. */
+  void drain() {
+    try {
+      thread.awaitTermination(1, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    thread.getQueue().clear();
+  }
+
+  private void publish(GroupEvent event) {
+    thread.execute(
+        () -> {
+          try {
+            context.publishEvent(event);
+          } catch (DistributedException e) {
+            // Expected of a resync that meets the next failure, whose own event follows.
+            log.warn("A listener of {} ended: {}", event.getClass().getSimpleName(), e.toString());
+          } catch (RuntimeException e) {
+            log.error("A listener of {} failed", event.getClass().getSimpleName(), e);
+          }
+        });
+  }
+}

@@ -1,0 +1,56 @@
+package io.nuvec.distributed.spring.actuate;
+
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * Provides the health contributor {@code nuvecDistributed}, the endpoint {@code nuvec} and the
+ * {@code nuvec.*} meters for the {@link Group} bean, each only if its library is on the class path.
+ */
+@AutoConfiguration(after = NuvecDistributedAutoConfiguration.class)
+@ConditionalOnBooleanProperty(name = "nuvec.distributed.enabled", matchIfMissing = true)
+@ConditionalOnSingleCandidate(Group.class)
+public final class GroupActuatorAutoConfiguration {
+  GroupActuatorAutoConfiguration() {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnEnabledHealthIndicator.class)
+  static final class HealthConfiguration {
+    @Bean
+    @ConditionalOnEnabledHealthIndicator("nuvec-distributed")
+    @ConditionalOnMissingBean(
+        name = {"nuvecDistributedHealthIndicator", "nuvecDistributedHealthContributor"})
+    GroupHealthIndicator nuvecDistributedHealthIndicator(Group group) {
+      return new GroupHealthIndicator(group);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  static final class EndpointConfiguration {
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    GroupEndpoint nuvecEndpoint(Group group) {
+      return new GroupEndpoint(group);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterBinder.class)
+  static final class MetricsConfiguration {
+    @Bean
+    GroupMetrics nuvecGroupMetrics(Group group) {
+      return new GroupMetrics(group);
+    }
+  }
+}

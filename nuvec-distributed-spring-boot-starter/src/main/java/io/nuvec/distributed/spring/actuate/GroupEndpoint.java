@@ -1,0 +1,38 @@
+package io.nuvec.distributed.spring.actuate;
+
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+
+/** Shows the topology, each link's transport and the recent calls. It changes nothing. */
+@Endpoint(id = "nuvec")
+final class GroupEndpoint {
+  private final Group group;
+
+  GroupEndpoint(Group group) {
+    this.group = group;
+  }
+
+  @ReadOperation
+  Map<String, Object> group() {
+    GroupHealth health = group.health();
+    Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("status", health.isUp() ? "UP" : "DOWN");
+    facts.putAll(GroupDescription.of(group, health));
+    facts.put("recentCalls", recentCalls());
+    return facts;
+  }
+
+  private List<String> recentCalls() {
+    if (group instanceof RejoiningGroup rejoining) {
+      return rejoining.recentCalls();
+    }
+    return group instanceof FormedGroup formed ? formed.recentCalls() : List.of();
+  }
+}
