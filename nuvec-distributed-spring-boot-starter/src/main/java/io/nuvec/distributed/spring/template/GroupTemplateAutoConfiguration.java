@@ -1,0 +1,54 @@
+package io.nuvec.distributed.spring.template;
+
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Provides {@link GroupTemplate}, and runs the application's {@link GroupListener} methods. JSON is
+ * read and written with the application's {@link JsonMapper}, if it has one.
+ */
+@AutoConfiguration(after = NuvecDistributedAutoConfiguration.class)
+@ConditionalOnBooleanProperty(
+    name = {"nuvec.distributed.enabled", GroupTemplateProperties.PREFIX + ".enabled"},
+    matchIfMissing = true)
+@ConditionalOnSingleCandidate(Group.class)
+@EnableConfigurationProperties(GroupTemplateProperties.class)
+public final class GroupTemplateAutoConfiguration {
+  GroupTemplateAutoConfiguration() {}
+
+  @Bean
+  Payloads nuvecTemplatePayloads(
+      ObjectProvider<JsonMapper> mapper, GroupTemplateProperties properties) {
+    return new Payloads(
+        mapper.getIfUnique(JsonMapper::shared), properties.maxPayloadSize().toBytes());
+  }
+
+  /** Every rank takes part in every invocation, even one that never invokes. */
+  @Bean
+  Dispatcher nuvecTemplateDispatcher(
+      Group group,
+      ConfigurableListableBeanFactory beans,
+      Payloads payloads,
+      GroupTemplateProperties properties) {
+    return new Dispatcher(group, () -> new Listeners(beans, payloads), properties.queueCapacity());
+  }
+
+  /** Never lazy, so that a bad time-out fails the start and not the first request. */
+  @Bean
+  @Lazy(false)
+  @ConditionalOnMissingBean(GroupOperations.class)
+  GroupTemplate nuvecGroupTemplate(
+      Dispatcher dispatcher, Payloads payloads, GroupTemplateProperties properties) {
+    return new GroupTemplate(dispatcher, payloads, properties.parsedTimeout());
+  }
+}
