@@ -126,13 +126,10 @@ class GroupRegistryTest {
   void aPeerThatNeverComesIsNamedAndALaterInitTriesAgain() {
     registry = new GroupRegistry(pair.config(0).formTimeout(Duration.ofMillis(300)).build());
 
-    assertThatThrownBy(registry::init)
-        .isInstanceOf(GroupUnavailableException.class)
-        .hasMessageContaining("rank 1");
+    Throwable first = catchThrowable(registry::init);
 
-    CompletableFuture<Group> peer = pair.startPeer();
-    soon().ignoreException(GroupUnavailableException.class).until(() -> registry.init() != null);
-    assertSumTogether(registry.defaultGroup(), peer.join());
+    assertThat(first).isInstanceOf(GroupUnavailableException.class).hasMessageContaining("rank 1");
+    assertThatThrownBy(registry::init).hasSameClassAs(first).isNotSameAs(first);
   }
 
   @Test

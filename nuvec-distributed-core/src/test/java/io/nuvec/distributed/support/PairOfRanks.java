@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.registry.GroupRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -21,7 +22,7 @@ import org.awaitility.core.ConditionFactory;
 /** A ring of two on loopback. The test brings rank 0, and this plays rank 1, as often as asked. */
 public final class PairOfRanks implements AutoCloseable {
   /** For what takes milliseconds, but must not fail on a loaded machine. */
-  public static final Duration PATIENCE = Duration.ofSeconds(20);
+  public static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final int port = FreePorts.next();
   private final String hosts = "127.0.0.1:" + port + ",127.0.0.1:" + FreePorts.next();
@@ -47,6 +48,15 @@ public final class PairOfRanks implements AutoCloseable {
     CompletableFuture<Integer> theirs = inBackground(() -> sum(other));
     assertThat(sum(one)).isEqualTo(3);
     assertThat(theirs.join()).isEqualTo(3);
+  }
+
+  /** Starts a sum on another thread, and returns once it is inside the call. */
+  public static CompletableFuture<Integer> blockedSum(Group group) {
+    FormedGroup generation = (FormedGroup) group.current(PATIENCE);
+    int callsBefore = generation.recentCalls().size();
+    CompletableFuture<Integer> sum = inBackground(() -> sum(group));
+    soon().until(() -> generation.recentCalls().size() > callsBefore);
+    return sum;
   }
 
   /** The port of rank 0. */

@@ -14,8 +14,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The groups formed from one configuration, by backend, and the default among them.
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing blocks under the lock: forming and closing are the {@link Former}'s.
  */
 public final class GroupCache implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(GroupCache.class);
+
   private final Supplier<GroupConfig> configs;
   private final CallStatistics statistics = new CallStatistics();
   private final Object lock = new Object();
@@ -143,7 +148,7 @@ public final class GroupCache implements AutoCloseable {
       if (!closed) {
         closed = true;
         former.shutDown();
-        observers.forEach(GroupObserver::closed);
+        tell(GroupObserver::closed);
       }
       groups = new ArrayList<>(unclosed);
       if (defaultGroup != null) {
@@ -215,7 +220,7 @@ public final class GroupCache implements AutoCloseable {
     }
     defaultGroup = group;
     defaultFailed = false;
-    observers.forEach(observer -> observer.formed(group));
+    tell(observer -> observer.formed(group));
     // It may have gone down a moment ago, when it was not yet the default.
     noteDown(group);
   }
@@ -233,8 +238,19 @@ public final class GroupCache implements AutoCloseable {
               cause -> {
                 defaultFailed = true;
                 failures = failures + 1;
-                observers.forEach(observer -> observer.failed(group, cause));
+                tell(observer -> observer.failed(group, cause));
               });
+    }
+  }
+
+  private void tell(Consumer<GroupObserver> news) {
+    for (GroupObserver observer : observers) {
+      try {
+        news.accept(observer);
+      } catch (RuntimeException e) {
+        // Such as a meter filter of the application's. The change of state must still complete.
+        log.error("An observer of the group failed", e);
+      }
     }
   }
 

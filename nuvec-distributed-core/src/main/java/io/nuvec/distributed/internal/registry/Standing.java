@@ -12,9 +12,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** How a cache's default group stands: to read without a lock, or to wait for. */
 final class Standing implements GroupObserver {
+  private static final Logger log = LoggerFactory.getLogger(Standing.class);
+
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition changed = lock.newCondition();
 
@@ -33,6 +37,7 @@ final class Standing implements GroupObserver {
   @Override
   public void failed(FormedGroup group, DistributedException cause) {
     setLive(null);
+    log.warn("Generation {} of the group is down: {}", group.generation(), cause.getMessage());
   }
 
   @Override

@@ -91,12 +91,10 @@ class RejoiningGroupTest {
     Group peer = pair.startPeer().join();
     group.current(PATIENCE);
     assertSumTogether(group, peer);
-    CompletableFuture<Integer> blocked = inBackground(() -> PairOfRanks.sum(group));
+    CompletableFuture<Integer> blocked = PairOfRanks.blockedSum(group);
 
     peer.close();
-    assertThatThrownBy(blocked::join)
-        .cause()
-        .isInstanceOfAny(PeerFailedException.class, GroupUnavailableException.class);
+    assertThatThrownBy(blocked::join).hasCauseInstanceOf(PeerFailedException.class);
 
     assertSumTogether(group, restart(peer, group));
   }
@@ -127,9 +125,11 @@ class RejoiningGroupTest {
     }
     soon().until(() -> group.health().toString().contains("rank 1"));
 
-    Group peer = pair.startPeer().join();
+    // It rejoins too, since an attempt this short may end just as the peer's succeeds.
+    Group peer = start(pair.config(1), true);
+    soon().until(() -> group.generation() > 0 && group.generation() == peer.generation());
 
-    assertSumTogether(group.current(PATIENCE), peer);
+    assertSumTogether(group.current(PATIENCE), peer.current(PATIENCE));
   }
 
   @Test

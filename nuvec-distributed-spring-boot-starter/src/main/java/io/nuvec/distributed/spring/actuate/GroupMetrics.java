@@ -7,19 +7,20 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Operation;
+import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupCache;
+import io.nuvec.distributed.internal.registry.GroupObserver;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import java.util.HashSet;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 
 /** Meters that read the group's running totals when scraped, so a call never enters Micrometer. */
 final class GroupMetrics implements MeterBinder {
-  /** Larger groups link neighbours only, so there is nobody else to wait for. */
-  private static final int MOST_RANKS_ALL_LINKED = 16;
-
   private final Group group;
 
   GroupMetrics(Group group) {
@@ -44,7 +45,7 @@ final class GroupMetrics implements MeterBinder {
       for (Operation operation : Operation.values()) {
         bindCalls(registry, statistics, operation);
       }
-      linkedPeers().forEach(peer -> bindWait(registry, statistics, peer));
+      cache.observe(new WaitCounters(registry, statistics));
     }
   }
 
@@ -67,19 +68,29 @@ final class GroupMetrics implements MeterBinder {
         .register(registry);
   }
 
-  private static void bindWait(MeterRegistry registry, CallStatistics statistics, int peer) {
-    FunctionCounter.builder("nuvec.peer.wait", statistics, s -> s.waitedNanos(peer) / 1e9)
-        .description("Time in which calls could only wait for this rank")
-        .baseUnit("seconds")
-        .tag("peer", Integer.toString(peer))
-        .register(registry);
-  }
+  /** A counter for each peer with a link, which is known only once a generation has formed. */
+  private static final class WaitCounters implements GroupObserver {
+    private final MeterRegistry registry;
+    private final CallStatistics statistics;
+    private final Set<Integer> bound = new HashSet<>();
 
-  private IntStream linkedPeers() {
-    int rank = group.rank();
-    int size = group.size();
-    return size <= MOST_RANKS_ALL_LINKED
-        ? IntStream.range(0, size).filter(peer -> peer != rank)
-        : IntStream.of((rank + size - 1) % size, (rank + 1) % size);
+    WaitCounters(MeterRegistry registry, CallStatistics statistics) {
+      this.registry = registry;
+      this.statistics = statistics;
+    }
+
+    @Override
+    public void formed(FormedGroup group) {
+      for (GroupHealth.Peer peer : group.health().peers()) {
+        int rank = peer.rank();
+        if (!peer.transport().equals("none") && bound.add(rank)) {
+          FunctionCounter.builder("nuvec.peer.wait", statistics, s -> s.waitedNanos(rank) / 1e9)
+              .description("Time in which calls could only wait for this rank")
+              .baseUnit("seconds")
+              .tag("peer", Integer.toString(rank))
+              .register(registry);
+        }
+      }
+    }
   }
 }
