@@ -1,0 +1,129 @@
+package io.nuvec.distributed.spring.actuate;
+
+import static io.nuvec.distributed.support.PairOfRanks.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import io.nuvec.distributed.support.PairOfRanks;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+
+class GroupActuatorAutoConfigurationTest {
+  @AutoClose private final PairOfRanks pair = new PairOfRanks();
+
+  private final ApplicationContextRunner runner =
+      new ApplicationContextRunner()
+          .withConfiguration(
+              AutoConfigurations.of(
+                  NuvecDistributedAutoConfiguration.class, GroupActuatorAutoConfiguration.class));
+  private final ApplicationContextRunner rankZero =
+      runner.withPropertyValues("MLX_RANK=0", "nuvec.distributed.ring.hosts=" + pair.hosts());
+
+  @Test
+  void healthIsDownWithItsPlaceWhileTheFirstGenerationForms() {
+    rankZero
+        .withPropertyValues("nuvec.distributed.startup=background")
+        .run(
+            context -> {
+              soon().until(pair::rankZeroListens);
+
+              Health health = context.getBean(HealthIndicator.class).health();
+
+              assertThat(health.getStatus()).isEqualTo(Status.DOWN);
+              assertThat(health.getDetails())
+                  .containsEntry("backend", "ring")
+                  .containsEntry("size", 2)
+                  .containsEntry("generation", 0L)
+                  .containsKey("error");
+            });
+  }
+
+  @Test
+  void withoutReformHealthEvictsAndStaysDownWithTheCause() {
+    CompletableFuture<Group> peer = pair.startPeer();
+    rankZero
+        .withPropertyValues("nuvec.distributed.reform.enabled=false")
+        .run(
+            context -> {
+              HealthIndicator indicator = context.getBean(HealthIndicator.class);
+              peer.join().close();
+              soon().until(() -> indicator.health().getStatus().equals(Status.DOWN));
+
+              soon().until(() -> !pair.rankZeroListens());
+              assertThat(indicator.health().getDetails().get("error"))
+                  .asString()
+                  .contains("PeerFailedException", "rank 1");
+            });
+  }
+
+  @Test
+  void metersCountCallsBytesAndTheWaitForAStraggler() {
+    CompletableFuture<Group> peer = pair.startPeer();
+    rankZero.run(
+        context -> {
+          MeterRegistry meters = new SimpleMeterRegistry();
+          context.getBean(GroupMetrics.class).bindTo(meters);
+          Group group = context.getBean(Group.class);
+          CompletableFuture<Integer> caller = PairOfRanks.blockedSum(group);
+          Thread.sleep(200);
+          PairOfRanks.sum(peer.join());
+          caller.join();
+
+          FunctionTimer calls =
+              meters.get("nuvec.calls").tag("operation", "all_reduce").functionTimer();
+          assertThat(calls.count()).isOne();
+          double waited = meters.get("nuvec.peer.wait").tag("peer", "1").functionCounter().count();
+          assertThat(waited).isPositive().isLessThanOrEqualTo(calls.totalTime(TimeUnit.SECONDS));
+          assertThat(
+                  meters
+                      .get("nuvec.calls.data")
+                      .tag("operation", "all_reduce")
+                      .functionCounter()
+                      .count())
+              .isEqualTo(Integer.BYTES);
+          assertThat(meters.get("nuvec.group.up").gauge().value()).isOne();
+        });
+  }
+
+  @Test
+  void theApplicationsOwnGroupGetsHealthToo() {
+    runner
+        .withBean(Group.class, Distributed::single)
+        .run(
+            context ->
+                assertThat(context.getBean(HealthIndicator.class).health().getStatus())
+                    .isEqualTo(Status.UP));
+  }
+
+  @Test
+  void eachPartCanBeOffByItself() {
+    runner
+        .withPropertyValues("management.health.nuvec-distributed.enabled=false")
+        .run(
+            context ->
+                assertThat(context)
+                    .doesNotHaveBean(HealthIndicator.class)
+                    .doesNotHaveBean(GroupEndpoint.class)
+                    .hasSingleBean(GroupMetrics.class));
+    runner
+        .withClassLoader(new FilteredClassLoader("io.micrometer.core"))
+        .run(
+            context ->
+                assertThat(context)
+                    .hasSingleBean(HealthIndicator.class)
+                    .doesNotHaveBean("nuvecGroupMetrics"));
+  }
+}
