@@ -15,6 +15,7 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     subcommands = {
       LaunchCommand.class,
+      BenchCommand.class,
     })
 public final class Main {
   private Main() {}
