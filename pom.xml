@@ -26,8 +26,6 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <junit.version>5.14.5</junit.version>
 
-    <!-- -Dnuvec.ci=true adds the tests that need root, much memory or extra programs. -->
-    <nuvec.ci>false</nuvec.ci>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-test-sources/test-annotations/.*</errorprone.options>
   </properties>
 
@@ -93,9 +91,6 @@
           <version>3.5.6</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <systemPropertyVariables>
-              <nuvec.ci>${nuvec.ci}</nuvec.ci>
-            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 2m
@@ -110,9 +105,6 @@
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-            <systemPropertyVariables>
-              <nuvec.ci>${nuvec.ci}</nuvec.ci>
-            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 3m

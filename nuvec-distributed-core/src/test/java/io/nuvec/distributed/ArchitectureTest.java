@@ -1,0 +1,81 @@
+package io.nuvec.distributed;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Holds the layers that docs/architecture.md describes. */
+class ArchitectureTest {
+  private static final String ROOT = "io.nuvec.distributed";
+
+  /** Each uses only those before it, which also rules out cycles. */
+  private static final List<String> LAYERS =
+      Stream.of(
+              ".internal.memory",
+              "",
+              ".internal.config",
+              ".config",
+              ".internal.reduce",
+              ".internal.noise",
+              ".internal.link",
+              ".internal.verbs",
+              ".rdma",
+              ".internal.control",
+              ".internal.collective",
+              ".internal.membership",
+              ".internal.group",
+              ".internal.ring",
+              ".internal.jaccl",
+              ".internal.registry",
+              ".registry",
+              ".testing",
+              ".cli")
+          .map(suffix -> ROOT + suffix)
+          .toList();
+
+  private static final JavaClasses CLASSES =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages(ROOT);
+
+  @Test
+  void everyPackageIsALayer() {
+    assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct()).isSubsetOf(LAYERS);
+  }
+
+  @Test
+  void aLayerUsesOnlyThoseBeforeIt() {
+    for (int i = 0; i < LAYERS.size() - 1; i++) {
+      noClasses()
+          .that()
+          .resideInAnyPackage(LAYERS.subList(0, i + 1).toArray(String[]::new))
+          .should()
+          .dependOnClassesThat()
+          .resideInAPackage(LAYERS.get(i + 1))
+          .check(CLASSES);
+    }
+  }
+
+  @Test
+  void optionalLibrariesStayWhereTheyAreNeeded() {
+    onlyIn(".internal.verbs", "com.sun.jna..");
+    onlyIn(".cli", "picocli..");
+  }
+
+  private static void onlyIn(String layer, String library) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(ROOT + layer)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library)
+        .check(CLASSES);
+  }
+}

@@ -1,0 +1,112 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.support.Samples.assertHolds;
+import static io.nuvec.distributed.support.Samples.reduced;
+import static io.nuvec.distributed.support.Samples.value;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.Ranks;
+import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Samples.Storage;
+import java.util.List;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tuple;
+import net.jqwik.api.constraints.IntRange;
+
+/** Random programs on random rings. {@link Ranks} limits the time of each. */
+class CollectivePropertiesTest {
+  enum Network {
+    MLX,
+    TCP,
+    NEIGHBOURS_ONLY,
+    SHARED_MEMORY,
+    /** Every third rank keeps to TCP. */
+    MIXED
+  }
+
+  record Step(int collective, DType type, ReduceOp op, int bytes, Storage storage) {}
+
+  @Property(tries = 30, seed = "20261225", shrinking = ShrinkingMode.OFF)
+  void everyProgramGivesExactResults(
+      @ForAll Network network,
+      @ForAll @IntRange(min = 2, max = 9) int size,
+      @ForAll @IntRange(min = 1, max = 3) int width,
+      @ForAll("programs") List<Step> program) {
+    List<List<HostPort>> hosts = FreePorts.ring(size, width);
+    List<FormedGroup> groups = Ranks.times(size, rank -> rings(network, rank).join(rank, hosts, 0));
+    try {
+      Ranks.each(groups, group -> program.forEach(step -> run(group, step)));
+    } finally {
+      Ranks.close(groups);
+    }
+  }
+
+  @Provide
+  Arbitrary<List<Step>> programs() {
+    Arbitrary<Integer> bytes =
+        Arbitraries.frequencyOf(
+            Tuple.of(4, Arbitraries.integers().between(0, 100)),
+            Tuple.of(3, Arbitraries.integers().between(100, 140_000)),
+            Tuple.of(1, Arbitraries.integers().between(500_000, 1_200_000)));
+    return Combinators.combine(
+            Arbitraries.integers().between(0, 3),
+            Arbitraries.of(DType.class),
+            Arbitraries.of(ReduceOp.class),
+            bytes,
+            Arbitraries.of(Storage.class))
+        .as(Step::new)
+        .list()
+        .ofSize(8);
+  }
+
+  private static Rings rings(Network network, int rank) {
+    return switch (network) {
+      case MLX -> Rings.tcp().wire(WireChoice.MLX);
+      case TCP -> Rings.tcp();
+      case NEIGHBOURS_ONLY -> Rings.tcp().neighboursOnly();
+      case SHARED_MEMORY -> Rings.tcp().sharedMemory(true);
+      case MIXED -> Rings.tcp().sharedMemory(rank % 3 != 2);
+    };
+  }
+
+  private static void run(Group group, Step step) {
+    DType type = step.type();
+    int size = group.size();
+    int count = step.bytes() / type.byteSize();
+    int part = count / size;
+    TypedBuffer data = step.storage().of(type, count, i -> value(type, group.rank(), i));
+    switch (step.collective()) {
+      case 0 -> {
+        group.allReduce(data, step.op());
+        assertHolds(data, i -> reduced(type, step.op(), size, i));
+      }
+      case 1 -> {
+        TypedBuffer out = step.storage().allocate(type, part * size);
+        group.allGather(data.slice(0, part), out);
+        assertHolds(out, i -> value(type, (int) (i / part), i % part));
+      }
+      case 2 -> {
+        TypedBuffer out = step.storage().allocate(type, part);
+        group.sumScatter(data.slice(0, (long) part * size), out);
+        assertHolds(out, i -> reduced(type, ReduceOp.SUM, size, (long) group.rank() * part + i));
+      }
+      default -> {
+        group.broadcast(data, count % size);
+        assertHolds(data, i -> value(type, count % size, i));
+      }
+    }
+  }
+}
