@@ -1,0 +1,29 @@
+package io.nuvec.sample;
+
+import io.nuvec.distributed.Group;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.web.server.ConfigurableWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+
+/** One rank of the sample. Every rank runs the same jar. */
+@SpringBootApplication(proxyBeanMethods = false)
+public class SampleApplication {
+  public static void main(String[] args) {
+    SpringApplication.run(SampleApplication.class, args);
+  }
+
+  /** Lets ranks share a machine: rank r serves on 8080 + r, unless server.port is set. */
+  @Bean
+  WebServerFactoryCustomizer<ConfigurableWebServerFactory> portOfRank(
+      Group group, Environment environment) {
+    return server -> {
+      if (!environment.containsProperty("server.port")) {
+        int firstPort = environment.getProperty("sample.first-port", Integer.class, 8080);
+        server.setPort(firstPort + group.rank());
+      }
+    };
+  }
+}
