@@ -1,0 +1,74 @@
+package io.nuvec.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.nuvec.distributed.support.Prerequisites;
+import io.nuvec.sample.Searches.Search;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class ThreeRanksIT {
+  @AutoClose private final Ring ring = new Ring(3);
+
+  @Test
+  void trainAndGoDownWithAKilledRankAndComeBackWithIt() throws Exception {
+    Search search = Searches.ALL.get(0);
+    ring.startAll();
+    ring.awaitTrained();
+    search.check(ring.app(2).post("/search", search.json()));
+    List<App> survivors = List.of(ring.app(1), ring.app(2));
+
+    ring.kill(0);
+
+    await()
+        .pollInterval(Duration.ofMillis(20))
+        .atMost(Duration.ofSeconds(2))
+        .untilAsserted(
+            () -> {
+              for (App survivor : survivors) {
+                App.Answer health = survivor.health();
+                assertThat(health.status()).isEqualTo(503);
+                assertThat(health.body().at("/components/nuvecDistributed/status").asString())
+                    .isEqualTo("DOWN");
+              }
+            });
+    assertThat(ring.app(1).post("/search", search.json()).status()).isEqualTo(503);
+    assertThat(ring.app(1).post("/predict", search.json()).status()).isEqualTo(200);
+
+    ring.start(0);
+    ring.awaitTrained();
+
+    assertThat(ring.process(0).output()).contains("resuming from step 300 of rank 1");
+    for (int rank = 0; rank < 3; rank++) {
+      JsonNode status = ring.app(rank).get("/status").body();
+      assertThat(status.at("/score/generation").asInt()).isEqualTo(2);
+      assertThat(status.get("losses")).hasSize(300);
+      search.check(ring.app(rank).post("/search", search.json()));
+    }
+  }
+
+  @Test
+  void aRankKilledInTrainingCostsNoAccuracy() throws Exception {
+    Prerequisites.requireCi("time for four starts");
+    ring.start(0);
+    ring.start(1);
+    // The others spend nearly all their time inside a sum, waiting for this one.
+    ring.start(2, "--sample.pause-millis=30");
+    ring.process(2).awaitLine("step 50 of", App.PATIENCE);
+
+    ring.kill(2);
+
+    for (int rank = 0; rank < 2; rank++) {
+      assertThat(ring.process(rank).awaitLine("paused at step", Duration.ofSeconds(5)))
+          .contains("rank 2");
+    }
+    ring.start(2);
+    assertThat(ring.process(2).awaitLine("resuming from step", App.PATIENCE))
+        .doesNotContain("step 300");
+    ring.awaitTrained();
+  }
+}
