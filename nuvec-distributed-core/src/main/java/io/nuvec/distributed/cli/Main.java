@@ -16,6 +16,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       LaunchCommand.class,
       BenchCommand.class,
+      DoctorCommand.class,
     })
 public final class Main {
   private Main() {}

@@ -21,6 +21,7 @@ final class OutputRelay {
   private final PrintStream to;
   private final byte[] prefix;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
+  private final ByteArrayOutputStream wholeLines = new ByteArrayOutputStream();
   private final Thread thread = new Thread(this::copy, "launch-output");
 
   /** When the read in progress began, or 0 outside one. */
@@ -65,9 +66,11 @@ final class OutputRelay {
           endLine();
         }
       }
+      writeWholeLines();
     }
     if (line.size() > 0) {
       endLine();
+      writeWholeLines();
     }
   }
 
@@ -83,14 +86,18 @@ final class OutputRelay {
   }
 
   private void endLine() {
-    ByteArrayOutputStream whole = new ByteArrayOutputStream(prefix.length + line.size() + 1);
-    whole.writeBytes(prefix);
-    whole.writeBytes(line.toByteArray());
-    whole.write('\n');
+    wholeLines.writeBytes(prefix);
+    wholeLines.writeBytes(line.toByteArray());
+    wholeLines.write('\n');
     line.reset();
+  }
+
+  /** Lines that a rank wrote together stay together. */
+  private void writeWholeLines() {
     synchronized (WRITING) {
-      to.write(whole.toByteArray(), 0, whole.size());
+      to.write(wholeLines.toByteArray(), 0, wholeLines.size());
       to.flush();
     }
+    wholeLines.reset();
   }
 }

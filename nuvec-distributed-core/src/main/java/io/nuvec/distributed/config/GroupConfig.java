@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.config.GivenSettings;
 import io.nuvec.distributed.internal.config.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -137,7 +136,7 @@ public final class GroupConfig {
      * @throws DistributedConfigurationException if there is no such setting
      */
     public Builder set(String name, String value) {
-      return set(Setting.named(name).orElseThrow(() -> unknown(name)), value);
+      return set(Setting.require(name), value);
     }
 
     /** Sets the backend to ask for. */
@@ -212,12 +211,6 @@ public final class GroupConfig {
     private Builder set(Setting setting, String value) {
       given.set(setting, value, "GroupConfig.Builder");
       return this;
-    }
-
-    private static DistributedConfigurationException unknown(String name) {
-      return new DistributedConfigurationException(
-          "There is no setting '%s'. Use one of %s."
-              .formatted(name, Arrays.stream(Setting.values()).map(Setting::shortName).toList()));
     }
   }
 }

@@ -37,7 +37,9 @@ record Json(Place place, JsonToken kind, String text, List<Json> items, Map<Stri
    * @param example a small valid file, shown in errors
    */
   static Json parse(Given file, String text, String example) {
-    try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), text)) {
+    // Copied along from a README. Its line stays, so that line numbers hold.
+    String unfenced = text.replaceAll("(?m)^```\\w* *$", "");
+    try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), unfenced)) {
       try {
         return onlyValue(file, parser, example);
       } catch (JacksonException e) {

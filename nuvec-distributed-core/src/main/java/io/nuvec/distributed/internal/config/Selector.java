@@ -47,13 +47,13 @@ final class Selector {
       if (missingForRing().isEmpty()) {
         return ring();
       }
-      lacks.add("The ring lacks " + String.join(" and ", missingForRing()) + ".");
+      lacks.add("The ring lacks " + Values.listed(missingForRing(), "and") + ".");
     }
     if (wanted != Backend.RING) {
       if (missingForJaccl().isEmpty()) {
         return jaccl();
       }
-      lacks.add("JACCL lacks " + String.join(" and ", missingForJaccl()) + ".");
+      lacks.add("JACCL lacks " + Values.listed(missingForJaccl(), "and") + ".");
     }
     String missing = String.join(" ", lacks);
     if (strict) {
@@ -71,10 +71,10 @@ final class Selector {
       return missing;
     }
     if (!has(Setting.RANK) && launcher.isEmpty()) {
-      missing.add(named("MLX_RANK", Setting.RANK));
+      missing.add(named("a rank", Setting.RANK));
     }
     if (!has(Setting.RING_HOSTFILE)) {
-      missing.add(named("MLX_HOSTFILE", Setting.RING_HOSTFILE, Setting.RING_HOSTS));
+      missing.add(named("hosts", Setting.RING_HOSTFILE, Setting.RING_HOSTS.property()));
     }
     return missing;
   }
@@ -82,12 +82,14 @@ final class Selector {
   private List<String> missingForJaccl() {
     List<String> missing = new ArrayList<>();
     if (given.findJacclRank().isEmpty() && launcher.isEmpty()) {
-      missing.add(named(GivenSettings.JACCL_RANK + " or MLX_RANK", Setting.RANK));
+      missing.add(named("a rank", Setting.RANK, GivenSettings.JACCL_RANK));
     }
-    Stream.of(Setting.JACCL_DEVICES, Setting.JACCL_COORDINATOR)
-        .filter(setting -> !has(setting))
-        .forEach(
-            setting -> missing.add(named(String.join(" or ", setting.mlxVariables()), setting)));
+    if (!has(Setting.JACCL_DEVICES)) {
+      missing.add(named("a device file", Setting.JACCL_DEVICES));
+    }
+    if (!has(Setting.JACCL_COORDINATOR)) {
+      missing.add(named("a coordinator", Setting.JACCL_COORDINATOR));
+    }
     return missing;
   }
 
@@ -146,8 +148,10 @@ final class Selector {
     return address;
   }
 
-  private static String named(String variables, Setting... settings) {
-    List<String> properties = Stream.of(settings).map(Setting::property).toList();
-    return variables + " (" + String.join(" or ", properties) + ")";
+  private static String named(String what, Setting setting, String... otherNames) {
+    List<String> names = new ArrayList<>(setting.mlxVariables());
+    names.add(setting.property());
+    names.addAll(List.of(otherNames));
+    return what + " (" + Values.listed(names, "or") + ")";
   }
 }

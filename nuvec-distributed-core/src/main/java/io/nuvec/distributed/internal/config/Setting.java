@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.config;
 
+import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -46,6 +47,18 @@ public enum Setting {
         .filter(
             s -> wanted.equals(lettersOf(s.shortName)) || wanted.equals(lettersOf(s.property())))
         .findFirst();
+  }
+
+  /** As {@link #named}, with an error that lists the names. */
+  public static Setting require(String name) {
+    return named(name)
+        .orElseThrow(
+            () ->
+                new DistributedConfigurationException(
+                    "There is no setting %s. Use one of %s."
+                        .formatted(
+                            Given.quote(name),
+                            Arrays.stream(values()).map(Setting::shortName).toList())));
   }
 
   public String shortName() {

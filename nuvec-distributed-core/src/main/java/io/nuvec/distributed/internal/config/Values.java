@@ -22,19 +22,21 @@ final class Values {
   }
 
   static <E extends Enum<E>> E choice(Given given, Class<E> type) {
-    List<String> names = Arrays.stream(type.getEnumConstants()).map(Values::nameOf).toList();
+    List<String> names =
+        Arrays.stream(type.getEnumConstants()).map(choice -> lowerCase(choice.name())).toList();
     int index = names.indexOf(lowerCase(given.text()));
     if (index < 0) {
-      int last = names.size() - 1;
-      throw given.error(
-          "there is no such choice. Use %s or %s."
-              .formatted(String.join(", ", names.subList(0, last)), names.get(last)));
+      throw given.error("there is no such choice. Use " + listed(names, "or") + ".");
     }
     return type.getEnumConstants()[index];
   }
 
-  static String nameOf(Enum<?> choice) {
-    return lowerCase(choice.name());
+  /** As in "a, b or c". */
+  static String listed(List<String> items, String conjunction) {
+    int last = items.size() - 1;
+    return last == 0
+        ? items.get(0)
+        : String.join(", ", items.subList(0, last)) + " " + conjunction + " " + items.get(last);
   }
 
   static int rank(Given given) {

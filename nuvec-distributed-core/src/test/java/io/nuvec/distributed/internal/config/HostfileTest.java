@@ -24,6 +24,7 @@ class HostfileTest {
         "# ranks\r\n[ // first\r\n [\" A : 32323 \",], /* second */ ['B:32324'],\r\n]\r\n",
         "[{\"ssh\": \"x\", \"ips\": [\"a\"]}, {\"ssh\": \"y\", \"ips\": [\"b\"], \"rdma\": []}]",
         "{\"backend\": \"ring\", \"envs\": [], \"hosts\": [{\"ips\": [\"a\"]}, {\"ips\": [\"b\"]}]}",
+        "```json\r\n['a:32323', 'b:32324']\r\n```\r\n",
         "{Hosts: [{IPs: 'a'}, {\" ips \": ['b']}]}"
       })
   void readsEveryShapeAlike(String text) {

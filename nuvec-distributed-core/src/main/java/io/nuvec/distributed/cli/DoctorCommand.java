@@ -1,0 +1,94 @@
+package io.nuvec.distributed.cli;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.Configuration;
+import io.nuvec.distributed.internal.config.JacclLayout;
+import io.nuvec.distributed.internal.config.Layout;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.registry.Distributed;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "doctor",
+    description = {
+      "Checks this rank's settings, addresses and RDMA devices.",
+      "It reads variables and system properties, not application.yml."
+    })
+final class DoctorCommand implements Callable<Integer> {
+  @Option(
+      names = "--connect",
+      description = "Also form the group and measure each link. Run it on every rank.")
+  private boolean connect;
+
+  @Option(names = "--json", description = "Print one line of JSON.")
+  private boolean json;
+
+  private final Report report = new Report();
+
+  @Override
+  public Integer call() {
+    try {
+      SettingsCheck.run(report).ifPresent(this::checkBackend);
+    } catch (DistributedException e) {
+      report.problem(e);
+    }
+    RdmaCheck.listDevices(report);
+    PrintWriter out =
+        new PrintWriter(
+            System.out, false, json ? StandardCharsets.UTF_8 : Charset.defaultCharset());
+    if (json) {
+      report.printJson(out);
+    } else {
+      report.printText(out);
+    }
+    out.flush();
+    return report.isOk() ? 0 : 1;
+  }
+
+  private void checkBackend(Configuration configuration) {
+    Selection selection = configuration.select(configuration.isStrict(), configuration.backend());
+    Report.Table table = report.table("backend", "name", "rank", "size", "cabling");
+    if (selection instanceof Selection.Chosen chosen) {
+      Layout layout = chosen.layout();
+      String cabling =
+          layout instanceof JacclLayout jaccl ? (jaccl.mesh() ? "mesh" : "ring") : null;
+      table.add(
+          chosen.backend().name().toLowerCase(Locale.ROOT), layout.rank(), layout.size(), cabling);
+      report.note(chosen.reason());
+      if (layout.size() > 1) {
+        checkLayout(layout, configuration.settings().key() != null);
+      }
+    } else if (selection instanceof Selection.NotSet notSet) {
+      table.add("none", 0, 1, null);
+      if (connect || notSet.partlySet()) {
+        report.problem(notSet.reason() + " Set what one of them lacks, or use launch.");
+      } else {
+        report.note(notSet.reason());
+      }
+    }
+  }
+
+  private void checkLayout(Layout layout, boolean hasKey) {
+    AddressCheck addresses = new AddressCheck(report, hasKey);
+    if (layout instanceof RingLayout ring) {
+      addresses.check(ring);
+    } else if (layout instanceof JacclLayout jaccl) {
+      addresses.check(jaccl);
+      RdmaCheck.checkCables(jaccl, report);
+    }
+    if (connect && report.isOk()) {
+      try (Group group = Distributed.connect(GroupConfig.fromEnvironment())) {
+        LinkCheck.run(group, report);
+      }
+    }
+  }
+}

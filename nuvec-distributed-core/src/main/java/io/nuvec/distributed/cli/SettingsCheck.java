@@ -1,0 +1,69 @@
+package io.nuvec.distributed.cli;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.internal.config.Configuration;
+import io.nuvec.distributed.internal.config.Given;
+import io.nuvec.distributed.internal.config.GivenSettings;
+import io.nuvec.distributed.internal.config.Setting;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Lists every setting with its origin, and all that is wrong with them rather than the first. */
+final class SettingsCheck {
+  private static final Pattern OUR_NAMES = Pattern.compile("(?i)nuvec[._]distributed[._].*");
+  private static final Pattern STARTER_NAMES =
+      Pattern.compile("(?i)nuvec.distributed.(enabled|startup|(reform|template)[._].*)");
+
+  private static final Map<Setting, String> DERIVED_DEFAULTS =
+      Map.of(Setting.FORM_TIMEOUT, "as timeout", Setting.ENCRYPT, "with a key, on TCP");
+
+  private SettingsCheck() {}
+
+  /** The settings of this process, if they can be used. */
+  static Optional<Configuration> run(Report report) {
+    GivenSettings given = GivenSettings.ofThisProcess();
+    Report.Table table = report.table("settings", "name", "value", "origin");
+    for (Setting setting : Setting.values()) {
+      Optional<Given> value =
+          given
+              .find(setting)
+              .or(() -> setting == Setting.RANK ? given.findJacclRank() : Optional.empty());
+      String derived = DERIVED_DEFAULTS.get(setting);
+      table.add(
+          setting.shortName(),
+          value.map(Given::shown).orElse(derived),
+          value.map(Given::origin).orElse(derived == null ? null : "the default"));
+      // Alone, encrypt would lack its key. The check of the whole covers it.
+      value.filter(unused -> setting != Setting.ENCRYPT).ifPresent(one -> checkAlone(one, report));
+    }
+    warnOfUnknownNames(report);
+    return check(given, report);
+  }
+
+  private static void checkAlone(Given value, Report report) {
+    GivenSettings alone = new GivenSettings();
+    alone.set(value.setting(), value.text(), value.origin());
+    check(alone, report);
+  }
+
+  private static Optional<Configuration> check(GivenSettings given, Report report) {
+    try {
+      return Optional.of(new Configuration(given));
+    } catch (DistributedConfigurationException e) {
+      report.problem(e);
+      return Optional.empty();
+    }
+  }
+
+  private static void warnOfUnknownNames(Report report) {
+    Stream.concat(
+            System.getenv().keySet().stream(),
+            System.getProperties().stringPropertyNames().stream())
+        .filter(OUR_NAMES.asMatchPredicate().and(STARTER_NAMES.asMatchPredicate().negate()))
+        .filter(name -> Setting.named(name).isEmpty())
+        .sorted()
+        .forEach(name -> report.warn(name + " is no setting, and is ignored. Check its spelling."));
+  }
+}

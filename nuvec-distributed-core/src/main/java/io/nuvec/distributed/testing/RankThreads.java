@@ -1,0 +1,142 @@
+package io.nuvec.distributed.testing;
+
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.testing.LocalRanks.Computation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One run of {@link LocalRanks}: a thread for each rank, and what became of it. */
+final class RankThreads<T extends @Nullable Object> {
+  private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
+
+  private final Computation<T> computation;
+  private final List<Thread> threads;
+  private final CountDownLatch formed;
+  private final CountDownLatch decided = new CountDownLatch(1);
+  private final Map<Integer, T> results = new TreeMap<>();
+  private final List<RankFailureException> failures = new ArrayList<>();
+
+  RankThreads(List<GroupConfig> configs, Computation<T> computation) {
+    this.computation = computation;
+    formed = new CountDownLatch(configs.size());
+    threads =
+        IntStream.range(0, configs.size())
+            .mapToObj(rank -> new Thread(() -> live(rank, configs.get(rank)), "rank-" + rank))
+            .toList();
+  }
+
+  static void fail(Group group) {
+    if (!(group instanceof SideGroup connected)) {
+      throw new IllegalArgumentException(
+          "this group did not come from LocalRanks. To fail a rank of your own, close it.");
+    }
+    connected.abort("rank " + group.rank() + " was failed by the test");
+  }
+
+  List<T> run(Duration limit) {
+    for (Thread thread : threads) {
+      thread.setDaemon(true);
+      thread.start();
+    }
+    try {
+      if (!decided.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS)) {
+        failUnfinished("did not finish within " + limit.toMillis() / 1e3 + " s");
+      }
+      awaitThreads();
+    } catch (InterruptedException e) {
+      failUnfinished("had not finished when the test was interrupted");
+      threads.forEach(Thread::interrupt);
+      Thread.currentThread().interrupt();
+    }
+    return outcome();
+  }
+
+  private void live(int rank, GroupConfig config) {
+    try (Group group = Distributed.connect(config)) {
+      compute(rank, group);
+    } catch (RuntimeException | Error e) {
+      addFailure(rank, e);
+    }
+  }
+
+  /** A failure is recorded before the group closes, and so before the failures that it causes. */
+  private void compute(int rank, Group group) {
+    try {
+      formed.countDown();
+      formed.await();
+      addResult(rank, computation.compute(group));
+    } catch (Throwable e) {
+      addFailure(rank, e);
+      return;
+    }
+    try {
+      // Leaving now would turn the health of slower ranks down while they may still look at it.
+      decided.await();
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized void addResult(int rank, T result) {
+    results.put(rank, result);
+    if (results.size() == threads.size()) {
+      decided.countDown();
+    }
+  }
+
+  private synchronized void addFailure(int rank, Throwable cause) {
+    if (failures.stream().noneMatch(failure -> failure.rank() == rank)) {
+      failures.add(new RankFailureException(rank, cause));
+    }
+    decided.countDown();
+  }
+
+  private synchronized void failUnfinished(String what) {
+    for (int rank = 0; rank < threads.size(); rank++) {
+      if (!results.containsKey(rank)) {
+        TimeoutException stuck =
+            new TimeoutException(what + "; ranks that had returned: " + results.keySet());
+        stuck.setStackTrace(threads.get(rank).getStackTrace());
+        addFailure(rank, stuck);
+      }
+    }
+  }
+
+  /** Bounded, since code that ignores an interrupt cannot be stopped. */
+  private void awaitThreads() throws InterruptedException {
+    if (hasFailed()) {
+      threads.forEach(Thread::interrupt);
+    }
+    long deadline = System.nanoTime() + TIME_TO_STOP.toNanos();
+    for (Thread thread : threads) {
+      TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+    }
+  }
+
+  private synchronized boolean hasFailed() {
+    return !failures.isEmpty();
+  }
+
+  private synchronized List<T> outcome() {
+    if (failures.isEmpty()) {
+      return Collections.unmodifiableList(new ArrayList<>(results.values()));
+    }
+    RankFailureException first = failures.get(0);
+    failures.stream().skip(1).forEach(first::addSuppressed);
+    // The test's own line is more use than that of the rank's thread, which the cause has.
+    first.fillInStackTrace();
+    throw first;
+  }
+}
