@@ -2,9 +2,9 @@ package io.nuvec.distributed.internal.verbs;
 
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.noise.Primitives;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.security.SecureRandom;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,7 +12,6 @@ import org.slf4j.LoggerFactory;
 /** One end of a cable: a queue pair with its completion queue and its registered memory. */
 public final class QueuePair implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(QueuePair.class);
-  private static final SecureRandom random = new SecureRandom();
 
   /** Sends need only local writes, but these three are what is known to work on Thunderbolt. */
   private static final int THUNDERBOLT_ACCESS =
@@ -58,10 +57,10 @@ public final class QueuePair implements AutoCloseable {
       endpoint =
           new Endpoint(
               NativeBlock.intAt(handle, Abi.QP_NUM),
-              random.nextInt(PACKET_NUMBERS),
+              Math.floorMod(Primitives.randomLong(), PACKET_NUMBERS),
               device.port.lid(),
               device.gid,
-              random.nextLong(),
+              Primitives.randomLong(),
               grantedDepth(),
               verbs.platform().mostFramesPerMessage());
       initialize();
@@ -168,7 +167,7 @@ public final class QueuePair implements AutoCloseable {
           "RDMA device %s granted a queue depth of %d, and a link needs %d. %s"
               .formatted(device.name, depth, Geometry.FEWEST_SLOTS, END_OTHERS));
     }
-    return depth;
+    return Math.min(depth, Geometry.DEPTH);
   }
 
   private void initialize() {

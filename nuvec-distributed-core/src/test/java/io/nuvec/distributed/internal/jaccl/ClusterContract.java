@@ -1,0 +1,37 @@
+package io.nuvec.distributed.internal.jaccl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.GroupContract;
+import io.nuvec.distributed.support.Ranks;
+import java.util.List;
+
+/** The contract with all ranks of a cluster in this process. */
+abstract class ClusterContract extends GroupContract {
+  final Cluster cluster;
+
+  ClusterContract(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  /** Each group's first call is one byte, straight after forming. */
+  @Override
+  protected List<FormedGroup> form() {
+    return Ranks.times(
+        cluster.size,
+        rank -> {
+          FormedGroup group = cluster.join(rank);
+          byte[] one = {(byte) (rank + 1)};
+          group.allSum(TypedBuffer.of(one));
+          assertThat((int) one[0]).isEqualTo(cluster.size * (cluster.size + 1) / 2);
+          return group;
+        });
+  }
+
+  @Override
+  protected String transport() {
+    return "verbs";
+  }
+}
