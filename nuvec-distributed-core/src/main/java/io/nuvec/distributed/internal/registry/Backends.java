@@ -6,6 +6,7 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
@@ -64,7 +65,7 @@ public final class Backends {
       return RingBackend.form(settings, ring, previousGeneration, statistics);
     }
     requireJna();
-    throw new DistributedConfigurationException("This build cannot form a JACCL group.");
+    return JacclBackend.form(settings, (JacclLayout) layout, previousGeneration, statistics);
   }
 
   private static void requireJna() {
