@@ -20,8 +20,8 @@ async function call(path, body) {
 
 function drawRing(status, state) {
   const ranks = [...status.peers, { rank: status.rank, state, transport: "this page" }];
-  const radius = 82;
-  const nodeRadius = Math.min(33, 220 / ranks.length);
+  const radius = 85;
+  const nodeRadius = Math.min(38, 220 / ranks.length);
   const nodes = ranks.map((peer) => {
     const angle = (2 * Math.PI * peer.rank) / ranks.length;
     const [x, y] = [Math.sin(angle), -Math.cos(angle)];
@@ -69,7 +69,7 @@ async function watchStatus() {
   try {
     lastStatus = await call("status");
     const state = lastStatus.downBecause ? "DOWN" : "UP";
-    showState(state, lastStatus.downBecause ?? "");
+    showState(state, [lastStatus.downBecause, lastStatus.details.forming].filter(Boolean).join("\n"));
     drawRing(lastStatus, state);
     drawLoss(lastStatus);
   } catch (error) {
@@ -99,7 +99,8 @@ const probabilityBar = (probability, label) =>
 
 const neighbourCard = ({ digit, distance, rank }) =>
   html("figure", {}, picture(digit),
-    html("figcaption", {}, html("b", {}, `${digit.label} on rank ${rank}`), html("small", {}, `distance ${distance}`)));
+    html("figcaption", {}, html("b", {}, `rank ${rank}`),
+      html("small", {}, `label ${digit.label}`), html("small", {}, `distance ${distance}`)));
 
 async function choose(button, digit) {
   document.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
