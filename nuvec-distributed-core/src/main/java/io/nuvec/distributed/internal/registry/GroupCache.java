@@ -147,8 +147,9 @@ public final class GroupCache implements AutoCloseable {
     synchronized (lock) {
       if (!closed) {
         closed = true;
-        former.shutDown();
+        // First, so that nobody takes a cancelled attempt for one that failed.
         tell(GroupObserver::closed);
+        former.shutDown();
       }
       groups = new ArrayList<>(unclosed);
       if (defaultGroup != null) {
