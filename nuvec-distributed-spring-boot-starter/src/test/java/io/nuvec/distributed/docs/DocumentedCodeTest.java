@@ -1,0 +1,127 @@
+package io.nuvec.distributed.docs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import javax.tools.Diagnostic;
+import javax.tools.DiagnosticCollector;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Compiles each Java block of the README and the docs by itself. A block is a compilation unit, or,
+ * after a line {@code <!-- statements -->}, statements that may use {@code Group group}.
+ */
+class DocumentedCodeTest {
+  private static final Path ROOT = Path.of("..");
+  private static final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+  private static final StandardJavaFileManager files =
+      compiler.getStandardFileManager(null, Locale.ROOT, UTF_8);
+
+  /** On one line, so that the compiler's line numbers are the block's. */
+  private static final String BEFORE_STATEMENTS =
+      "import io.nuvec.distributed.*; import io.nuvec.distributed.config.*;"
+          + " import io.nuvec.distributed.registry.*; import io.nuvec.distributed.testing.*;"
+          + " import java.nio.*; import java.nio.file.*; import java.time.*; import java.util.*;"
+          + " class Statements { Group group; void run() throws Exception { ";
+
+  @TempDir static Path classes;
+
+  @AfterAll
+  static void closeFiles() throws IOException {
+    files.close();
+  }
+
+  @TestFactory
+  Stream<DynamicTest> everyBlockCompiles() throws IOException {
+    List<Path> pages = new ArrayList<>(List.of(ROOT.resolve("README.md")));
+    try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+      docs.filter(page -> page.toString().endsWith(".md")).sorted().forEach(pages::add);
+    }
+    List<Block> blocks = new ArrayList<>();
+    for (Path page : pages) {
+      blocks.addAll(blocksOf(ROOT.relativize(page).toString(), Files.readAllLines(page)));
+    }
+    assertThat(blocks).isNotEmpty();
+    return blocks.stream()
+        .map(b -> dynamicTest(b.page + ":" + b.fenceLine, () -> assertThat(b.errors()).isEmpty()));
+  }
+
+  @Test
+  void aWrongCallIsReportedAtItsLine() {
+    List<String> page =
+        List.of("<!-- statements -->", "```java", "group.barrier();", "group.noSuchCall();", "```");
+
+    assertThat(blocksOf("page.md", page).get(0).errors())
+        .singleElement()
+        .asString()
+        .startsWith("page.md:4: cannot find symbol");
+  }
+
+  private static List<Block> blocksOf(String page, List<String> text) {
+    List<String> lines = text.stream().map(String::strip).toList();
+    List<Block> blocks = new ArrayList<>();
+    String previous = "";
+    for (int i = 0; i < lines.size(); i++) {
+      if (lines.get(i).equals("```java")) {
+        List<String> rest = lines.subList(i + 1, lines.size());
+        assertThat(rest).as("the rest of %s after line %d", page, i + 1).contains("```");
+        String code = String.join("\n", rest.subList(0, rest.indexOf("```")));
+        boolean statements = previous.equals("<!-- statements -->");
+        blocks.add(new Block(page, i + 1, statements ? BEFORE_STATEMENTS + code + "\n}}" : code));
+      }
+      previous = lines.get(i).isEmpty() ? previous : lines.get(i);
+    }
+    return blocks;
+  }
+
+  private static final class Block extends SimpleJavaFileObject {
+    private final String page;
+    private final int fenceLine;
+    private final String code;
+
+    Block(String page, int fenceLine, String code) {
+      super(URI.create("block:///Block.java"), Kind.SOURCE);
+      this.page = page;
+      this.fenceLine = fenceLine;
+      this.code = code;
+    }
+
+    List<String> errors() {
+      DiagnosticCollector<JavaFileObject> found = new DiagnosticCollector<>();
+      List<String> options = List.of("-proc:none", "-d", classes.toString());
+      compiler.getTask(null, files, found, options, null, List.of(this)).call();
+      return found.getDiagnostics().stream()
+          .filter(d -> d.getKind() == Diagnostic.Kind.ERROR)
+          .map(d -> page + ":" + (fenceLine + d.getLineNumber()) + ": " + d.getMessage(Locale.ROOT))
+          .toList();
+    }
+
+    @Override
+    public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+      return code;
+    }
+
+    @Override
+    public boolean isNameCompatible(String simpleName, Kind kind) {
+      return true;
+    }
+  }
+}
