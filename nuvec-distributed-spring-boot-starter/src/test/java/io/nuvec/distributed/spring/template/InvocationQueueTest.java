@@ -44,6 +44,20 @@ class InvocationQueueTest {
   }
 
   @Test
+  void theOldestRequestOfAnyRankGoesFirst() throws InterruptedException {
+    CompletableFuture<Void> holder = hold(-1);
+    CompletableFuture<Void> older = queue(1, 1);
+    // Ranks read their clocks at slightly different moments.
+    Thread.sleep(500);
+    CompletableFuture<Void> younger = queue(0, 2);
+
+    blocked.released.release();
+    CompletableFuture.allOf(holder, older, younger).join();
+
+    assertThat(blocked.started).containsExactly(1, 2);
+  }
+
+  @Test
   void queuedRequestsSurviveAFailedInvocation() throws InterruptedException {
     CompletableFuture<Void> holder = hold(0);
     CompletableFuture<Void> waiting = CompletableFuture.allOf(queue(0, 1), queue(1, 2));
