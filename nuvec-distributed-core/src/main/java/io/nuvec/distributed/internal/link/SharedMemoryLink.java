@@ -11,11 +11,18 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link between two processes on one host: a ring of slots each way in memory that both map.
+ * A link between two processes on one host, in memory that both map.
  *
- * <p>A slot starts with a stamp that holds its number and length, so a small message and the news
- * of it share a cache line. A rank about to sleep says so in the memory, and the other wakes it
- * with a byte on their socket, whose end also tells of a death.
+ * <p>Each side fills a ring of cells. A cell is one cache line: a stamp and a few bytes, so that a
+ * small message and the news of it arrive together. More bytes go in a block, which the stamp
+ * names.
+ *
+ * <p>Blocks belong to neither side. A reader keeps the block that it has just read, and writes its
+ * own next message there, while those lines are in its cache and no other. That halves the traffic
+ * between cores. It hands blocks back only when it holds more than its share.
+ *
+ * <p>A rank about to sleep says so in the memory, and the other wakes it with a byte on their
+ * socket, whose end also tells of a death.
  */
 public final class SharedMemoryLink implements Link {
   private static final VarHandle WORD =
@@ -24,22 +31,35 @@ public final class SharedMemoryLink implements Link {
   /** Two cache lines, as processors fetch them in pairs. */
   private static final int APART = 128;
 
-  private static final int SLOTS = Integer.getInteger("tune.slots", 16);
+  private static final int CELLS = 64;
   private static final int STAMP = Long.BYTES;
-  private static final int PAYLOAD = Integer.getInteger("tune.payload", 32 * 1024) + APART - STAMP;
-  private static final int SLOT = STAMP + PAYLOAD;
+  private static final int INLINE = 64 - STAMP;
 
-  // Each side's half: the slots it has consumed, what it sleeps for, and the slots it fills.
+  private static final int BLOCKS = Integer.getInteger("tune.blocks", 32);
+  private static final int BLOCK = Integer.getInteger("tune.block", 32 * 1024);
+  private static final int MOST_KEPT = BLOCKS * 3 / 4;
+  private static final int NO_BLOCK = -1;
+  private static final boolean CLAIM = Boolean.getBoolean("tune.claim");
+
+  // What each side writes. RETURNED has a bit for each block, flipped as that block is handed back.
   private static final int CONSUMED = 0;
-  private static final int SLEEPS_FOR = APART;
-  private static final int FIRST_SLOT = 2 * APART;
-  private static final int HALF = FIRST_SLOT + SLOTS * SLOT;
+  private static final int RETURNED = APART;
+  private static final int SLEEPS_FOR = 2 * APART;
+  private static final int FIRST_CELL = 3 * APART;
+  private static final int HALF = FIRST_CELL + CELLS * APART;
+  private static final int FIRST_BLOCK = 2 * HALF;
+
+  // A stamp, from its lowest bit: bytes in the block, the block, bytes in the cell, its number.
+  private static final int BLOCK_SHIFT = 20;
+  private static final int INLINE_SHIFT = 26;
+  private static final int NUMBER_SHIFT = 32;
+  private static final int SIX_BITS = 63;
 
   private static final long DATA = 1;
   private static final long ROOM = 2;
 
   /** The size of the memory that a link needs, zeroed. */
-  static final int BYTES = 2 * HALF;
+  static final int BYTES = FIRST_BLOCK + BLOCKS * BLOCK;
 
   private final ByteBuffer words;
   private final Memory memory;
@@ -48,11 +68,22 @@ public final class SharedMemoryLink implements Link {
   private final int mine;
   private final int theirs;
 
+  /** A stack, with the block read last on top. */
+  private final int[] kept = new int[BLOCKS];
+
+  private int keptCount;
+  private long returned;
+  private long knownReturned;
+
   private long published;
   private long knownConsumed;
-  private int filled;
+  private int inlineFilled;
+  private int writeBlock = NO_BLOCK;
+  private int blockFilled;
 
   private long consumed;
+  private int readBlock = NO_BLOCK;
+  private int blockUnseen;
   private int windowStart;
   private int windowEnd;
   private @Nullable IOException end;
@@ -63,6 +94,9 @@ public final class SharedMemoryLink implements Link {
     this.doorbell = doorbell;
     mine = firstHalf ? 0 : HALF;
     theirs = HALF - mine;
+    for (int block = firstHalf ? 0 : 1; block < BLOCKS; block += 2) {
+      kept[keptCount++] = block;
+    }
   }
 
   @Override
@@ -75,28 +109,34 @@ public final class SharedMemoryLink implements Link {
     if (end != null) {
       throw end;
     }
-    if (published - knownConsumed == SLOTS) {
+    if (published - knownConsumed == CELLS) {
       knownConsumed = (long) WORD.getVolatile(words, theirs + CONSUMED);
-      if (published - knownConsumed == SLOTS) {
+      if (published - knownConsumed == CELLS) {
         return 0;
       }
     }
-    int count = (int) Math.min(bytes, PAYLOAD - filled);
-    source.copyTo(offset, memory, slot(mine, published) + STAMP + filled, count);
-    filled += count;
-    if (filled == PAYLOAD) {
-      flush();
+    if (writeBlock == NO_BLOCK && bytes <= INLINE - inlineFilled) {
+      source.copyTo(offset, memory, cell(mine, published) + STAMP + inlineFilled, bytes);
+      inlineFilled += (int) bytes;
+      return bytes;
     }
-    return count;
+    return writeToBlock(source, offset, bytes);
   }
 
   @Override
   public boolean flush() {
-    if (filled > 0) {
-      WORD.setVolatile(words, slot(mine, published), ((published + 1) << 32) | filled);
-      published++;
-      filled = 0;
+    if (inlineFilled + blockFilled > 0) {
+      int contents =
+          blockFilled | ((writeBlock & SIX_BITS) << BLOCK_SHIFT) | (inlineFilled << INLINE_SHIFT);
+      long stamp = ((published + 1) << NUMBER_SHIFT) | Integer.toUnsignedLong(contents);
+      WORD.setVolatile(words, cell(mine, published++), stamp);
+      inlineFilled = 0;
+      writeBlock = NO_BLOCK;
+      blockFilled = 0;
       wakePeerFor(DATA);
+      if (CLAIM && published - knownConsumed < CELLS) {
+        WORD.setOpaque(words, cell(mine, published), 0L);
+      }
     }
     return true;
   }
@@ -104,20 +144,13 @@ public final class SharedMemoryLink implements Link {
   @Override
   public int poll() throws IOException {
     if (windowStart == windowEnd) {
-      int slot = slot(theirs, consumed);
-      long stamp = (long) WORD.getVolatile(words, slot);
-      if ((int) (stamp >>> 32) != (int) (consumed + 1) || stamp == 0) {
-        if (end != null) {
-          throw end;
-        }
-        return 0;
+      int cell = cell(theirs, consumed);
+      long stamp = (long) WORD.getVolatile(words, cell);
+      if ((int) (stamp >>> NUMBER_SHIFT) == (int) (consumed + 1) && stamp != 0) {
+        open(cell, (int) stamp);
+      } else if (end != null) {
+        throw end;
       }
-      int length = (int) stamp;
-      if (length <= 0 || length > PAYLOAD) {
-        throw new IOException("the shared memory was overwritten");
-      }
-      windowStart = slot + STAMP;
-      windowEnd = windowStart + length;
     }
     return windowEnd - windowStart;
   }
@@ -135,10 +168,18 @@ public final class SharedMemoryLink implements Link {
   @Override
   public void consume(int bytes) {
     windowStart += bytes;
-    if (bytes > 0 && windowStart == windowEnd) {
-      WORD.setVolatile(words, mine + CONSUMED, ++consumed);
-      wakePeerFor(ROOM);
+    if (bytes == 0 || windowStart < windowEnd) {
+      return;
     }
+    if (blockUnseen > 0) {
+      showBlock();
+      return;
+    }
+    if (readBlock != NO_BLOCK) {
+      keepOrReturn(readBlock);
+    }
+    WORD.setVolatile(words, mine + CONSUMED, ++consumed);
+    wakePeerFor(ROOM);
   }
 
   @Override
@@ -169,8 +210,64 @@ public final class SharedMemoryLink implements Link {
     Sockets.closeQuietly(doorbell);
   }
 
-  private static int slot(int half, long number) {
-    return half + FIRST_SLOT + (int) (number & (SLOTS - 1)) * SLOT;
+  private int writeToBlock(Memory source, long offset, long bytes) {
+    if (writeBlock == NO_BLOCK) {
+      if (keptCount == 0 && !collectReturned()) {
+        return 0;
+      }
+      writeBlock = kept[--keptCount];
+    }
+    int count = (int) Math.min(bytes, BLOCK - blockFilled);
+    source.copyTo(offset, memory, FIRST_BLOCK + writeBlock * BLOCK + blockFilled, count);
+    blockFilled += count;
+    if (blockFilled == BLOCK) {
+      flush();
+    }
+    return count;
+  }
+
+  private boolean collectReturned() {
+    long flipped = (long) WORD.getVolatile(words, theirs + RETURNED) ^ knownReturned;
+    knownReturned ^= flipped;
+    for (; flipped != 0; flipped &= flipped - 1) {
+      kept[keptCount++] = Long.numberOfTrailingZeros(flipped);
+    }
+    return keptCount > 0;
+  }
+
+  private void keepOrReturn(int block) {
+    // Blocks on their way back count too, or this side could end up with all of them.
+    collectReturned();
+    if (keptCount < MOST_KEPT) {
+      kept[keptCount++] = block;
+    } else {
+      returned ^= 1L << block;
+      WORD.setRelease(words, mine + RETURNED, returned);
+    }
+  }
+
+  private void open(int cell, int contents) throws IOException {
+    int inline = contents >>> INLINE_SHIFT;
+    blockUnseen = contents & ((1 << BLOCK_SHIFT) - 1);
+    readBlock = blockUnseen == 0 ? NO_BLOCK : (contents >> BLOCK_SHIFT) & SIX_BITS;
+    if (inline > INLINE || blockUnseen > BLOCK || readBlock >= BLOCKS) {
+      throw new IOException("the shared memory was overwritten");
+    }
+    windowStart = cell + STAMP;
+    windowEnd = windowStart + inline;
+    if (inline == 0) {
+      showBlock();
+    }
+  }
+
+  private void showBlock() {
+    windowStart = FIRST_BLOCK + readBlock * BLOCK;
+    windowEnd = windowStart + blockUnseen;
+    blockUnseen = 0;
+  }
+
+  private static int cell(int half, long number) {
+    return half + FIRST_CELL + (int) (number & (CELLS - 1)) * APART;
   }
 
   /**
