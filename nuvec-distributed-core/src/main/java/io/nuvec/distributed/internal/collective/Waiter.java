@@ -20,6 +20,15 @@ final class Waiter implements Sleeper {
   /** A yield that takes this long has run another thread, so spinning would only hold it up. */
   private static final long CROWDED_NANOS = Long.getLong("tune.crowded", 1_500);
 
+  /**
+   * A yield that takes this long gave a whole time slice to a thread that does not yield back, such
+   * as another program's. A sleeper would have been woken ahead of it, so yielding stops for a
+   * while.
+   */
+  private static final long HOGGED_NANOS = Long.getLong("tune.hogged", 700_000);
+
+  private static final long HOGGED_PAUSE_NANOS = Long.getLong("tune.hogpause", 20_000_000);
+
   private static final long SHORTEST_NAP = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long LONGEST_NAP = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
@@ -33,6 +42,7 @@ final class Waiter implements Sleeper {
   private boolean timing;
   private long since;
   private long now;
+  private long yieldsFrom = System.nanoTime();
 
   /** Spinning pays only where a look at the links costs no system call. */
   Waiter(int spinLimit) {
@@ -63,13 +73,16 @@ final class Waiter implements Sleeper {
       timing = true;
       since = now;
     }
-    if (now - since > YIELD_NANOS) {
+    if (now - since > YIELD_NANOS || now - yieldsFrom < 0) {
       return false;
     }
     Thread.yield();
     long before = now;
     now = System.nanoTime();
     crowded = now - before > CROWDED_NANOS;
+    if (now - before > HOGGED_NANOS) {
+      yieldsFrom = now + HOGGED_PAUSE_NANOS;
+    }
     spins = spinLimit;
     return true;
   }
