@@ -29,7 +29,7 @@ final class ProcessTree {
       group=$1 tenths=$2 told=
       while read -r signal; do
         kill -s "$signal" -- "-$group" || kill -s "$signal" "$group"
-        [ "$signal" = USR1 ] || told=yes
+        [ "$signal" != TERM ] || told=yes
       done
       [ "$told" ] || kill -s TERM -- "-$group"
       while kill -s 0 -- "-$group"; do
