@@ -29,7 +29,7 @@ class LaunchersIT {
 
     try (Child run = Child.start(List.of("./run"), environment)) {
       Ring.checkLaunched(run, port, 3);
-      await().until(() -> run.output().contains("Ctrl-C"));
+      await().atMost(App.PATIENCE).until(() -> run.output().contains("Ctrl-C"));
       List<ProcessHandle> ranks = run.process().children().toList();
       run.signal("TERM");
 
