@@ -46,8 +46,13 @@ final class Arrival {
     return stage == Stage.SILENT || stage == Stage.FOREIGN;
   }
 
-  boolean hasEnded() {
-    return ended;
+  /**
+   * Of two strangers, whether this newer one is likelier to be the left neighbour. One that has
+   * sent data may be of an earlier generation, with its end hidden behind that data. Of two silent
+   * ones, the newer may be about to greet.
+   */
+  boolean supersedes(Arrival older) {
+    return ended ? older.ended : older.ended || older.stage == Stage.FOREIGN;
   }
 
   boolean wantsToRead() {

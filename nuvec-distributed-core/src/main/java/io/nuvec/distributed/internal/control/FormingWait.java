@@ -31,6 +31,7 @@ public final class FormingWait implements Closeable {
   private final Selector selector;
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
   private @Nullable Listener listener;
+  private Runnable furtherCheck = () -> {};
 
   /** A side group logs quietly, since ranks outside Spring never join one. */
   public FormingWait(GroupSettings settings, boolean side) {
@@ -56,6 +57,11 @@ public final class FormingWait implements Closeable {
     followed.onChange(this::wake);
   }
 
+  /** From now on, forming also ends with whatever this throws. */
+  public void alsoCheck(Runnable check) {
+    furtherCheck = check;
+  }
+
   /** For a dial: the limit given, or the end of forming if that is sooner. */
   public Deadline within(Duration limit) {
     Duration left = Duration.ofMillis(deadline.millisLeftAtLeastOne());
@@ -67,6 +73,7 @@ public final class FormingWait implements Closeable {
     if (Thread.currentThread().isInterrupted()) {
       throw new GroupClosedException("forming was interrupted");
     }
+    furtherCheck.run();
     if (listener != null && listener.isClosed()) {
       throw new GroupUnavailableException("the rank stopped listening while a group was forming");
     }

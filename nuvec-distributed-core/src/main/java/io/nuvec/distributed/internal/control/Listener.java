@@ -10,7 +10,6 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,8 +101,8 @@ public final class Listener implements Closeable {
   }
 
   /**
-   * Once every address has a connection that has not greeted, hands over the oldest live one of
-   * each, in order, with the bytes already read from it.
+   * Once every address has a connection that has not greeted, hands over for each, in order, the
+   * one likeliest to be the left neighbour, with the bytes already read from it.
    */
   public synchronized boolean takeStrangers(BiConsumer<SocketChannel, byte[]> taker) {
     List.copyOf(arrivals).forEach(this::advance);
@@ -112,7 +111,7 @@ public final class Listener implements Closeable {
       int wanted = address;
       arrivals.stream()
           .filter(arrival -> arrival.address == wanted && arrival.isStranger())
-          .min(Comparator.comparing(Arrival::hasEnded))
+          .reduce((older, newer) -> newer.supersedes(older) ? newer : older)
           .ifPresent(chosen::add);
     }
     if (chosen.size() < servers.size()) {

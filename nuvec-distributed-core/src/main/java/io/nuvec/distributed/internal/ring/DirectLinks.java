@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.ring;
 
-import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
@@ -76,7 +75,7 @@ final class DirectLinks implements Closeable {
   private void run(int peer, HostPort address, Purpose purpose) {
     try {
       arrived(Dialer.greet(address, ring.self(), peer, purpose, deadline));
-    } catch (IOException | DistributedConfigurationException e) {
+    } catch (IOException | RuntimeException e) {
       log.debug(
           "rank {} has no direct link to rank {} at {}", ring.layout().rank(), peer, address, e);
       synchronized (this) {

@@ -9,7 +9,9 @@ import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.link.TcpLink;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -39,6 +41,9 @@ final class RightDialer implements Closeable {
 
   /** Belongs to the dialling thread while there is one, and else to the forming thread. */
   private final List<TcpLink> silent = new ArrayList<>();
+
+  /** Set when the neighbour's host may have vanished, which leaves connections looking open. */
+  private boolean silentAreDoubtful;
 
   private volatile Awaited obstacle;
 
@@ -90,6 +95,11 @@ final class RightDialer implements Closeable {
     return taken;
   }
 
+  void dropSilentConnections() {
+    takeSilentConnections().forEach(TcpLink::close);
+    silentAreDoubtful = false;
+  }
+
   /**
    * Does not wait for the thread, which may be stuck resolving a name; it cleans up after itself.
    */
@@ -100,7 +110,7 @@ final class RightDialer implements Closeable {
       thread.interrupt();
       return;
     }
-    takeSilentConnections().forEach(TcpLink::close);
+    dropSilentConnections();
     if (outcome instanceof Ours ours) {
       ours.connection().close();
     }
@@ -141,7 +151,9 @@ final class RightDialer implements Closeable {
     }
     for (int refusals = 1; ; refusals++) {
       try {
-        return new Ours(greet());
+        Connection connection = greet();
+        silentAreDoubtful = false;
+        return new Ours(connection);
       } catch (SocketTimeoutException | NoRouteToHostException | ProtocolException e) {
         Awaited mute = ring.cannotReach(0, Sockets.reason(e));
         obstacle =
@@ -149,9 +161,17 @@ final class RightDialer implements Closeable {
                 mute.what(),
                 "it connected, but on a greeting: " + mute.why(),
                 "Check what listens there. If it is MLX, set nuvec.distributed.wire=mlx");
+        silentAreDoubtful = true;
         return null;
       } catch (IOException e) {
         obstacle = ring.cannotReach(0, Sockets.reason(e));
+        if (!isRefusal(e)) {
+          return null;
+        }
+      }
+      if (silentAreDoubtful) {
+        dropSilentConnections();
+        return null;
       }
       if (refusals == 1 && !ring.isSide()) {
         Thread.sleep(SETTLE_MILLIS);
@@ -162,6 +182,15 @@ final class RightDialer implements Closeable {
         return new Mlx();
       }
     }
+  }
+
+  /** A name that stops resolving, or a lack of descriptors, says nothing about the neighbour. */
+  static boolean isRefusal(IOException e) {
+    String reason = Sockets.reason(e);
+    return e instanceof ConnectException
+        || e instanceof EOFException
+        || reason.startsWith("connection reset")
+        || reason.startsWith("broken pipe");
   }
 
   private Connection greet() throws IOException {
@@ -176,7 +205,7 @@ final class RightDialer implements Closeable {
       return true;
     }
     if (silent.stream().anyMatch(link -> link.readAhead() != null)) {
-      takeSilentConnections().forEach(TcpLink::close);
+      dropSilentConnections();
     }
     while (silent.size() < ring.layout().width()) {
       HostPort address = ring.addressOf(ring.layout().right(), silent.size());

@@ -96,13 +96,15 @@ public final class RingBackend {
         membership,
         ours.generation(),
         DETAILS,
-        () -> formSide(ring, parent),
+        () -> formSide(ring, parent, membership),
         ring.listener()::close);
   }
 
-  private static Formation formSide(RingContext main, RingContext.Parent parent) {
+  private static Formation formSide(
+      RingContext main, RingContext.Parent parent, Membership mainWatch) {
     try (FormingWait waiting = new FormingWait(main.settings(), /* side= */ true)) {
       waiting.follow(main.listener());
+      waiting.alsoCheck(mainWatch::throwIfDown);
       RingContext ring =
           new RingContext(
               main.settings(), main.layout(), main.self(), main.listener(), waiting, parent);

@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class RollCall implements Closeable {
   private static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
 
+  /** Nothing is written to the right, so only missing reports show that its host has vanished. */
+  private static final Duration SILENCE_LIMIT = Duration.ofSeconds(2);
+
   /** After a refusal: time for the neighbours to learn the reason too. */
   private static final Duration LINGER = Duration.ofSeconds(1);
 
@@ -41,6 +44,7 @@ final class RollCall implements Closeable {
   private boolean tokenPassed;
   private boolean mlx;
   private @Nullable Awaited furtherRight;
+  private Deadline rightIsLost = Deadline.after(SILENCE_LIMIT);
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
   RollCall(RingContext ring, long previousGeneration) {
@@ -94,9 +98,15 @@ final class RollCall implements Closeable {
     if (outcome instanceof RightDialer.Ours ours) {
       right = ours.connection();
       tokenPassed = false;
+      furtherRight = null;
+      rightIsLost = Deadline.after(SILENCE_LIMIT);
     }
+    // A side group's neighbour is watched by the main group, and may be long in coming.
+    boolean lost = right != null && !ring.isSide() && rightIsLost.hasPassed();
     try {
       for (Decoder in = poll(right); in != null; in = poll(right)) {
+        lost = false;
+        rightIsLost = Deadline.after(SILENCE_LIMIT);
         switch (in.choice(Step.class)) {
           case AWAITING -> furtherRight = in.flag() ? Awaited.decode(in) : null;
           case REFUSED -> throw new DistributedConfigurationException(in.text());
@@ -108,6 +118,11 @@ final class RollCall implements Closeable {
         }
       }
     } catch (IOException e) {
+      redialRight();
+      return;
+    }
+    if (lost) {
+      dialer.dropSilentConnections();
       redialRight();
     }
   }
@@ -202,7 +217,7 @@ final class RollCall implements Closeable {
   private void report() {
     if (nextReport.hasPassed()) {
       nextReport = Deadline.after(REPORT_INTERVAL);
-      Awaited gap = right == null ? dialer.obstacle() : furtherRight;
+      Awaited gap = right == null ? withoutRight() : furtherRight;
       Encoder message = Step.AWAITING.message().flag(gap != null);
       tellLeft(gap == null ? message : gap.encode(message));
     }
@@ -210,8 +225,8 @@ final class RollCall implements Closeable {
 
   private Awaited awaited() {
     if (right == null && !mlx) {
-      return dialer.obstacle();
-    } else if (furtherRight != null) {
+      return withoutRight();
+    } else if (furtherRight != null && !mlx) {
       return furtherRight;
     } else if (left == null) {
       return ring.leftIsMissing();
@@ -220,6 +235,17 @@ final class RollCall implements Closeable {
         "rank " + ring.layout().rank() + " has not heard from all ranks",
         "both its neighbours are there",
         "See the other ranks' logs");
+  }
+
+  /** Ranks run out of time one by one, and the first to go must not hide whom it waited for. */
+  private Awaited withoutRight() {
+    Awaited now = dialer.obstacle();
+    return furtherRight == null
+        ? now
+        : new Awaited(
+            furtherRight.what(),
+            furtherRight.why() + "; since then, " + now.what(),
+            furtherRight.wayOut() + ", see the log of rank " + ring.layout().right());
   }
 
   private void linger(Encoder message) {
@@ -256,7 +282,6 @@ final class RollCall implements Closeable {
   private void closeRight() {
     Sockets.closeQuietly(right);
     right = null;
-    furtherRight = null;
   }
 
   private void redialRight() {
