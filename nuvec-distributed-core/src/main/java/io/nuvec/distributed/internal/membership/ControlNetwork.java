@@ -63,8 +63,10 @@ final class ControlNetwork {
       try {
         read(line, handler);
       } catch (IOException e) {
-        if (lines.remove(line)) {
-          line.connection.close();
+        if (lines.contains(line)) {
+          // It stays open for the notice: the peer would take a bare end for this rank's death.
+          line.broken = true;
+          line.connection.channel().keyFor(selector).cancel();
           handler.broke(line.connection.peer(), e);
         }
       }
@@ -141,7 +143,7 @@ final class ControlNetwork {
           public void broke(int peer, IOException cause) {}
         };
     try {
-      while (!lines.isEmpty() && !deadline.hasPassed()) {
+      while (!lines.stream().allMatch(line -> line.broken) && !deadline.hasPassed()) {
         poll(TimeUnit.MILLISECONDS.toNanos(deadline.millisLeftAtLeastOne()), deaf);
       }
     } catch (IOException e) {
@@ -186,6 +188,7 @@ final class ControlNetwork {
   private static final class Line {
     final Connection connection;
     long heard;
+    boolean broken;
 
     Line(Connection connection, long now) {
       this.connection = connection;

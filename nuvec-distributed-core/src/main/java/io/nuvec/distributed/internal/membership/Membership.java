@@ -16,7 +16,9 @@ import io.nuvec.distributed.internal.membership.Notice.Sent;
 import io.nuvec.distributed.internal.membership.Notice.Status;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
@@ -55,7 +57,7 @@ public final class Membership extends Watch {
   private long serial;
   private @Nullable Stall reportedStall;
   private List<Sent.Count> reportedCounts = List.of();
-  private @Nullable Loss loss;
+  private final Deque<Loss> losses = new ArrayDeque<>();
 
   /** Takes over the control connections, which must connect all ranks by some path. */
   public Membership(
@@ -93,8 +95,7 @@ public final class Membership extends Watch {
     checkAlive();
     admit();
     if (nanos >= reportStallAfter && stall == null) {
-      stall = new Stall(calls.current(), calls.begun().tally());
-      network.wake();
+      reportStall();
     } else if (nanos >= settings.callTimeout().toNanos()) {
       throw fail(timedOut(settings.callTimeout(), diagnosis.whoIsLate(calls.current(), peer)));
     }
@@ -121,6 +122,17 @@ public final class Membership extends Watch {
     return super.linkBroke(peer, cause);
   }
 
+  /** A peer that is calls ahead knows what it called in place of this one, so it is asked first. */
+  @Override
+  public RuntimeException callsDiffer(int peer, Call theirs) {
+    Call mine = calls.current();
+    if (mine.isCollective() && theirs.isCollective() && theirs.number() > mine.number()) {
+      reportStall();
+      awaitUninterruptibly(announced, NOTICE_GRACE);
+    }
+    return super.callsDiffer(peer, theirs);
+  }
+
   @Override
   public PeerState stateOf(int peer) {
     return departures.includes(peer) ? PeerState.LEFT : super.stateOf(peer);
@@ -142,7 +154,7 @@ public final class Membership extends Watch {
     Inbox inbox = new Inbox();
     Deadline nextDiagnosis = Deadline.after(Duration.ZERO);
     while (ending() == null) {
-      network.poll(loss == null ? tick : Math.min(tick, LOSS_GRACE.toNanos() / 4), inbox);
+      network.poll(losses.isEmpty() ? tick : Math.min(tick, LOSS_GRACE.toNanos() / 4), inbox);
       if (network.beat()) {
         reportSent();
       }
@@ -178,10 +190,14 @@ public final class Membership extends Watch {
     network.close();
   }
 
+  private void reportStall() {
+    stall = new Stall(calls.current(), calls.begun().tally());
+    network.wake();
+  }
+
   private void checkPeers() {
-    if (loss != null && departures.includes(loss.failure().rank())) {
-      loss = null;
-    }
+    losses.removeIf(loss -> departures.includes(loss.failure().rank()));
+    Loss loss = losses.peek();
     if (loss != null && loss.deadline().hasPassed()) {
       end(loss.failure());
     }
@@ -193,7 +209,7 @@ public final class Membership extends Watch {
               .formatted(silent, wiring.rank(), Deadline.describe(settings.timeout()));
       end(new Failure(Kind.PEER_FAILED, silent, message));
     }
-    Failure departure = downCause() == null ? departures.caughtUpWith() : null;
+    Failure departure = downCause() == null && !sideIsUp() ? departures.caughtUpWith() : null;
     if (departure != null) {
       markDown(departure);
       exchange.wake();
@@ -262,9 +278,7 @@ public final class Membership extends Watch {
 
     @Override
     public void broke(int peer, IOException cause) {
-      if (loss == null) {
-        loss = new Loss(lost(peer, cause), Deadline.after(LOSS_GRACE));
-      }
+      losses.add(new Loss(lost(peer, cause), Deadline.after(LOSS_GRACE)));
     }
 
     private boolean deliver(Sent sent) {

@@ -24,8 +24,11 @@ sealed interface Notice {
 
   static Notice decode(Decoder in, int size) throws ProtocolException {
     int code = in.u8();
+    if (code <= HEARTBEAT) {
+      // A message of forming that took its time shows only that the peer is alive.
+      return new Heartbeat();
+    }
     return switch (code) {
-      case HEARTBEAT -> new Heartbeat();
       case FAILED -> Failed.decode(in, size);
       case GOODBYE -> new Goodbye(in.rank(size), decodeTally(in, size), in.text());
       case STATUS -> Status.decode(in, size);

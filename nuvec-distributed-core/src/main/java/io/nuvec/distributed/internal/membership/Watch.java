@@ -49,6 +49,7 @@ public abstract sealed class Watch implements Supervisor
   private final CompletableFuture<Failure> downSignal = new CompletableFuture<>();
   private final CountDownLatch released = new CountDownLatch(1);
   private Runnable release = () -> {};
+  private volatile @Nullable Watch side;
 
   Watch(Wiring wiring, CallStatistics statistics) {
     this.wiring = wiring;
@@ -74,6 +75,14 @@ public abstract sealed class Watch implements Supervisor
     onStart();
   }
 
+  /**
+   * After a goodbye, keeps this group up until its side group has caught up with the leaver too.
+   * Going down ends the side group, and would cut off a call that the leaver has finished.
+   */
+  public final void waitFor(Watch sideGroup) {
+    side = sideGroup;
+  }
+
   /** Gives this thread the links, until it leaves the gate that is returned. */
   public final CallGate enter() {
     if (!gate.enter()) {
@@ -92,8 +101,8 @@ public abstract sealed class Watch implements Supervisor
 
   /** Ends the group, unless it has ended, and returns whichever cause came first. */
   public final Failure end(Failure cause) {
-    if (ending.compareAndSet(null, cause)) {
-      markDown(cause);
+    if (setEnding(cause)) {
+      signalDown();
       onEnd();
       exchange.wake();
     }
@@ -107,6 +116,13 @@ public abstract sealed class Watch implements Supervisor
 
   public final @Nullable Failure downCause() {
     return down.get();
+  }
+
+  public final void throwIfDown() {
+    Failure cause = down.get();
+    if (cause != null) {
+      throw cause.toException();
+    }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The action's failure is logged.
@@ -155,7 +171,7 @@ public abstract sealed class Watch implements Supervisor
   }
 
   @Override
-  public final RuntimeException callsDiffer(int peer, Call theirs) {
+  public RuntimeException callsDiffer(int peer, Call theirs) {
     Call sameNumber = theirs.isCollective() ? calls.collective(theirs.number()) : null;
     Call mine = sameNumber == null || sameNumber.equals(theirs) ? calls.current() : sameNumber;
     return fail(own(Kind.MISMATCH, Diagnosis.difference(wiring.rank(), mine, peer, theirs)));
@@ -183,10 +199,14 @@ public abstract sealed class Watch implements Supervisor
   }
 
   final void markDown(Failure cause) {
-    if (down.compareAndSet(null, cause)) {
-      log.debug("rank {} is down: {}", wiring.rank(), cause.message());
-      downSignal.complete(cause);
-    }
+    down.compareAndSet(null, cause);
+    signalDown();
+  }
+
+  /** Whether the side group has calls left that a leaver finished, or has yet to hear of it. */
+  final boolean sideIsUp() {
+    Watch open = side;
+    return open != null && open.downCause() == null;
   }
 
   final Failure own(Kind kind, String message) {
@@ -226,6 +246,19 @@ public abstract sealed class Watch implements Supervisor
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Down comes first, so that no caller catches the failure and then finds the group healthy. */
+  private synchronized boolean setEnding(Failure cause) {
+    down.compareAndSet(null, cause);
+    return ending.compareAndSet(null, cause);
+  }
+
+  private void signalDown() {
+    Failure cause = Objects.requireNonNull(down.get());
+    if (downSignal.complete(cause)) {
+      log.debug("rank {} is down: {}", wiring.rank(), cause.message());
     }
   }
 
