@@ -1,0 +1,61 @@
+package io.nuvec.distributed.support;
+
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.Awaited;
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.Dialer;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.Purpose.Role;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/** A rank that listens and greets, and otherwise does only what a test has it do. */
+public final class Door implements AutoCloseable {
+  public static final Purpose JOIN = new Purpose(Role.JOIN, false, 0, 0);
+
+  private final List<List<HostPort>> hosts;
+  private final Identity self;
+  private final FormingWait waiting;
+  private final Listener listener;
+
+  public Door(Rings rings, int rank, List<List<HostPort>> hosts) {
+    this.hosts = hosts;
+    self = new Identity(rings.settings(), new RingLayout(rank, hosts), "ring", Map.of());
+    waiting = new FormingWait(rings.settings(), /* side= */ false);
+    listener = Listener.open(hosts.get(rank), self, waiting, bytes -> {});
+  }
+
+  public Listener listener() {
+    return listener;
+  }
+
+  public Connection dial(int peer) throws IOException {
+    return dial(peer, hosts.get(peer).get(0));
+  }
+
+  public Connection dial(int peer, HostPort address) throws IOException {
+    return Dialer.greet(address, self, peer, JOIN, Deadline.after(Trial.SOON));
+  }
+
+  public Connection accept(int peer) {
+    while (true) {
+      Connection connection = listener.take(peer, JOIN);
+      if (connection != null) {
+        return connection;
+      }
+      waiting.pause(() -> new Awaited("rank " + peer + " did not dial", "a test", "Fix it"));
+    }
+  }
+
+  @Override
+  public void close() {
+    listener.close();
+    waiting.close();
+  }
+}
