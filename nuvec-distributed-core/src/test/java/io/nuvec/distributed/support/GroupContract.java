@@ -32,7 +32,9 @@ import org.junit.jupiter.api.TestInstance;
 public abstract class GroupContract {
   private List<? extends Group> groups;
 
-  /** A new group of two or more ranks, in rank order. */
+  /**
+   * This process's ranks of a new group, in order. Other processes may run the suite on the rest.
+   */
   protected abstract List<? extends Group> form() throws Exception;
 
   /** What health must show for a neighbour, so that the suite is known to test that link. */
@@ -57,13 +59,13 @@ public abstract class GroupContract {
 
   @Test
   void isUpOverTheExpectedLinks() {
-    for (int rank = 0; rank < groups.size(); rank++) {
-      Group group = groups.get(rank);
-      assertThat(group.rank()).isEqualTo(rank);
-      assertThat(group.size()).isEqualTo(groups.size());
+    for (int i = 0; i < groups.size(); i++) {
+      Group group = groups.get(i);
+      assertThat(group.rank()).isEqualTo(groups.get(0).rank() + i).isLessThan(size());
+      assertThat(group.size()).isEqualTo(size());
       assertThat(group.health().isUp()).isTrue();
       assertThat(group.health().peers())
-          .hasSize(groups.size() - 1)
+          .hasSize(size() - 1)
           .contains(new GroupHealth.Peer(right(group), GroupHealth.PeerState.UP, transport()));
     }
   }
@@ -83,7 +85,7 @@ public abstract class GroupContract {
 
   @Test
   void reducesEverySize() {
-    int size = groups.size();
+    int size = size();
     int[] counts = {0, 1, size - 1, size, size + 1, 1001, 16_384, 16_385, largeBytes() / 4 + 1};
     onAll(
         group -> {
@@ -109,7 +111,7 @@ public abstract class GroupContract {
 
   @Test
   void sumsBareArrays() {
-    int size = groups.size();
+    int size = size();
     onAll(
         group -> {
           float[] floats = {1, group.rank()};
@@ -234,7 +236,7 @@ public abstract class GroupContract {
             }
             arrived.incrementAndGet();
             group.barrier();
-            assertThat(arrived.get()).isGreaterThanOrEqualTo((round + 1) * group.size());
+            assertThat(arrived.get()).isGreaterThanOrEqualTo((round + 1) * groups.size());
           }
         });
   }
@@ -306,12 +308,12 @@ public abstract class GroupContract {
             () -> group.allReduce(four, TypedBuffer.allocate(FLOAT32, 4), ReduceOp.SUM),
             () -> group.allReduce(many.slice(0, 4), many.slice(1, 4), ReduceOp.SUM),
             () -> group.allGather(four, four),
-            () -> group.allGather(many.slice(4, 4), many),
+            () -> group.allGather(many.slice(4L * right(group), 4), many),
             () -> group.sumScatter(many, many.slice(0, 4)),
             () -> group.broadcast(four, group.size()),
-            () -> group.send(four, 0),
+            () -> group.send(four, group.rank()),
             () -> group.recv(four, -1),
-            () -> group.sendRecv(four, 1, four, 1),
+            () -> group.sendRecv(four, right(group), four, right(group)),
             () -> group.allAverageFused(List.of(four)));
     badCalls.forEach(call -> assertThatIllegalArgumentException().isThrownBy(call::run));
     onAll(rank -> checkReduce(rank, INT32, ReduceOp.SUM, 4, Storage.DIRECT));
@@ -319,8 +321,8 @@ public abstract class GroupContract {
 
   @Test
   void sendsToADistantRankOrRefusesAtOnce() {
-    int far = groups.size() / 2;
-    boolean linked = !groups.get(0).health().peers().get(far - 1).transport().equals("none");
+    int far = size() / 2;
+    boolean linked = far == 1 || "mesh".equals(groups.get(0).health().details().get("topology"));
     onAll(
         group -> {
           TypedBuffer data = mine(group, Storage.ARRAY, INT32, 50);
@@ -336,6 +338,10 @@ public abstract class GroupContract {
           }
           group.barrier();
         });
+  }
+
+  private int size() {
+    return groups.get(0).size();
   }
 
   private void onAll(Ranks.Action<Group> action) {
