@@ -176,5 +176,16 @@
         </plugins>
       </build>
     </profile>
+    <!-- For scripts/test-soft-roce, whose guest runs tests without Maven. -->
+    <profile>
+      <id>soft-roce</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.junit.platform</groupId>
+          <artifactId>junit-platform-console</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

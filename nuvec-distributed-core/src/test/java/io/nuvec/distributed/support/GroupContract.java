@@ -42,7 +42,7 @@ public abstract class GroupContract {
 
   /** A size that takes several tiles and lanes. A slow fabric may lower it. */
   protected int largeBytes() {
-    return 3_300_000;
+    return Integer.getInteger("nuvec.test.large-bytes", 3_300_000);
   }
 
   @BeforeAll

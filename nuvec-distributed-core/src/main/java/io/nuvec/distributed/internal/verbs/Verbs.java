@@ -21,7 +21,8 @@ public interface Verbs {
       throw new DistributedConfigurationException(
           "the JACCL backend needs JNA, which did not load ("
               + e
-              + "). Add net.java.dev.jna:jna to the class path, or use the ring backend.",
+              + "). It needs net.java.dev.jna:jna on the class path, and a folder to unpack its"
+              + " library into (-Djna.tmpdir=FOLDER).",
           e);
     }
   }

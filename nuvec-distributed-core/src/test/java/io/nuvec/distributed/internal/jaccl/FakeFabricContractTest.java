@@ -22,7 +22,7 @@ class FakeFabricContractTest {
 
     @Override
     protected int largeBytes() {
-      return 1_700_000;
+      return Math.min(super.largeBytes(), 1_700_000);
     }
   }
 

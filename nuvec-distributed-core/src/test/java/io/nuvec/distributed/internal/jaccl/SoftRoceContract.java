@@ -3,21 +3,23 @@ package io.nuvec.distributed.internal.jaccl;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.support.Rings;
+import java.time.Duration;
 import org.junit.jupiter.api.Nested;
 
 /** The contract through JNA and libibverbs. It needs a device: scripts/test-soft-roce runs it. */
 class SoftRoceContract {
-  static final String DEVICE = "rxe0";
+  private static final Duration PATIENCE = Duration.ofMinutes(3);
 
   abstract static class Real extends ClusterContract {
     Real(Cluster cluster) {
-      super(cluster.real(DEVICE));
+      this(cluster, Rings.tcp());
     }
 
-    /** Past what a link buffers, and no more, since the processor is emulated. */
-    @Override
-    protected int largeBytes() {
-      return 530_000;
+    Real(Cluster cluster, Rings settings) {
+      super(
+          cluster
+              .real("rxe0")
+              .settings(settings.timeout(PATIENCE).formTimeout(PATIENCE).callTimeout(PATIENCE)));
     }
   }
 
@@ -31,7 +33,7 @@ class SoftRoceContract {
   @Nested
   class MeshOfThreeWithAKeyRc extends Real {
     MeshOfThreeWithAKeyRc() {
-      super(Cluster.mesh(3, 1).settings(Rings.tcp().key(Cluster.KEY, Encryption.TCP)));
+      super(Cluster.mesh(3, 1), Rings.tcp().key(Cluster.KEY, Encryption.TCP));
     }
   }
 
@@ -59,7 +61,7 @@ class SoftRoceContract {
   @Nested
   class SealedPairRc extends Real {
     SealedPairRc() {
-      super(Cluster.mesh(2, 1).settings(Rings.tcp().key(Cluster.KEY, Encryption.ALL)));
+      super(Cluster.mesh(2, 1), Rings.tcp().key(Cluster.KEY, Encryption.ALL));
     }
 
     @Override
