@@ -47,7 +47,8 @@ final class MlxSchedules implements Schedules {
     if (count >= size) {
       ring.allReduce(0, Runs.lanes(bytes / size, ring.lanes()), in, out, 0, count, width);
       exchange.finish();
-    } else if (count > 0) {
+    } else {
+      // MLX pads even a sum of no elements.
       padded.clear(0, (long) size * width);
       in.copyTo(0, padded, 0, bytes);
       ring.allReduce(LANE_OF_PADDED_SUMS, 1, padded, padded, 0, size, width);
