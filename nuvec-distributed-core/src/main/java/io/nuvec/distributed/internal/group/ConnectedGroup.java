@@ -247,12 +247,13 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     if (formSide == null) {
       throw new UnsupportedOperationException("only the nuvec wire has side groups");
     }
-    throwIfDown();
+    watch.throwIfDown();
     ConnectedGroup opened = start(formSide.get());
     side = opened;
+    watch.waitFor(opened.watch);
     // If this group went down meanwhile, it may have looked for a side group too early.
     endSide();
-    throwIfDown();
+    watch.throwIfDown();
     return opened;
   }
 
@@ -293,13 +294,6 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   private Failure closed() {
     return new Failure(Failure.Kind.CLOSED, rank(), "rank " + rank() + " closed the group");
-  }
-
-  private void throwIfDown() {
-    Failure cause = watch.downCause();
-    if (cause != null) {
-      throw cause.toException();
-    }
   }
 
   private void endSide() {
