@@ -5,7 +5,7 @@ import io.nuvec.distributed.ReduceOp;
 import java.util.Comparator;
 
 /** The arithmetic written plainly, on zero-extended bits. It shares no code with the reducer. */
-final class Reference {
+public final class Reference {
   private static final Comparator<Long> COMPLEX_ORDER =
       // Adding zero makes -0.0 equal to 0.0.
       Comparator.<Long>comparingDouble(z -> real(z) + 0.0)
@@ -15,7 +15,7 @@ final class Reference {
 
   private Reference() {}
 
-  static long combine(DType type, ReduceOp op, long a, long b) {
+  public static long combine(DType type, ReduceOp op, long a, long b) {
     return switch (type) {
       case BOOL -> {
         int trues = (a == 0 ? 0 : 1) + (b == 0 ? 0 : 1);
@@ -39,7 +39,7 @@ final class Reference {
         : bits(type, value(type, a) / divisor);
   }
 
-  static long bits(DType type, double value) {
+  public static long bits(DType type, double value) {
     return switch (type) {
       case FLOAT64 -> Double.doubleToLongBits(value);
       case FLOAT32 -> Integer.toUnsignedLong(Float.floatToIntBits((float) value));
