@@ -25,6 +25,7 @@
 
     <spring-boot.version>4.2.0</spring-boot.version>
     <junit.version>5.14.5</junit.version>
+    <google-java-format.version>1.28.0</google-java-format.version>
 
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-test-sources/test-annotations/.*</errorprone.options>
   </properties>
@@ -190,6 +191,16 @@
   </build>
 
   <profiles>
+    <!-- No one release of the formatter runs on both Java 17 and 25. -->
+    <profile>
+      <id>java-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
     <!-- On unless -Dquick: Spotless and Error Prone on all code, NullAway on the source. -->
     <profile>
       <id>lint</id>
@@ -207,7 +218,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${google-java-format.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>
