@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.control.Purpose.Role;
 import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -200,10 +202,12 @@ public final class Soak implements Callable<Integer> {
     return Usage.decode(cluster.await("USAGE", rank).text());
   }
 
-  /** It asks again for a while, as the last fault's threads and sockets may still be ending. */
+  /** It asks again for a while, as a rank keeps a stranger's socket for the handshake's limit. */
   private void assertNoGrowth(int rank, Usage before) {
     await()
-        .atMost(Trial.SOON.multipliedBy(2))
+        .atMost(Dialer.HANDSHAKE_LIMIT.plus(Trial.SOON))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofSeconds(2))
         .untilAsserted(
             () -> {
               Usage now = usage(rank);

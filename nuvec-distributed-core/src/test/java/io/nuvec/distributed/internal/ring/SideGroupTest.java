@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.support.Ranks;
@@ -51,6 +52,21 @@ class SideGroupTest {
 
     assertThat(Trial.result(sleepers.get(0))).isInstanceOf(GroupClosedException.class);
     Trial.assertBlames(Trial.result(sleepers.get(1)), 0, "rank 0 left");
+  }
+
+  @Test
+  void aSlowerRankFinishesTheSideCallsOfOneThatHasLeft() throws InterruptedException {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<SideGroup> sides = Ranks.map(groups, FormedGroup::openSide);
+    sides.get(0).send(TypedBuffer.of(new int[] {42}), 1);
+    groups.get(0).close();
+    Thread.sleep(200);
+
+    int[] received = {0};
+    sides.get(1).recv(TypedBuffer.of(received), 0);
+
+    assertThat(received).containsExactly(42);
+    Trial.assertBlames(Trial.awaitDown(groups.get(1)), 0, "rank 0 left");
   }
 
   @Test
