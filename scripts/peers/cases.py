@@ -143,7 +143,8 @@ def allocation(*programs):
 
 def first_calls(*programs):
     return [
-        {"Transport": runs[0]["transport"], "Size": size_name(runs[0]["rows"][0]["bytes"])}
+        {"Transport": runs[0]["transport"]}
+        | {"Size": size_name(min(runs[0]["rows"][0]["bytes"], 64 * KIB))}
         | {
             str(call + 1): median(micros)
             for call, micros in enumerate(zip(*(run["firstCallsMicros"] for run in runs)))

@@ -56,7 +56,7 @@ def chart(cases):
         yield text(x(size), BOTTOM + 18, size_name(size), "middle")
     for ratio in (2.0**power for power in range(low, high + 1)):
         yield line([(LEFT, y(ratio)), (RIGHT, y(ratio))], "black" if ratio == 1 else "#ddd")
-        yield text(LEFT - 8, y(ratio) + 4, f"{ratio:g}×", "end")
+        yield text(LEFT - 8, y(ratio) + 4, f"{ratio:g}×" if ratio >= 1 else f"1/{1 / ratio:g}×", "end")
     for index, case in enumerate(cases):
         colour = COLOURS[case["name"]]
         points = sorted((x(row["bytes"]), y(row["ratio"])) for row in case["rows"])

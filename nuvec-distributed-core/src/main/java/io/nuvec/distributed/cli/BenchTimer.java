@@ -65,7 +65,7 @@ final class BenchTimer {
 
   /** This rank's microseconds for each of the first calls. */
   double[] firstCalls(BenchWorkload.Spec spec) {
-    BenchWorkload workload = new BenchWorkload(group, spec.unbatched());
+    BenchWorkload workload = new BenchWorkload(group, spec.forFirstCalls());
     double[] micros = new double[COLD_CALLS];
     for (int i = 0; i < micros.length; i++) {
       workload.fill();

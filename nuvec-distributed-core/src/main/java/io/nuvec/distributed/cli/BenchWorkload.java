@@ -23,8 +23,9 @@ final class BenchWorkload {
    */
   record Spec(
       BenchOperation operation, DType type, long bytes, boolean heap, int listed, int maxBatch) {
-    Spec unbatched() {
-      return new Spec(operation, type, bytes, heap, listed, 1);
+    /** Single calls, on buffers too small to add to the memory that a large row needs. */
+    Spec forFirstCalls() {
+      return new Spec(operation, type, Math.min(bytes, BATCH_BYTES), heap, listed, 1);
     }
   }
 
