@@ -34,7 +34,7 @@ final class Departures {
     return departures.stream().anyMatch(departure -> departure.goodbye().rank() == peer);
   }
 
-  /** The first leaver that never made a call which this rank has begun. */
+  /** Why a call that this rank has begun cannot finish, if a leaver never made it. */
   @Nullable Failure blockingCall() {
     if (departures.isEmpty()) {
       return null;
@@ -47,7 +47,7 @@ final class Departures {
           || begun.receives(peer) > theirs.sendsTo(rank)
           || (begun.sends(peer) > theirs.receivesFrom(rank)
               && begun.sends(peer) > calls.finished().sends(peer))) {
-        return departure.toFailure();
+        return originOf(departure).toFailure();
       }
     }
     return null;
@@ -58,6 +58,14 @@ final class Departures {
     return !departures.isEmpty() && departures.stream().allMatch(this::isCaughtUpWith)
         ? departures.get(0).toFailure()
         : null;
+  }
+
+  /** A rank that left only because another had is not the one to blame. */
+  private Departure originOf(Departure departure) {
+    return departures.stream()
+        .filter(other -> other.goodbye().rank() == departure.goodbye().origin())
+        .findFirst()
+        .orElse(departure);
   }
 
   private boolean isCaughtUpWith(Departure departure) {

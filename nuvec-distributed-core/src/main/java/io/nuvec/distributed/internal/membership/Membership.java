@@ -181,7 +181,8 @@ public final class Membership extends Watch {
     reportSent();
     String reason =
         cause.kind() == Kind.CLOSED ? cause.message() : "rank " + cause.rank() + " left first";
-    network.sendLast(new Goodbye(wiring.rank(), calls.finished().tally(), reason).encode());
+    Tally finished = calls.finished().tally();
+    network.sendLast(new Goodbye(wiring.rank(), finished, reason, cause.rank()).encode());
     network.awaitHangUp(HANG_UP_LIMIT);
   }
 

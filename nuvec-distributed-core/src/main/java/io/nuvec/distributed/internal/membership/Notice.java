@@ -30,7 +30,7 @@ sealed interface Notice {
     }
     return switch (code) {
       case FAILED -> Failed.decode(in, size);
-      case GOODBYE -> new Goodbye(in.rank(size), decodeTally(in, size), in.text());
+      case GOODBYE -> new Goodbye(in.rank(size), decodeTally(in, size), in.text(), in.rank(size));
       case STATUS -> Status.decode(in, size);
       case SENT -> Sent.decode(in, size);
       default -> throw new ProtocolException("a message has the unknown type " + code);
@@ -78,11 +78,16 @@ sealed interface Notice {
     }
   }
 
-  /** A rank leaves, having finished these calls. */
-  record Goodbye(int rank, Tally finished, String reason) implements Notice {
+  /**
+   * A rank leaves, having finished these calls.
+   *
+   * @param origin the rank whose leaving made this one leave, or else this one
+   */
+  record Goodbye(int rank, Tally finished, String reason, int origin) implements Notice {
     @Override
     public byte[] encode() {
-      return encodeTally(new Encoder().u8(GOODBYE).u16(rank), finished).text(reason).toBytes();
+      Encoder out = encodeTally(new Encoder().u8(GOODBYE).u16(rank), finished);
+      return out.text(reason).u16(origin).toBytes();
     }
   }
 

@@ -31,6 +31,9 @@ final class RollCall implements Closeable {
   /** Nothing is written to the right, so only missing reports show that its host has vanished. */
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(2);
 
+  /** Rank 0 stops reporting as it opens the ring, and the last rank is the last to hear of that. */
+  private static final Duration OPENING_PER_RANK = Duration.ofMillis(50);
+
   /** After a refusal: time for the neighbours to learn the reason too. */
   private static final Duration LINGER = Duration.ofSeconds(1);
 
@@ -38,13 +41,14 @@ final class RollCall implements Closeable {
   private final long previousGeneration;
   private final boolean leads;
   private final RightDialer dialer;
+  private final Duration silenceLimit;
   private @Nullable Connection left;
   private @Nullable Connection right;
   private @Nullable Token token;
   private boolean tokenPassed;
   private boolean mlx;
   private @Nullable Awaited furtherRight;
-  private Deadline rightIsLost = Deadline.after(SILENCE_LIMIT);
+  private Deadline rightIsLost = Deadline.after(Duration.ZERO);
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
   RollCall(RingContext ring, long previousGeneration) {
@@ -53,6 +57,8 @@ final class RollCall implements Closeable {
     leads = ring.layout().rank() == 0;
     token = leads ? new Token(Primitives.randomLong(), previousGeneration) : null;
     dialer = new RightDialer(ring);
+    int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
+    silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));
   }
 
   /** The caller owns the connections in the verdict. */
@@ -99,14 +105,14 @@ final class RollCall implements Closeable {
       right = ours.connection();
       tokenPassed = false;
       furtherRight = null;
-      rightIsLost = Deadline.after(SILENCE_LIMIT);
+      rightIsLost = Deadline.after(silenceLimit);
     }
     // A side group's neighbour is watched by the main group, and may be long in coming.
     boolean lost = right != null && !ring.isSide() && rightIsLost.hasPassed();
     try {
       for (Decoder in = poll(right); in != null; in = poll(right)) {
         lost = false;
-        rightIsLost = Deadline.after(SILENCE_LIMIT);
+        rightIsLost = Deadline.after(silenceLimit);
         switch (in.choice(Step.class)) {
           case AWAITING -> furtherRight = in.flag() ? Awaited.decode(in) : null;
           case REFUSED -> throw new DistributedConfigurationException(in.text());
@@ -176,10 +182,9 @@ final class RollCall implements Closeable {
     tellLeft(Step.MLX.message());
     dropLeft();
     List<TcpLink> fromLeft = new ArrayList<>();
-    Duration silenceLimit = ring.settings().timeout();
+    Duration timeout = ring.settings().timeout();
     return ring.listener()
-            .takeStrangers(
-                (channel, read) -> fromLeft.add(TcpLink.bare(channel, read, silenceLimit)))
+            .takeStrangers((channel, read) -> fromLeft.add(TcpLink.bare(channel, read, timeout)))
         ? new WithMlx(fromLeft, dialer.takeSilentConnections())
         : null;
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupHealth.PeerState;
+import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
@@ -81,6 +82,18 @@ class LeavingTest {
     for (int rank : List.of(0, 1, 2, 4)) {
       Trial.assertBlames(catchThrowable(groups.get(rank)::barrier), 3, "left the group");
     }
+  }
+
+  @Test
+  void aRankThatLeftOnlyBecauseAnotherHadIsNotBlamed() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 5);
+    groups.get(0).close();
+    assertThatThrownBy(groups.get(1)::barrier).isInstanceOf(PeerFailedException.class);
+    Trial.awaitDown(groups.get(2));
+    groups.get(2).close();
+
+    Trial.assertBlames(catchThrowable(() -> groups.get(3).recv(one(), 1)), 0, "rank 0 closed");
+    Trial.assertBlames(catchThrowable(() -> groups.get(4).recv(one(), 2)), 2, "rank 2 closed");
   }
 
   @ParameterizedTest

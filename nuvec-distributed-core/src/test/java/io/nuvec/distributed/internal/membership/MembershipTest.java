@@ -96,6 +96,6 @@ class MembershipTest {
   }
 
   private static byte[] goodbyeOf(int rank) {
-    return new Notice.Goodbye(rank, new Tally(0, Map.of(), Map.of()), "done").encode();
+    return new Notice.Goodbye(rank, new Tally(0, Map.of(), Map.of()), "done", rank).encode();
   }
 }

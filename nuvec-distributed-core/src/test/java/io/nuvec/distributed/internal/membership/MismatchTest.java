@@ -56,20 +56,17 @@ class MismatchTest {
 
   @Test
   void root() {
-    onEveryReach(
-        groups -> {
-          List<Throwable> thrown =
-              Ranks.thrown(
-                  groups,
-                  group -> {
-                    int root = group.rank() == 1 ? 1 : 0;
-                    int[] data = {10 + group.rank()};
-                    group.broadcast(TypedBuffer.of(data), root);
-                    assertThat(data).containsExactly(10 + root);
-                    group.barrier();
-                  });
-          assertMismatch(thrown, "call 1 differs", "root 0", "root 1");
-        });
+    assertMismatchOnEveryReach(
+        group -> {
+          int root = group.rank() == 1 ? 1 : 0;
+          int[] data = {10 + group.rank()};
+          group.broadcast(TypedBuffer.of(data), root);
+          assertThat(data).containsExactly(10 + root);
+          group.barrier();
+        },
+        "call 1 differs",
+        "root 0",
+        "root 1");
   }
 
   @Test
@@ -106,19 +103,15 @@ class MismatchTest {
 
   @Test
   void aReceiveAgainstACollective() {
-    onEveryReach(
-        groups -> {
-          List<Throwable> thrown =
-              Ranks.thrown(
-                  groups,
-                  group -> {
-                    if (group.rank() == 1) {
-                      group.recv(floats(1), 0);
-                    }
-                    group.barrier();
-                  });
-          assertMismatch(thrown, "recv(float32 x 1, from 0)", "barrier()");
-        });
+    assertMismatchOnEveryReach(
+        group -> {
+          if (group.rank() == 1) {
+            group.recv(floats(1), 0);
+          }
+          group.barrier();
+        },
+        "recv(float32 x 1, from 0)",
+        "barrier()");
   }
 
   @Test
@@ -188,16 +181,17 @@ class MismatchTest {
   /** The last rank makes the odd call. No rank may return from its own. */
   private void assertDiffer(
       String usualText, Consumer<Group> usual, String oddText, Consumer<Group> odd) {
-    onEveryReach(
-        groups -> {
-          List<Throwable> thrown =
-              Ranks.thrown(
-                  groups,
-                  group -> {
-                    (group.rank() == group.size() - 1 ? odd : usual).accept(group);
-                  });
-          assertMismatch(thrown, "call 1 differs between ranks", usualText, oddText);
-        });
+    assertMismatchOnEveryReach(
+        group -> {
+          (group.rank() == group.size() - 1 ? odd : usual).accept(group);
+        },
+        "call 1 differs between ranks",
+        usualText,
+        oddText);
+  }
+
+  private void assertMismatchOnEveryReach(Ranks.Action<FormedGroup> calls, String... texts) {
+    onEveryReach(groups -> assertMismatch(Ranks.thrown(groups, calls), texts));
   }
 
   private void onEveryReach(Consumer<List<FormedGroup>> check) {

@@ -28,7 +28,7 @@ class NoticeTest {
       List.of(
           new Notice.Heartbeat(),
           new Notice.Failed(new Failure(Failure.Kind.TIMEOUT, 3, "too late")),
-          new Notice.Goodbye(1, TALLY, "done"),
+          new Notice.Goodbye(1, TALLY, "done", 2),
           new Notice.Status(1, 9, TALLY, null),
           new Notice.Status(1, 9, TALLY, RECV),
           new Notice.Status(2, 9, TALLY, new Call(1, 3, 0)),
