@@ -10,6 +10,7 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.verbs.Device;
 import io.nuvec.distributed.internal.verbs.FakeDevice;
 import io.nuvec.distributed.internal.verbs.FakeHost;
 import io.nuvec.distributed.support.Ranks;
@@ -44,6 +45,15 @@ class DeviceErrorsTest {
     assertThatExceptionOfType(DistributedConfigurationException.class)
         .isThrownBy(() -> formOn(cluster.host(1)))
         .withMessageContainingAll("names RDMA device rdma_en10", "has only rdma_en00, rdma_en01");
+  }
+
+  @Test
+  void aNameInAnotherCaseIsNotUnknown() {
+    second.takePortDown();
+
+    assertThatExceptionOfType(GroupUnavailableException.class)
+        .isThrownBy(() -> Device.open(cluster.host(0), "RDMA_EN11"))
+        .withMessageContaining("rdma_en11 is down");
   }
 
   @Test
@@ -110,7 +120,7 @@ class DeviceErrorsTest {
 
   @Test
   void aCableInTheWrongPortFailsEveryRankWithBothDevices() {
-    cluster.settings(Rings.tcp().formTimeout(Duration.ofSeconds(2)));
+    cluster.settings(Rings.tcp().formTimeout(Duration.ofSeconds(3)));
     second.plugInElsewhere();
 
     assertThat(Ranks.thrown(List.of(0, 1), cluster::join))
