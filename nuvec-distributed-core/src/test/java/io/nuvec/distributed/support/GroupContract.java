@@ -243,21 +243,7 @@ public abstract class GroupContract {
 
   @Test
   void sendsMixedSizesInOrder() {
-    int[] counts = {1, 0, 1025, 7, largeBytes() / 3, 3, 70_001};
-    onAll(
-        group -> {
-          for (int count : counts) {
-            if (group.rank() == 0) {
-              group.send(mine(group, storage(group, count), UINT8, count), right(group));
-            }
-            TypedBuffer data = storage(group, count + 1).allocate(UINT8, count);
-            group.recv(data, left(group));
-            assertHolds(data, i -> value(UINT8, 0, i));
-            if (group.rank() != 0) {
-              group.send(data, right(group));
-            }
-          }
-        });
+    onAll(group -> passRound(group, 1, 0, 1025, 7, largeBytes() / 3, 3, 70_001));
   }
 
   @Test
@@ -342,6 +328,21 @@ public abstract class GroupContract {
 
   private int size() {
     return groups.get(0).size();
+  }
+
+  /** Sends messages of these sizes from rank 0 all the way round the ring. */
+  protected static void passRound(Group group, int... counts) {
+    for (int count : counts) {
+      if (group.rank() == 0) {
+        group.send(mine(group, storage(group, count), UINT8, count), right(group));
+      }
+      TypedBuffer data = storage(group, count + 1).allocate(UINT8, count);
+      group.recv(data, left(group));
+      assertHolds(data, i -> value(UINT8, 0, i));
+      if (group.rank() != 0) {
+        group.send(data, right(group));
+      }
+    }
   }
 
   private void onAll(Ranks.Action<Group> action) {

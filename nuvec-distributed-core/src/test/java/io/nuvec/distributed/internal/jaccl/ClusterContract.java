@@ -16,13 +16,14 @@ abstract class ClusterContract extends GroupContract {
     this.cluster = cluster;
   }
 
-  /** Each group's first call is one byte, straight after forming. */
+  /** Each group starts, straight after forming, with sends of mixed sizes and a sum of one byte. */
   @Override
   protected List<FormedGroup> form() {
     return Ranks.times(
         cluster.size,
         rank -> {
           FormedGroup group = cluster.join(rank);
+          passRound(group, 1, 40_001, 7, 4096);
           byte[] one = {(byte) (rank + 1)};
           group.allSum(TypedBuffer.of(one));
           assertThat((int) one[0]).isEqualTo(cluster.size * (cluster.size + 1) / 2);
