@@ -41,4 +41,12 @@ public enum DType {
   public int byteSize() {
     return byteSize;
   }
+
+  /** Whether elements can hold fractions: the four float types, and complex numbers. */
+  public boolean isFloatingPoint() {
+    return switch (this) {
+      case FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64 -> true;
+      default -> false;
+    };
+  }
 }

@@ -6,13 +6,6 @@ import io.nuvec.distributed.internal.memory.HalfFloats;
 final class Elements {
   private Elements() {}
 
-  static boolean isFloating(DType type) {
-    return switch (type) {
-      case FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64 -> true;
-      default -> false;
-    };
-  }
-
   static double toDouble(DType type, long bits) {
     return switch (type) {
       case FLOAT16 -> HalfFloats.fromFloat16((short) bits);
@@ -48,6 +41,6 @@ final class Elements {
   }
 
   static long fromLong(DType type, long value) {
-    return type == DType.BOOL || isFloating(type) ? fromDouble(type, (double) value) : value;
+    return type == DType.BOOL || type.isFloatingPoint() ? fromDouble(type, (double) value) : value;
   }
 }

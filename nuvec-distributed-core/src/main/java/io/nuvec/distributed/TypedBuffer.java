@@ -194,7 +194,7 @@ public final class TypedBuffer {
     }
     if (source.dtype == dtype) {
       source.memory.copyTo(0, memory, 0, memory.size());
-    } else if (Elements.isFloating(dtype) || Elements.isFloating(source.dtype)) {
+    } else if (dtype.isFloatingPoint() || source.dtype.isFloatingPoint()) {
       for (long i = 0; i < count; i++) {
         setDouble(i, source.getDouble(i));
       }

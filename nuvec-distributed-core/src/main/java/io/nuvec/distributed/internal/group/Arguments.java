@@ -2,7 +2,6 @@ package io.nuvec.distributed.internal.group;
 
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
-import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.memory.Memory;
@@ -95,19 +94,12 @@ final class Arguments {
         present(buffers, "buffers") instanceof RandomAccess ? buffers : buffers.stream().toList();
     for (int i = 0; i < indexed.size(); i++) {
       writable(indexed.get(i), "one of the buffers");
-      if (floatingOnly && !isFloating(indexed.get(i).dtype())) {
+      if (floatingOnly && !indexed.get(i).dtype().isFloatingPoint()) {
         throw new IllegalArgumentException(
             "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
                 .formatted(i, indexed.get(i)));
       }
     }
     return indexed;
-  }
-
-  private static boolean isFloating(DType type) {
-    return switch (type) {
-      case FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64 -> true;
-      default -> false;
-    };
   }
 }
