@@ -83,6 +83,9 @@ public final class Soak implements Callable<Integer> {
 
   private void soak() throws Exception {
     long generation = inject(Fault.CLOSE, cluster.work());
+    // A group opens a selector, two descriptors, only when one of its calls first has to sleep.
+    cluster.order("pause 500", List.of(SIZE - 1));
+    cluster.work();
     List<Usage> before = KEPT.stream().map(this::usage).toList();
     List<Fault> deck = new ArrayList<>();
     for (int number = 1; number <= faults; number++) {
