@@ -31,29 +31,23 @@ public final class SealedLink implements Link {
     return inner.transport() + "+aes-gcm";
   }
 
+  /** Seals record after record while the inner link takes them, so that they share a flush. */
   @Override
   public long write(Memory source, long offset, long bytes) throws IOException {
-    if (plainOut.end == MAX_PLAIN) {
-      flush();
+    long taken = 0;
+    while (taken < bytes && (plainOut.end < MAX_PLAIN || seal())) {
+      int count = (int) Math.min(bytes - taken, MAX_PLAIN - plainOut.end);
+      source.copyTo(offset + taken, plainOut.memory, plainOut.end, count);
+      plainOut.end += count;
+      taken += count;
     }
-    int count = (int) Math.min(bytes, MAX_PLAIN - plainOut.end);
-    source.copyTo(offset, plainOut.memory, plainOut.end, count);
-    plainOut.end += count;
-    return count;
+    return taken;
   }
 
   @Override
   public boolean flush() throws IOException {
-    if (passOn() && plainOut.end > 0) {
-      int length = plainOut.end + CipherState.TAG_BYTES;
-      sealedOut.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
-      ciphers.sending().seal(plainOut.bytes, plainOut.end, sealedOut.bytes, FrameLength.BYTES);
-      sealedOut.start = 0;
-      sealedOut.end = FrameLength.BYTES + length;
-      plainOut.end = 0;
-      passOn();
-    }
-    return inner.flush() && sealedOut.remaining() == 0 && plainOut.end == 0;
+    boolean handedOver = seal() && passOn();
+    return inner.flush() && handedOver;
   }
 
   @Override
@@ -114,6 +108,22 @@ public final class SealedLink implements Link {
   @Override
   public void close() {
     inner.close();
+  }
+
+  /** Makes a record of the plain bytes, if any; false while the last record is in the way. */
+  private boolean seal() throws IOException {
+    if (!passOn()) {
+      return false;
+    }
+    if (plainOut.end > 0) {
+      int length = plainOut.end + CipherState.TAG_BYTES;
+      sealedOut.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
+      ciphers.sending().seal(plainOut.bytes, plainOut.end, sealedOut.bytes, FrameLength.BYTES);
+      sealedOut.start = 0;
+      sealedOut.end = FrameLength.BYTES + length;
+      plainOut.end = 0;
+    }
+    return true;
   }
 
   /** Hands the sealed record to the inner link; true once all of it is there. */
