@@ -35,11 +35,10 @@ public final class SharedMemoryLink implements Link {
   private static final int STAMP = Long.BYTES;
   private static final int INLINE = 64 - STAMP;
 
-  private static final int BLOCKS = Integer.getInteger("tune.blocks", 32);
-  private static final int BLOCK = Integer.getInteger("tune.block", 32 * 1024);
+  private static final int BLOCKS = 32;
+  private static final int BLOCK = 32 * 1024;
   private static final int MOST_KEPT = BLOCKS * 3 / 4;
   private static final int NO_BLOCK = -1;
-  private static final boolean CLAIM = Boolean.getBoolean("tune.claim");
 
   // What each side writes. RETURNED has a bit for each block, flipped as that block is handed back.
   private static final int CONSUMED = 0;
@@ -134,9 +133,6 @@ public final class SharedMemoryLink implements Link {
       writeBlock = NO_BLOCK;
       blockFilled = 0;
       wakePeerFor(DATA);
-      if (CLAIM && published - knownConsumed < CELLS) {
-        WORD.setOpaque(words, cell(mine, published), 0L);
-      }
     }
     return true;
   }

@@ -26,6 +26,8 @@ public final class TcpLink implements Link {
   private final boolean bare;
   private final BufferMemory outbound = BufferPool.take(PIECE);
   private final BufferMemory inbound;
+  private final ByteBuffer outboundCursor = outbound.lend(0, PIECE);
+  private final ByteBuffer[] gathered = {outboundCursor, outboundCursor};
   private int outboundStart;
   private int outboundEnd;
   private int inboundStart;
@@ -72,8 +74,8 @@ public final class TcpLink implements Link {
     if (end != null) {
       throw end;
     }
-    if (outboundEnd == 0 && bypasses(source, bytes)) {
-      return ((BufferMemory) source).writeTo(channel, offset, (int) Math.min(bytes, PIECE));
+    if (bypasses(source, bytes)) {
+      return writeBehindStaged((BufferMemory) source, offset, (int) Math.min(bytes, PIECE));
     }
     // Behind a partial flush the socket is full, and staging more would only copy needlessly.
     int count = outboundStart > 0 ? 0 : (int) Math.min(bytes, PIECE - outboundEnd);
@@ -85,7 +87,7 @@ public final class TcpLink implements Link {
   @Override
   public boolean flush() throws IOException {
     if (outboundStart < outboundEnd) {
-      outboundStart += outbound.writeTo(channel, outboundStart, outboundEnd - outboundStart);
+      outboundStart += channel.write(staged());
       if (outboundStart < outboundEnd) {
         return false;
       }
@@ -168,7 +170,7 @@ public final class TcpLink implements Link {
   @Override
   public boolean drain() throws IOException {
     channel.shutdownOutput();
-    int read = inbound.readFrom(channel, 0, PIECE);
+    int read = channel.read(inbound.lend(0, PIECE));
     return read < 0 || (read == 0 && !bare);
   }
 
@@ -182,11 +184,35 @@ public final class TcpLink implements Link {
     }
   }
 
+  /** One system call for what is staged, such as a header, and the bytes behind it. */
+  private int writeBehindStaged(BufferMemory source, long offset, int bytes) throws IOException {
+    ByteBuffer cursor = source.lend(offset, bytes);
+    int start = cursor.position();
+    if (outboundStart == outboundEnd) {
+      channel.write(cursor);
+    } else {
+      gathered[0] = staged();
+      gathered[1] = cursor;
+      channel.write(gathered);
+      gathered[1] = outboundCursor;
+      outboundStart = outboundCursor.position();
+    }
+    int written = cursor.position() - start;
+    source.takeBack(offset, cursor);
+    return written;
+  }
+
+  private ByteBuffer staged() {
+    return outboundCursor.limit(outboundEnd).position(outboundStart);
+  }
+
   private int receive(BufferMemory target, long offset, int bytes) throws IOException {
     if (end != null) {
       throw end;
     }
-    int read = target.readFrom(channel, offset, bytes);
+    ByteBuffer cursor = target.lend(offset, bytes);
+    int read = channel.read(cursor);
+    target.takeBack(offset, cursor);
     if (read < 0) {
       throw Sockets.ended();
     }

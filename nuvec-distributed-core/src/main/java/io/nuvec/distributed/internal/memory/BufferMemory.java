@@ -1,9 +1,7 @@
 package io.nuvec.distributed.internal.memory;
 
-import java.io.IOException;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 
 /** Memory in one byte buffer or, past what one can hold, in several of equal size. */
 public final class BufferMemory extends Memory {
@@ -121,22 +119,16 @@ public final class BufferMemory extends Memory {
     }
   }
 
-  /** One non-blocking write straight from this memory; returns the bytes taken. */
-  public int writeTo(SocketChannel channel, long offset, int bytes) throws IOException {
-    Chunk chunk = chunk(offset);
-    ByteBuffer cursor = chunk.borrowCursor(position(offset), (int) Math.min(bytes, room(offset)));
-    int written = channel.write(cursor);
-    chunk.returnCursor(cursor);
-    return written;
+  /**
+   * A buffer over as much of a range as one chunk holds, for a channel to read or write. The caller
+   * gives it back, so that the next call allocates nothing.
+   */
+  public ByteBuffer lend(long offset, int bytes) {
+    return chunk(offset).borrowCursor(position(offset), (int) Math.min(bytes, room(offset)));
   }
 
-  /** One non-blocking read straight into this memory; returns the bytes read, or -1 at the end. */
-  public int readFrom(SocketChannel channel, long offset, int bytes) throws IOException {
-    Chunk chunk = chunk(offset);
-    ByteBuffer cursor = chunk.borrowCursor(position(offset), (int) Math.min(bytes, room(offset)));
-    int read = channel.read(cursor);
-    chunk.returnCursor(cursor);
-    return read;
+  public void takeBack(long offset, ByteBuffer lent) {
+    chunk(offset).returnCursor(lent);
   }
 
   /** Copies to or from an array: whole elements in bulk, and parts of elements byte by byte. */
