@@ -29,7 +29,7 @@ public final class Exchange {
   /** Posting waits for room past this many. No step of any schedule posts half as many. */
   private static final int WINDOW = 256;
 
-  private static final int SHARED_MEMORY_SPINS = Integer.getInteger("tune.spins", 200);
+  private static final int SHARED_MEMORY_SPINS = 200;
   private static final int SWEEPS_BETWEEN_CHECKS = 256;
   private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(100);
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Sums a list of buffers, packing runs of small ones of one type into a bucket. */
 public final class Fusion {
   /** Small enough to stay in the cache from packing to unpacking. */
-  private static final long BUCKET = Long.getLong("tune.bucket", 512 * 1024);
+  private static final long BUCKET = 512 * 1024;
 
   /** From here two copies cost more than the call that they would save. */
   private static final long TRAVELS_ALONE = BUCKET / 4;

@@ -14,6 +14,7 @@ import java.util.List;
  * rank can match.
  */
 final class MlxSchedules implements Schedules {
+  private static final long LEAST_OF_A_LANE = 256 * 1024;
   private static final long LEAST_RUN_OF_A_SEND = 1024;
   private static final int LANE_OF_PADDED_SUMS = 1;
 
@@ -45,7 +46,8 @@ final class MlxSchedules implements Schedules {
     long count = bytes / width;
     exchange.reduceWith(type, op);
     if (count >= size) {
-      ring.allReduce(0, Runs.lanes(bytes / size, ring.lanes()), in, out, 0, count, width);
+      ring.allReduce(
+          0, Runs.lanes(bytes / size, LEAST_OF_A_LANE, ring.lanes()), in, out, 0, count, width);
       exchange.finish();
     } else {
       // MLX pads even a sum of no elements.
@@ -60,7 +62,7 @@ final class MlxSchedules implements Schedules {
   @Override
   public void allGather(Memory in, Memory out) {
     long bytes = in.size();
-    ring.allGather(Runs.lanes(bytes, ring.lanes()), in, blocks.over(out, bytes));
+    ring.allGather(Runs.lanes(bytes, LEAST_OF_A_LANE, ring.lanes()), in, blocks.over(out, bytes));
     exchange.finish();
     blocks.release();
     Blocks.place(in, bytes, out, wiring.rank() * bytes);

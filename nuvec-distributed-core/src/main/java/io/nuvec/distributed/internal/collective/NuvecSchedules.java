@@ -17,10 +17,13 @@ import java.util.List;
  */
 final class NuvecSchedules implements Schedules {
   /** Up to here the number of steps costs more than the number of bytes. */
-  private static final long SMALL = Long.getLong("tune.small", 64 * 1024);
+  private static final long SMALL = 32 * 1024;
 
-  /** What a lane moves in one step: both phases of a tile finish while it is in the cache. */
-  private static final long SEGMENT = Long.getLong("tune.segment", 256 * 1024);
+  /**
+   * What a lane moves in one step, and the least that is worth a lane. Both phases of a tile finish
+   * while it is in the cache.
+   */
+  private static final long SEGMENT = 128 * 1024;
 
   private final Exchange exchange;
   private final int rank;
@@ -103,7 +106,7 @@ final class NuvecSchedules implements Schedules {
       return;
     }
     exchange.reduceWith(type, ReduceOp.SUM);
-    int lanes = Runs.lanes(bytes, ring.lanes());
+    int lanes = Runs.lanes(bytes, SEGMENT, ring.lanes());
     long tile = lanes * SEGMENT;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / type.byteSize();
@@ -129,7 +132,7 @@ final class NuvecSchedules implements Schedules {
     for (int i = 0; i < tree.childCount(); i++) {
       exchange.receive(port(tree.child(i), 0), data, 0, 0, AT_ONCE);
     }
-    int lanes = Runs.lanes(bytes, width);
+    int lanes = Runs.lanes(bytes, SEGMENT, width);
     long run = Runs.size(bytes, lanes);
     for (int lane = 0; lane < lanes; lane++) {
       passDown(lane, data, Runs.start(bytes, run, lane), Runs.length(bytes, run, lane), AT_ONCE);
@@ -155,7 +158,7 @@ final class NuvecSchedules implements Schedules {
   }
 
   private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
-    int lanes = Runs.lanes(bytes / size, ring.lanes());
+    int lanes = Runs.lanes(bytes / size, SEGMENT, ring.lanes());
     long tile = SEGMENT * size * lanes;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / elementBytes;
@@ -227,7 +230,7 @@ final class NuvecSchedules implements Schedules {
             port(peer, 0), all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
       }
     } else {
-      ring.allGather(Runs.lanes(longest, ring.lanes()), mine, all);
+      ring.allGather(Runs.lanes(longest, SEGMENT, ring.lanes()), mine, all);
     }
     exchange.finish();
   }
@@ -235,7 +238,7 @@ final class NuvecSchedules implements Schedules {
   private void stripe(int peer, Memory data, boolean sending) {
     long bytes = data.size();
     Port[] ports = exchange.portsTo(peer);
-    int lanes = Runs.lanes(bytes, ports.length);
+    int lanes = Runs.lanes(bytes, SEGMENT, ports.length);
     long run = Runs.size(bytes, lanes);
     for (int lane = 0; lane < lanes; lane++) {
       long start = Runs.start(bytes, run, lane);

@@ -2,9 +2,6 @@ package io.nuvec.distributed.internal.collective;
 
 /** Cuts a length into runs of one size, of which the last may be short or empty. */
 final class Runs {
-  /** The least that is worth a lane of its own. MLX's wire fixes this number. */
-  private static final long LANE_BYTES = 256 * 1024;
-
   private Runs() {}
 
   static long size(long total, long runs) {
@@ -19,8 +16,8 @@ final class Runs {
     return Math.min(size, total - start(total, size, index));
   }
 
-  /** How many of the available lanes to spread a step of this many bytes over. */
-  static int lanes(long bytes, int available) {
-    return (int) Math.max(1, Math.min(available, bytes / LANE_BYTES));
+  /** How many of the available lanes to use, so that each has at least {@code least} bytes. */
+  static int lanes(long bytes, long least, int available) {
+    return (int) Math.max(1, Math.min(available, bytes / least));
   }
 }

@@ -14,20 +14,20 @@ import org.jspecify.annotations.Nullable;
 
 /** How a call waits: it spins briefly, then yields, then sleeps. */
 final class Waiter implements Sleeper {
-  /** Several times what a sleep and a wake-up cost, and still nothing beside a late peer. */
-  private static final long YIELD_NANOS = Long.getLong("tune.yield", 500_000);
+  /** Covers the pauses within a large call, as a wake-up can cost a virtual machine 100 µs. */
+  private static final long YIELD_NANOS = 2_000_000;
 
   /** A yield that takes this long has run another thread, so spinning would only hold it up. */
-  private static final long CROWDED_NANOS = Long.getLong("tune.crowded", 1_500);
+  private static final long CROWDED_NANOS = 1_500;
 
   /**
    * A yield that takes this long gave a whole time slice to a thread that does not yield back, such
    * as another program's. A sleeper would have been woken ahead of it, so yielding stops for a
    * while.
    */
-  private static final long HOGGED_NANOS = Long.getLong("tune.hogged", 700_000);
+  private static final long HOGGED_NANOS = 700_000;
 
-  private static final long HOGGED_PAUSE_NANOS = Long.getLong("tune.hogpause", 20_000_000);
+  private static final long HOGGED_PAUSE_NANOS = 20_000_000;
 
   private static final long SHORTEST_NAP = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long LONGEST_NAP = TimeUnit.MILLISECONDS.toNanos(5);
@@ -43,6 +43,7 @@ final class Waiter implements Sleeper {
   private long since;
   private long now;
   private long yieldsFrom = System.nanoTime();
+  private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
 
   /** Spinning pays only where a look at the links costs no system call. */
   Waiter(int spinLimit) {
@@ -81,7 +82,10 @@ final class Waiter implements Sleeper {
     now = System.nanoTime();
     crowded = now - before > CROWDED_NANOS;
     if (now - before > HOGGED_NANOS) {
-      yieldsFrom = now + HOGGED_PAUSE_NANOS;
+      if (before - lastHogged < 2 * HOGGED_PAUSE_NANOS) {
+        yieldsFrom = now + HOGGED_PAUSE_NANOS;
+      }
+      lastHogged = now;
     }
     spins = spinLimit;
     return true;

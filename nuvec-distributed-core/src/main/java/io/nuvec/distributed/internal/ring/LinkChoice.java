@@ -9,9 +9,7 @@ import io.nuvec.distributed.internal.link.SharedFile;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.ProtocolException;
-import java.nio.channels.SocketChannel;
+import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,16 +27,13 @@ final class LinkChoice implements Closeable {
   private final List<Connection> connections;
   private final Connection first;
   private final boolean offers;
-  private final int width;
   private @Nullable SharedFile file;
-  private int socketsUsed;
 
   LinkChoice(RingContext ring, List<Connection> connections) {
     settings = ring.settings();
     this.connections = connections;
     first = connections.get(0);
     offers = ring.layout().rank() < first.peer();
-    width = ring.layout().width();
   }
 
   int peer() {
@@ -49,17 +44,15 @@ final class LinkChoice implements Closeable {
     if (!offers) {
       return;
     }
-    // Two ranks dial each other, which between hosts may be over two cables, but on one gains
-    // nothing.
-    socketsUsed =
-        isLocal(first.channel()) ? Math.min(width, connections.size()) : connections.size();
     try {
       file = settings.sharedMemory() ? SharedFile.create(SharedFile.defaultFolder()) : null;
+    } catch (ClosedByInterruptException e) {
+      throw e;
     } catch (IOException e) {
       log.info(
           "No shared memory for the link to rank {} ({}): using TCP", peer(), Sockets.reason(e));
     }
-    Encoder offer = new Encoder().u8(socketsUsed).flag(file != null);
+    Encoder offer = new Encoder().flag(file != null);
     first.send((file == null ? offer : offer.i64(file.id()).i64(file.proof())).toBytes());
   }
 
@@ -68,10 +61,6 @@ final class LinkChoice implements Closeable {
       return;
     }
     Decoder offer = rounds.receive(first);
-    socketsUsed = offer.u8();
-    if (socketsUsed < 1 || socketsUsed > connections.size()) {
-      throw new ProtocolException("rank " + peer() + " wants " + socketsUsed + " connections");
-    }
     if (offer.flag() && settings.sharedMemory()) {
       long id = offer.i64();
       long proof = offer.i64();
@@ -99,23 +88,17 @@ final class LinkChoice implements Closeable {
     if (!offers && !rounds.receive(first).flag()) {
       file = null;
     }
-    connections.stream().skip(file == null ? socketsUsed : 1).forEach(Connection::close);
     if (file != null) {
+      connections.stream().skip(1).forEach(Connection::close);
       return List.of(file.link(first.channel()));
     }
     boolean encrypt = settings.encryption() != GroupSettings.Encryption.NONE;
-    return connections.stream().limit(socketsUsed).map(used -> used.toLink(encrypt)).toList();
+    return connections.stream().map(used -> used.toLink(encrypt)).toList();
   }
 
   /** Unlinks the file, if there is one. */
   @Override
   public void close() {
     Sockets.closeQuietly(file);
-  }
-
-  private static boolean isLocal(SocketChannel channel) throws IOException {
-    return channel.getLocalAddress() instanceof InetSocketAddress here
-        && channel.getRemoteAddress() instanceof InetSocketAddress there
-        && here.getAddress().equals(there.getAddress());
   }
 }
