@@ -94,7 +94,7 @@ public final class Exchange {
       if (woken.getAndSet(false)) {
         return false;
       }
-      if (!waiter.yieldOnce()) {
+      if (!waiter.yieldOnce(Waiter.YIELD_BETWEEN_CALLS)) {
         sleepUntilActivity();
       }
     }
@@ -238,7 +238,7 @@ public final class Exchange {
   private boolean pause() {
     int awaited = awaitedPeer();
     long before = waiter.waitedNanos();
-    boolean moved = !waiter.yieldOnce() && sleep(awaited);
+    boolean moved = !waiter.yieldOnce(Waiter.YIELD_IN_A_CALL) && sleep(awaited);
     if (statistics.isEnabled()) {
       statistics.recordWait(awaited, waiter.waitedNanos() - before);
     }

@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** How a call waits: it spins briefly, then yields, then sleeps. */
 final class Waiter implements Sleeper {
-  /** Covers the pauses within a large call, as a wake-up can cost a virtual machine 100 µs. */
-  private static final long YIELD_NANOS = 2_000_000;
+  /** Covers the pauses within a large call, each of which a wake-up would lengthen. */
+  static final long YIELD_IN_A_CALL = 2_000_000;
+
+  /** Shorter, or a steady trickle of work would keep a core busy. */
+  static final long YIELD_BETWEEN_CALLS = 500_000;
 
   /** A yield that takes this long has run another thread, so spinning would only hold it up. */
   private static final long CROWDED_NANOS = 1_500;
@@ -23,7 +26,7 @@ final class Waiter implements Sleeper {
   /**
    * A yield that takes this long gave a whole time slice to a thread that does not yield back, such
    * as another program's. A sleeper would have been woken ahead of it, so yielding stops for a
-   * while.
+   * while if it happens twice in a row.
    */
   private static final long HOGGED_NANOS = 700_000;
 
@@ -68,13 +71,13 @@ final class Waiter implements Sleeper {
 
   /** Yields once, or returns false when it is time to sleep. */
   @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
-  boolean yieldOnce() {
+  boolean yieldOnce(long limitNanos) {
     now = System.nanoTime();
     if (!timing) {
       timing = true;
       since = now;
     }
-    if (now - since > YIELD_NANOS || now - yieldsFrom < 0) {
+    if (now - since > limitNanos || now - yieldsFrom < 0) {
       return false;
     }
     Thread.yield();
