@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.collective;
 
+import io.nuvec.distributed.internal.config.Limits;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
@@ -7,13 +8,12 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * a call writes, so recording costs plain stores.
  */
 public final class CallStatistics {
-  private static final int MAX_RANKS = 1024;
   private static final int OPERATIONS = Operation.values().length;
 
   private final AtomicLongArray calls = new AtomicLongArray(OPERATIONS);
   private final AtomicLongArray bytes = new AtomicLongArray(OPERATIONS);
   private final AtomicLongArray nanos = new AtomicLongArray(OPERATIONS);
-  private final AtomicLongArray waitedNanos = new AtomicLongArray(MAX_RANKS);
+  private final AtomicLongArray waitedNanos = new AtomicLongArray(Limits.RANKS);
   private volatile boolean enabled;
 
   /** Starts counting calls. It is off at first, since timing reads the clock twice a call. */
