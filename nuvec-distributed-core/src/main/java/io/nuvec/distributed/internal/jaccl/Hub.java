@@ -13,9 +13,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -30,6 +32,7 @@ final class Hub implements Star {
   private final Listener listener;
   private final Map<Integer, Connection> members = new TreeMap<>();
   private final Map<Integer, Joiner> joined = new TreeMap<>();
+  private final Set<Integer> everJoined = new HashSet<>();
 
   /** The step that each member has reported since the last meeting. */
   private final Map<Integer, Step> reached = new TreeMap<>();
@@ -120,6 +123,7 @@ final class Hub implements Star {
         if (step == Step.JOIN) {
           int cables = Cable.of(layout, rank).size();
           joined.put(rank, new Joiner(in.i64(), Plan.decodeEndpoints(in, cables)));
+          everJoined.add(rank);
         } else if (step != Step.WAITING) {
           throw step.outOfTurn();
         }
@@ -160,19 +164,27 @@ final class Hub implements Star {
         .toList();
   }
 
+  /** A rank that left may only have given up on one that never came, so those are named first. */
   private Awaited absentees() {
     List<Integer> absent = without(joined);
-    String ranks =
-        (absent.size() == 1 ? "rank " : "ranks ")
-            + absent.stream()
-                .limit(MOST_RANKS_NAMED)
-                .map(String::valueOf)
-                .collect(Collectors.joining(", "))
-            + (absent.size() > MOST_RANKS_NAMED ? " and others" : "");
+    List<Integer> left = absent.stream().filter(everJoined::contains).toList();
+    List<Integer> unseen = absent.stream().filter(rank -> !left.contains(rank)).toList();
+    String awaited = name(unseen.isEmpty() ? left : unseen);
     return new Awaited(
-        ranks + " did not join the coordinator",
-        "rank 0 listens on " + layout.coordinator(),
-        "Start " + ranks);
+        awaited + " did not join the coordinator",
+        "rank 0 listens on "
+            + layout.coordinator()
+            + (left.isEmpty() ? "" : "; " + name(left) + " joined and left again"),
+        "Start " + awaited);
+  }
+
+  private static String name(List<Integer> ranks) {
+    return (ranks.size() == 1 ? "rank " : "ranks ")
+        + ranks.stream()
+            .limit(MOST_RANKS_NAMED)
+            .map(String::valueOf)
+            .collect(Collectors.joining(", "))
+        + (ranks.size() > MOST_RANKS_NAMED ? " and others" : "");
   }
 
   private List<Integer> without(Map<Integer, ?> present) {

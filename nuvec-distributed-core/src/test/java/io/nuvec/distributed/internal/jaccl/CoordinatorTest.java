@@ -29,6 +29,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
@@ -115,6 +116,22 @@ class CoordinatorTest {
                 assertThat(thrown)
                     .isInstanceOf(GroupUnavailableException.class)
                     .hasMessageContaining("rank 2 did not join the coordinator"));
+  }
+
+  @Test
+  void aRankThatGaveUpWaitingIsNotNamedWithTheOneThatNeverCame() {
+    cluster.settings(Rings.tcp().formTimeout(Duration.ofSeconds(3)));
+    FutureTask<FormedGroup> coordinator = Ranks.start(() -> cluster.join(0));
+    GroupSettings impatient = Rings.tcp().formTimeout(Duration.ofMillis(1500)).settings();
+
+    assertThatExceptionOfType(GroupUnavailableException.class)
+        .isThrownBy(() -> cluster.join(cluster.layout(1), impatient, 0));
+
+    assertThatExceptionOfType(ExecutionException.class)
+        .isThrownBy(coordinator::get)
+        .havingCause()
+        .withMessageStartingWith("rank 2 did not join the coordinator")
+        .withMessageContainingAll("rank 1 joined and left again", "Start rank 2,");
   }
 
   @Test
