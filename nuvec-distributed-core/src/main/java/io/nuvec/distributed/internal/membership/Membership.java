@@ -58,6 +58,7 @@ public final class Membership extends Watch {
   private @Nullable Stall reportedStall;
   private List<Sent.Count> reportedCounts = List.of();
   private final Deque<Loss> losses = new ArrayDeque<>();
+  private boolean heardGoodbye;
 
   /** Takes over the control connections, which must connect all ranks by some path. */
   public Membership(
@@ -159,6 +160,11 @@ public final class Membership extends Watch {
         reportSent();
       }
       checkPeers();
+      if (heardGoodbye) {
+        // Only now, or a sleeper could wake to find the group still up.
+        heardGoodbye = false;
+        exchange.wake();
+      }
       if (!Objects.equals(stall, reportedStall)) {
         report(stall);
       }
@@ -270,7 +276,7 @@ public final class Membership extends Watch {
       } else if (notice instanceof Goodbye goodbye && departures.add(goodbye)) {
         network.dismiss(goodbye.rank());
         network.spread(message, peer);
-        exchange.wake();
+        heardGoodbye = true;
       } else if ((notice instanceof Status status && diagnosis.record(status))
           || (notice instanceof Sent sent && deliver(sent))) {
         network.spread(message, peer);
