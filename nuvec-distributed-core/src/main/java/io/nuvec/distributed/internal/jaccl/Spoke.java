@@ -48,8 +48,7 @@ final class Spoke implements Star {
       } catch (IOException e) {
         // A dial that the time limit cut short says less than the one before it.
         context.check(() -> awaited);
-        String earlier = absentees == null ? "" : "; when last heard, " + absentees.what();
-        awaited = cannotReach(Sockets.reason(e) + earlier);
+        awaited = cannotReach(Sockets.reason(e));
         close();
         coordinator = null;
       }
@@ -114,9 +113,10 @@ final class Spoke implements Star {
   }
 
   private Awaited cannotReach(String why) {
+    String earlier = absentees == null ? "" : "; when last heard, " + absentees.what();
     return new Awaited(
         "rank %d could not join the coordinator at %s".formatted(context.layout().rank(), address),
-        why,
+        why + earlier,
         "Start rank 0");
   }
 }

@@ -104,7 +104,7 @@ final class RollCall implements Closeable {
     if (outcome instanceof RightDialer.Ours ours) {
       right = ours.connection();
       tokenPassed = false;
-      furtherRight = null;
+      // Its last report stands until the next: a rank that has given up may still answer a dial.
       rightIsLost = Deadline.after(silenceLimit);
     }
     // A side group's neighbour is watched by the main group, and may be long in coming.
