@@ -89,10 +89,15 @@ public final class ArrayMemory extends Memory {
     }
     ArrayMemory other = (ArrayMemory) target;
     long copied = 0;
-    if (other.kind == kind && (within(offset) | other.within(targetOffset)) == 0) {
-      int count = (int) (bytes >> shift);
-      System.arraycopy(array, index(offset), other.array, other.index(targetOffset), count);
-      copied = (long) count << shift;
+    if (other.kind == kind && within(offset) == other.within(targetOffset)) {
+      if (within(offset) != 0) {
+        copied = Math.min(bytes, (1 << shift) - within(offset));
+        copyBytewise(offset, target, targetOffset, copied);
+      }
+      int count = (int) ((bytes - copied) >> shift);
+      System.arraycopy(
+          array, index(offset + copied), other.array, other.index(targetOffset + copied), count);
+      copied += (long) count << shift;
     }
     if (copied < bytes) {
       copyBytewise(offset + copied, target, targetOffset + copied, bytes - copied);

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.memory;
 
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Memory in one byte buffer or, past what one can hold, in several of equal size. */
 public final class BufferMemory extends Memory {
@@ -10,9 +11,13 @@ public final class BufferMemory extends Memory {
   private static final int CACHE_LINE = 64;
 
   /** Up to here a few loads and stores beat setting up a bulk copy. */
-  private static final int SHORT_COPY = 32;
+  private static final int SHORT_COPY = 24;
 
   private final Chunk[] chunks;
+
+  /** The only chunk's bytes, if there is but one. Short accesses then skip the search for it. */
+  private final @Nullable ByteBuffer only;
+
   private final int chunkShift;
   private final long base;
   private final long size;
@@ -22,6 +27,7 @@ public final class BufferMemory extends Memory {
   private BufferMemory(
       Chunk[] chunks, int chunkShift, long base, long size, Object owner, long ownerOffset) {
     this.chunks = chunks;
+    only = chunks.length == 1 ? chunks[0].bytes : null;
     this.chunkShift = chunkShift;
     this.base = base;
     this.size = size;
@@ -71,35 +77,26 @@ public final class BufferMemory extends Memory {
 
   @Override
   public long getBits(long offset, int width) {
+    if (only != null) {
+      return get(only, (int) (base + offset), width);
+    }
     if (room(offset) < width) {
       int half = width / 2;
       return getBits(offset, half) | (getBits(offset + half, half) << (8 * half));
     }
-    ByteBuffer bytes = chunk(offset).bytes;
-    int at = position(offset);
-    return switch (width) {
-      case 8 -> bytes.getLong(at);
-      case 4 -> Integer.toUnsignedLong(bytes.getInt(at));
-      case 2 -> Short.toUnsignedLong(bytes.getShort(at));
-      default -> Byte.toUnsignedLong(bytes.get(at));
-    };
+    return get(chunk(offset).bytes, position(offset), width);
   }
 
   @Override
   public void setBits(long offset, int width, long bits) {
-    if (room(offset) < width) {
+    if (only != null) {
+      set(only, (int) (base + offset), width, bits);
+    } else if (room(offset) < width) {
       int half = width / 2;
       setBits(offset, half, bits);
       setBits(offset + half, half, bits >>> (8 * half));
-      return;
-    }
-    ByteBuffer bytes = chunk(offset).bytes;
-    int at = position(offset);
-    switch (width) {
-      case 8 -> bytes.putLong(at, bits);
-      case 4 -> bytes.putInt(at, (int) bits);
-      case 2 -> bytes.putShort(at, (short) bits);
-      default -> bytes.put(at, (byte) bits);
+    } else {
+      set(chunk(offset).bytes, position(offset), width, bits);
     }
   }
 
@@ -110,6 +107,10 @@ public final class BufferMemory extends Memory {
       return;
     }
     BufferMemory other = (BufferMemory) target;
+    if (only != null && other.only != null) {
+      copy(only, (int) (base + offset), other.only, (int) (other.base + targetOffset), (int) bytes);
+      return;
+    }
     for (long done = 0; done < bytes; ) {
       long from = offset + done;
       long to = targetOffset + done;
@@ -169,10 +170,35 @@ public final class BufferMemory extends Memory {
     return ownerOffset + base;
   }
 
+  private static long get(ByteBuffer bytes, int at, int width) {
+    return switch (width) {
+      case 8 -> bytes.getLong(at);
+      case 4 -> Integer.toUnsignedLong(bytes.getInt(at));
+      case 2 -> Short.toUnsignedLong(bytes.getShort(at));
+      default -> Byte.toUnsignedLong(bytes.get(at));
+    };
+  }
+
+  private static void set(ByteBuffer bytes, int at, int width, long bits) {
+    switch (width) {
+      case 8 -> bytes.putLong(at, bits);
+      case 4 -> bytes.putInt(at, (int) bits);
+      case 2 -> bytes.putShort(at, (short) bits);
+      default -> bytes.put(at, (byte) bits);
+    }
+  }
+
   private static void copy(ByteBuffer source, int from, ByteBuffer target, int to, int bytes) {
     if (bytes <= SHORT_COPY && bytes % Long.BYTES == 0) {
-      for (int i = 0; i < bytes; i += Long.BYTES) {
-        target.putLong(to + i, source.getLong(from + i));
+      // Not a loop, which C2 would prepare for many rounds.
+      if (bytes > 0) {
+        target.putLong(to, source.getLong(from));
+      }
+      if (bytes > 8) {
+        target.putLong(to + 8, source.getLong(from + 8));
+      }
+      if (bytes > 16) {
+        target.putLong(to + 16, source.getLong(from + 16));
       }
     } else {
       target.put(to, source, from, bytes);
