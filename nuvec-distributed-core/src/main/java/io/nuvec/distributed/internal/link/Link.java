@@ -11,6 +11,12 @@ import java.io.IOException;
  * why.
  */
 public interface Link {
+  /**
+   * The unit of large steps. With our headers it just fits the largest packet that Linux passes
+   * through its TCP stack, where a full 64 KiB would cost a second, nearly empty one.
+   */
+  int PACKET = 64 * 1024 - 512;
+
   /** What carries the bytes, as health shows it. */
   String transport();
 

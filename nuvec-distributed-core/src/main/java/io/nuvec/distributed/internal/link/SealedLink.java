@@ -5,14 +5,26 @@ import io.nuvec.distributed.internal.noise.CipherState;
 import io.nuvec.distributed.internal.noise.Ciphers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Encrypts another link, in records of at most 64 KiB. No byte of a record is handed on before its
  * tag is checked. The records live in arrays, where the JDK's AES-GCM is fastest.
  */
 public final class SealedLink implements Link {
-  /** A multiple of the cache line, so that records of a large message hold whole elements. */
-  private static final int MAX_PLAIN = (CipherState.MAX_MESSAGE - CipherState.TAG_BYTES) & -64;
+  /**
+   * Leaves room for a call's header, and is a multiple of the cache line, so that records of a
+   * large message hold whole elements.
+   */
+  private static final int MAX_PLAIN = PACKET + 64;
+
+  /**
+   * The JDK's AES-GCM is some forty times slower until it has been called often enough to be
+   * compiled. So a process's first records are short, which gets it there in fewer bytes.
+   */
+  private static final int COLD_PLAIN = 1024;
+
+  private static final AtomicInteger coldRecordsLeft = new AtomicInteger(32 * 1024);
 
   private final Link inner;
   private final Ciphers ciphers;
@@ -35,8 +47,8 @@ public final class SealedLink implements Link {
   @Override
   public long write(Memory source, long offset, long bytes) throws IOException {
     long taken = 0;
-    while (taken < bytes && (plainOut.end < MAX_PLAIN || seal())) {
-      int count = (int) Math.min(bytes - taken, MAX_PLAIN - plainOut.end);
+    while (taken < bytes && (room() > 0 || seal())) {
+      int count = (int) Math.min(bytes - taken, room());
       source.copyTo(offset + taken, plainOut.memory, plainOut.end, count);
       plainOut.end += count;
       taken += count;
@@ -110,6 +122,11 @@ public final class SealedLink implements Link {
     inner.close();
   }
 
+  /** The plain bytes that the next record can still take. */
+  private int room() {
+    return (coldRecordsLeft.get() > 0 ? COLD_PLAIN : MAX_PLAIN) - plainOut.end;
+  }
+
   /** Makes a record of the plain bytes, if any; false while the last record is in the way. */
   private boolean seal() throws IOException {
     if (!passOn()) {
@@ -122,6 +139,9 @@ public final class SealedLink implements Link {
       sealedOut.start = 0;
       sealedOut.end = FrameLength.BYTES + length;
       plainOut.end = 0;
+      if (coldRecordsLeft.get() > 0) {
+        coldRecordsLeft.decrementAndGet();
+      }
     }
     return true;
   }

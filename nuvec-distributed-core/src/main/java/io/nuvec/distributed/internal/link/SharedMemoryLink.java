@@ -32,11 +32,18 @@ public final class SharedMemoryLink implements Link {
   private static final int APART = 128;
 
   private static final int CELLS = 64;
+
+  /** Telling the writer of each cell consumed would cost a fence for every message. */
+  private static final int CELLS_PER_REPORT = CELLS / 4;
+
   private static final int STAMP = Long.BYTES;
   private static final int INLINE = 64 - STAMP;
 
-  private static final int BLOCKS = 32;
-  private static final int BLOCK = 32 * 1024;
+  private static final int BLOCKS = 8;
+
+  /** Holds a whole step of a ring, so that each step is written where the last was just read. */
+  private static final int BLOCK = 128 * 1024;
+
   private static final int MOST_KEPT = BLOCKS * 3 / 4;
   private static final int NO_BLOCK = -1;
 
@@ -171,11 +178,11 @@ public final class SharedMemoryLink implements Link {
       showBlock();
       return;
     }
-    if (readBlock != NO_BLOCK) {
-      keepOrReturn(readBlock);
+    boolean handedBack = readBlock != NO_BLOCK && !keep(readBlock);
+    if (++consumed % CELLS_PER_REPORT == 0 || handedBack) {
+      WORD.setVolatile(words, mine + CONSUMED, consumed);
+      wakePeerFor(ROOM);
     }
-    WORD.setVolatile(words, mine + CONSUMED, ++consumed);
-    wakePeerFor(ROOM);
   }
 
   @Override
@@ -231,15 +238,17 @@ public final class SharedMemoryLink implements Link {
     return keptCount > 0;
   }
 
-  private void keepOrReturn(int block) {
+  /** False if the block was handed back instead. */
+  private boolean keep(int block) {
     // Blocks on their way back count too, or this side could end up with all of them.
     collectReturned();
     if (keptCount < MOST_KEPT) {
       kept[keptCount++] = block;
-    } else {
-      returned ^= 1L << block;
-      WORD.setRelease(words, mine + RETURNED, returned);
+      return true;
     }
+    returned ^= 1L << block;
+    WORD.setRelease(words, mine + RETURNED, returned);
+    return false;
   }
 
   private void open(int cell, int contents) throws IOException {

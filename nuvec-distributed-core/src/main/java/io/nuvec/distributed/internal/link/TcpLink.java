@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
  * large runs of direct memory go straight to and from the kernel.
  */
 public final class TcpLink implements Link {
-  /** The most for one system call, so that a piece is still in the cache when it is used. */
-  private static final int PIECE = 256 * 1024;
+  /**
+   * The most for one system call, so that a piece is still in the cache when it is used. It leaves
+   * room for headers and tags.
+   */
+  private static final int PIECE = 4 * (PACKET + 128);
 
   /** Below this, a copy costs less than the system call that it may save. */
   private static final int WORTH_BYPASSING = 16 * 1024;
@@ -74,11 +77,13 @@ public final class TcpLink implements Link {
     if (end != null) {
       throw end;
     }
+    // A long run goes in half pieces, so that the peer reads one while the next is written.
+    int piece = bytes <= PIECE ? (int) bytes : PIECE / 2;
     if (bypasses(source, bytes)) {
-      return writeBehindStaged((BufferMemory) source, offset, (int) Math.min(bytes, PIECE));
+      return writeBehindStaged((BufferMemory) source, offset, piece);
     }
     // Behind a partial flush the socket is full, and staging more would only copy needlessly.
-    int count = outboundStart > 0 ? 0 : (int) Math.min(bytes, PIECE - outboundEnd);
+    int count = outboundStart > 0 ? 0 : Math.min(piece, PIECE - outboundEnd);
     source.copyTo(offset, outbound, outboundEnd, count);
     outboundEnd += count;
     return count;

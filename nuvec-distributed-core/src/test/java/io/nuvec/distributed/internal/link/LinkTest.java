@@ -1,0 +1,199 @@
+package io.nuvec.distributed.internal.link;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.noise.CipherState;
+import io.nuvec.distributed.internal.noise.Ciphers;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Random;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Both ends of a link, driven in turn by one thread. */
+class LinkTest {
+  private static final int MIB = 1 << 20;
+
+  private final Random random = new Random(1);
+  @TempDir Path folder;
+  private SocketChannel nearSocket;
+  private SocketChannel farSocket;
+  private Link near;
+  private Link far;
+
+  @BeforeEach
+  void connect() throws IOException {
+    try (ServerSocketChannel server = ServerSocketChannel.open()) {
+      server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      nearSocket = SocketChannel.open(server.getLocalAddress());
+      farSocket = server.accept();
+    }
+    Sockets.configure(nearSocket);
+    Sockets.configure(farSocket);
+  }
+
+  @AfterEach
+  void close() {
+    near.close();
+    far.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "shm", "tcp+aes-gcm"})
+  void carriesRunsOfAnyLengthBothWays(String transport) throws IOException {
+    link(transport);
+    Flow out = new Flow(near, far, 8 * MIB);
+    Flow back = new Flow(far, near, 8 * MIB);
+
+    while (!out.isDone() || !back.isDone()) {
+      Flow flow = random.nextBoolean() ? out : back;
+      int bytes = 1 + random.nextInt(1 << random.nextInt(20));
+      if (random.nextBoolean()) {
+        flow.write(bytes);
+      } else {
+        flow.read(bytes);
+      }
+    }
+
+    out.assertIntact();
+    back.assertIntact();
+  }
+
+  @Test
+  void sealedRecordsReachFullLengthAfterTheShortOnesOfAColdProcess() throws IOException {
+    link("tcp+aes-gcm");
+    Flow flow = new Flow(near, far, 34 * MIB);
+    int longest = 0;
+
+    while (!flow.isDone()) {
+      flow.write(MIB);
+      for (int record = far.poll(); record > 0; record = far.poll()) {
+        longest = Math.max(longest, record);
+        flow.read(record);
+      }
+    }
+
+    flow.assertIntact();
+    assertThat(longest).isGreaterThanOrEqualTo(Link.PACKET);
+  }
+
+  /** Short messages use up the cells, and longer ones the blocks. */
+  @ParameterizedTest
+  @ValueSource(ints = {8, 1000})
+  void aWriterThatFilledTheSharedMemoryIsWokenOnceItIsRead(int bytes) throws IOException {
+    link("shm");
+    Flow flow = new Flow(near, far, MIB);
+    try (Selector selector = Selector.open()) {
+      for (int round = 0; round < 5; round++) {
+        assertThat(flow.write(bytes)).isEqualTo(bytes);
+        int taken = bytes;
+        while (taken > 0) {
+          taken = flow.write(bytes);
+        }
+        near.prepareSleep(sleeperOn(selector), /* reading= */ false, /* writing= */ true);
+        assertThat(selector.selectNow(key -> {})).isZero();
+
+        while (far.poll() > 0) {
+          flow.read(bytes);
+        }
+
+        assertThat(selector.select(key -> {}, 10_000)).isOne();
+        near.endSleep();
+      }
+    }
+  }
+
+  private void link(String transport) throws IOException {
+    if (transport.equals("shm")) {
+      try (SharedFile created = SharedFile.create(folder);
+          SharedFile joined = SharedFile.join(folder, created.id(), created.proof())) {
+        near = created.link(nearSocket);
+        far = joined.link(farSocket);
+      }
+    } else {
+      near = TcpLink.watched(nearSocket);
+      far = TcpLink.watched(farSocket);
+    }
+    if (transport.endsWith("aes-gcm")) {
+      near = new SealedLink(near, new Ciphers(cipher(1), cipher(2)));
+      far = new SealedLink(far, new Ciphers(cipher(2), cipher(1)));
+    }
+  }
+
+  private static CipherState cipher(int seed) {
+    byte[] key = new byte[32];
+    Arrays.fill(key, (byte) seed);
+    return new CipherState(key);
+  }
+
+  private static Sleeper sleeperOn(Selector selector) {
+    return new Sleeper() {
+      @Override
+      public void wakeOn(SocketChannel channel, int operations) throws IOException {
+        channel.register(selector, operations);
+      }
+
+      @Override
+      public void wakeToPoll() {
+        throw new AssertionError("shared memory has a socket to wake on");
+      }
+    };
+  }
+
+  /** Random bytes on their way from one end to the other. */
+  private final class Flow {
+    private final Link writer;
+    private final Link reader;
+    private final ByteBuffer sent;
+    private final ByteBuffer received;
+    private final Memory source;
+    private final Memory target;
+    private int written;
+    private int read;
+
+    Flow(Link writer, Link reader, int size) {
+      this.writer = writer;
+      this.reader = reader;
+      byte[] bytes = new byte[size];
+      random.nextBytes(bytes);
+      sent = ByteBuffer.allocateDirect(size).put(0, bytes);
+      received = ByteBuffer.allocateDirect(size);
+      source = Memory.wrap(sent);
+      target = Memory.wrap(received);
+    }
+
+    int write(int most) throws IOException {
+      long bytes = Math.min(most, source.size() - written);
+      int taken = bytes == 0 ? 0 : (int) writer.write(source, written, bytes);
+      written += taken;
+      writer.flush();
+      return taken;
+    }
+
+    void read(int most) throws IOException {
+      if (!isDone()) {
+        read += (int) reader.read(target, read, Math.min(most, target.size() - read));
+      }
+    }
+
+    boolean isDone() {
+      return read == target.size();
+    }
+
+    void assertIntact() {
+      assertThat(received.mismatch(sent)).as("the first wrong byte").isEqualTo(-1);
+    }
+  }
+}
