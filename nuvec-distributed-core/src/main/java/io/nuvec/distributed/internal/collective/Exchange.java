@@ -141,6 +141,12 @@ public final class Exchange {
     return transfer.ticket;
   }
 
+  /** Has the send that was just posted also copy its bytes to the target. */
+  void alsoCopy(long send, Memory target, long offset) {
+    transferOf(send).copy = target;
+    transferOf(send).copyOffset = offset;
+  }
+
   long receive(Port port, Memory target, long offset, long bytes, long leader) {
     Transfer transfer = post(port, target, offset, bytes, leader);
     port.queueReceive(transfer);
@@ -163,6 +169,29 @@ public final class Exchange {
     return transfer.ticket;
   }
 
+  /**
+   * Sends {@code mine}, and returns once the target holds it combined with what the peer sent.
+   * Nothing may be posted. A short message that needs no waiting bypasses the queues, whose upkeep
+   * takes longer than shared memory does.
+   */
+  void swapAndReduce(Port port, Memory mine, Memory target, int bytes) {
+    long sent;
+    try {
+      sent = port.sendAtOnce(mine, bytes);
+      if (sent == bytes && !port.hasSends() && spinToReduce(port, mine, target, bytes)) {
+        return;
+      }
+    } catch (IOException e) {
+      throw supervisor.linkBroke(port.peer, e);
+    } catch (UnexpectedHeader e) {
+      throw supervisor.callsDiffer(port.peer, e.theirs);
+    }
+    long sending = send(port, mine, 0, bytes, AT_ONCE);
+    transferOf(sending).done = sent;
+    reduce(port, mine, 0, target, 0, bytes, sending);
+    finish();
+  }
+
   /** Returns once every posted transfer is done. */
   void finish() {
     waiter.reset();
@@ -171,6 +200,17 @@ public final class Exchange {
     }
     // The next call starts on the same few transfers, which are still in the cache.
     nextTicket = (nextTicket + WINDOW - 1) & -WINDOW;
+  }
+
+  private boolean spinToReduce(Port port, Memory operand, Memory target, int bytes)
+      throws IOException, UnexpectedHeader {
+    waiter.reset();
+    while (port.link.poll() == 0) {
+      if (!waiter.spin()) {
+        return false;
+      }
+    }
+    return port.reduceAtOnce(operand, target, bytes);
   }
 
   private Transfer post(Port port, Memory memory, long offset, long bytes, long leader) {

@@ -65,7 +65,6 @@ final class MlxSchedules implements Schedules {
     ring.allGather(Runs.lanes(bytes, LEAST_OF_A_LANE, ring.lanes()), in, blocks.over(out, bytes));
     exchange.finish();
     blocks.release();
-    Blocks.place(in, bytes, out, wiring.rank() * bytes);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ final class NuvecSchedules implements Schedules {
    * What a lane moves in one step, and the least that is worth a lane. Both phases of a tile finish
    * while it is in the cache.
    */
-  private static final long SEGMENT = 128 * 1024;
+  private static final long SEGMENT = 2L * Link.PACKET;
 
   private final Exchange exchange;
   private final int rank;
@@ -78,7 +79,6 @@ final class NuvecSchedules implements Schedules {
     }
     gather(in, blocks.over(out, bytes), bytes);
     blocks.release();
-    Blocks.place(in, bytes, out, rank * bytes);
   }
 
   @Override
@@ -89,7 +89,7 @@ final class NuvecSchedules implements Schedules {
     int longest = 0;
     for (int peer = 0; peer < size; peer++) {
       int length = (int) lengths.getBits((long) peer * Integer.BYTES, Integer.BYTES);
-      arrays.add(peer == rank ? bytes.clone() : new byte[length]);
+      arrays.add(new byte[length]);
       longest = Math.max(longest, length);
     }
     if (longest > 0) {
@@ -159,7 +159,9 @@ final class NuvecSchedules implements Schedules {
 
   private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
     int lanes = Runs.lanes(bytes / size, SEGMENT, ring.lanes());
-    long tile = SEGMENT * size * lanes;
+    // A pair's tile is small, so there is room in the cache to halve its sockets' system calls.
+    long segment = size == 2 && lanes > 1 ? 2 * SEGMENT : SEGMENT;
+    long tile = segment * size * lanes;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / elementBytes;
       ring.allReduce(0, lanes, in, out, base, count, elementBytes);
@@ -179,19 +181,17 @@ final class NuvecSchedules implements Schedules {
     }
     boolean helps = rank + core < size;
     Memory partial = in;
-    long last = AT_ONCE;
     if (helps) {
-      last = exchange.reduce(port(rank + core, 0), in, 0, out, 0, bytes, AT_ONCE);
+      exchange.reduce(port(rank + core, 0), in, 0, out, 0, bytes, AT_ONCE);
+      exchange.finish();
       partial = out;
     }
     for (int distance = 1; distance < core; distance *= 2) {
-      Port partner = port(rank ^ distance, 0);
-      long sent = exchange.send(partner, partial, 0, bytes, last);
-      last = exchange.reduce(partner, partial, 0, out, 0, bytes, sent);
+      exchange.swapAndReduce(port(rank ^ distance, 0), partial, out, (int) bytes);
       partial = out;
     }
     if (helps) {
-      exchange.send(port(rank + core, 0), out, 0, bytes, last);
+      exchange.send(port(rank + core, 0), out, 0, bytes, AT_ONCE);
     }
   }
 
@@ -229,6 +229,7 @@ final class NuvecSchedules implements Schedules {
         exchange.receive(
             port(peer, 0), all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
       }
+      Blocks.place(mine, mine.size(), all.memory(rank), all.offset(rank));
     } else {
       ring.allGather(Runs.lanes(longest, SEGMENT, ring.lanes()), mine, all);
     }

@@ -44,10 +44,7 @@ final class Port {
   }
 
   void queueSend(Transfer transfer) {
-    if (sendEpoch != call.epoch) {
-      sendEpoch = call.epoch;
-      headerToSend = call.headerBytes;
-    }
+    beginSending();
     if (firstSend == null || lastSend == null) {
       firstSend = transfer;
     } else {
@@ -57,16 +54,46 @@ final class Port {
   }
 
   void queueReceive(Transfer transfer) {
-    if (receiveEpoch != call.epoch) {
-      receiveEpoch = call.epoch;
-      headerDue = call.headerBytes > 0;
-    }
+    beginReceiving();
     if (firstReceive == null || lastReceive == null) {
       firstReceive = transfer;
     } else {
       lastReceive.next = transfer;
     }
     lastReceive = transfer;
+  }
+
+  /**
+   * Writes past the queue, which must be empty, and returns how many of the bytes the link took. If
+   * that is not all, or {@link #hasSends}, the caller must queue the rest.
+   */
+  long sendAtOnce(Memory source, long bytes) throws IOException {
+    beginSending();
+    if (headerToSend > 0) {
+      writeHeader();
+    }
+    long taken = headerToSend == 0 ? link.write(source, 0, bytes) : 0;
+    unflushed = !link.flush();
+    return taken;
+  }
+
+  /**
+   * Reduces past the queue, which must be empty, if all the bytes have arrived in one piece. If
+   * not, it takes none of them and returns false.
+   */
+  boolean reduceAtOnce(Memory operand, Memory target, int bytes)
+      throws IOException, UnexpectedHeader {
+    beginReceiving();
+    if (headerDue) {
+      readHeader();
+    }
+    if (headerDue || link.poll() < bytes) {
+      return false;
+    }
+    call.reducer.combine(
+        call.type, call.op, operand, 0, link.window(), link.windowOffset(), target, 0, bytes);
+    link.consume(bytes);
+    return true;
   }
 
   boolean isIdle() {
@@ -112,13 +139,18 @@ final class Port {
     if (transfer != null) {
       long allowance = transfer.allowance();
       if (headerToSend > 0 && (allowance > 0 || transfer.bytes == 0)) {
-        long taken = link.write(call.outgoing, call.headerBytes - headerToSend, headerToSend);
-        headerToSend -= (int) taken;
-        moved = taken > 0;
+        moved = writeHeader();
       }
       if (headerToSend == 0) {
         if (allowance > 0) {
           long taken = link.write(transfer.memory, transfer.offset + transfer.done, allowance);
+          if (transfer.copy != null) {
+            transfer.memory.copyTo(
+                transfer.offset + transfer.done,
+                transfer.copy,
+                transfer.copyOffset + transfer.done,
+                taken);
+          }
           transfer.done += taken;
           moved |= taken > 0;
         }
@@ -164,6 +196,26 @@ final class Port {
       moved = true;
     }
     return moved;
+  }
+
+  private void beginSending() {
+    if (sendEpoch != call.epoch) {
+      sendEpoch = call.epoch;
+      headerToSend = call.headerBytes;
+    }
+  }
+
+  private void beginReceiving() {
+    if (receiveEpoch != call.epoch) {
+      receiveEpoch = call.epoch;
+      headerDue = call.headerBytes > 0;
+    }
+  }
+
+  private boolean writeHeader() throws IOException {
+    long taken = link.write(call.outgoing, call.headerBytes - headerToSend, headerToSend);
+    headerToSend -= (int) taken;
+    return taken > 0;
   }
 
   private long receivable(Transfer transfer) {

@@ -69,20 +69,26 @@ final class RingPasses {
     }
   }
 
-  /** Fills every block but this rank's own, which is sent from {@code mine}. */
+  /** This rank's block is sent from {@code mine}, and copied to its place on the way. */
   void allGather(int lanes, Memory mine, Blocks blocks) {
+    boolean placing = !blocks.memory(rank).holdsAt(blocks.offset(rank), mine);
     Arrays.fill(lastReceive, AT_ONCE);
     for (int step = 0; step < size - 1; step++) {
       for (int lane = 0; lane < lanes; lane++) {
         int sent = ahead(lane, step);
         long bytes = blocks.bytes(sent);
         long run = Runs.size(bytes, lanes);
-        exchange.send(
-            writesTo[lane],
-            step == 0 ? mine : blocks.memory(sent),
-            (step == 0 ? 0 : blocks.offset(sent)) + Runs.start(bytes, run, lane),
-            Runs.length(bytes, run, lane),
-            lastReceive[lane]);
+        long start = Runs.start(bytes, run, lane);
+        long sending =
+            exchange.send(
+                writesTo[lane],
+                step == 0 ? mine : blocks.memory(sent),
+                (step == 0 ? 0 : blocks.offset(sent)) + start,
+                Runs.length(bytes, run, lane),
+                lastReceive[lane]);
+        if (step == 0 && placing) {
+          exchange.alsoCopy(sending, blocks.memory(rank), blocks.offset(rank) + start);
+        }
         int received = ahead(lane, step + 1);
         bytes = blocks.bytes(received);
         run = Runs.size(bytes, lanes);

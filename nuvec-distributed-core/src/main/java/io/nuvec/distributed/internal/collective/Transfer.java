@@ -20,6 +20,11 @@ final class Transfer {
 
   long operandOffset;
 
+  /** For a send: where its bytes are also copied, each piece while it is in the cache. */
+  @Nullable Memory copy;
+
+  long copyOffset;
+
   /** The transfer that this one may not overtake, byte for byte, while it has that ticket. */
   @Nullable Transfer leader;
 
@@ -43,6 +48,7 @@ final class Transfer {
     pending = false;
     memory = NOTHING;
     operand = null;
+    copy = null;
     next = null;
     return following;
   }
