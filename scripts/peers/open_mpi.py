@@ -1,6 +1,7 @@
 """Open MPI as a peer, at each size with the quickest of several settings."""
 
 import json
+import math
 import os
 import sys
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ CHOICES = BUILD / "open-mpi-settings.json"
 
 # A setting must win by this much, or noise would split the sizes over needless launches.
 MARGIN = 0.95
+TRIALS = 3
 
 TRANSPORTS = {
     "tcp": {"btl": "self,tcp", "btl_tcp_if_include": "127.0.0.1/8"},
@@ -64,13 +66,18 @@ class OpenMpi:
 
     def tune(self, sizes, options):
         brief = replace(options, warm_up=0.02, seconds=0.06)
-        best = {}
-        for name in candidates(self.transport, self.operation):
+        names = list(candidates(self.transport, self.operation))
+        micros = {(name, size): math.inf for name in names for size in sizes}
+        # Noise only adds time, so a setting is judged by its best trial.
+        for name in names * TRIALS:
             print(f"tuning {self}: {name}", file=sys.stderr, flush=True)
             for size, row in zip(sizes, self.launch(name, sizes, brief)):
-                if size not in best or row["medianMicros"] < MARGIN * best[size]["medianMicros"]:
-                    best[size] = row
-        return {self.key(size): row["settings"] for size, row in best.items()}
+                micros[name, size] = min(micros[name, size], row["medianMicros"])
+        best = dict.fromkeys(sizes, names[0])
+        for name, size in micros:
+            if micros[name, size] < MARGIN * micros[best[size], size]:
+                best[size] = name
+        return {self.key(size): name for size, name in best.items()}
 
     def run(self, options):
         kept = {} if options.open_mpi == "default" else load_choices()

@@ -16,7 +16,10 @@ import java.util.stream.DoubleStream;
  */
 final class BenchTimer {
   private static final int COLD_CALLS = 10;
-  private static final int MAX_WARM_UP_WINDOWS = 15;
+  private static final int MAX_WARM_UP_WINDOWS = 100;
+
+  /** The compiler also rests between its tiers, while it counts calls. */
+  private static final int QUIET_WINDOWS = 3;
 
   /** The process's CPU time comes in ticks of 10 ms, so less than this says nothing. */
   private static final long BUSY_NANOS = 15_000_000;
@@ -97,9 +100,10 @@ final class BenchTimer {
         wrongInRow[0]);
   }
 
-  /** Runs window after window until one passes in which no rank's JIT compiler was at work. */
+  /** Runs window after window until several in a row pass with no rank's JIT compiler at work. */
   private void warmUp(BenchWorkload workload) {
-    for (int window = 0; window < MAX_WARM_UP_WINDOWS && warmUpNanos > 0; window++) {
+    int windows = warmUpNanos > 0 ? MAX_WARM_UP_WINDOWS : 0;
+    for (int quiet = 0; quiet < QUIET_WINDOWS && windows > 0; windows--) {
       long compiled = compiledMillis();
       long background = backgroundNanos();
       sampleFor(workload, warmUpNanos, 1);
@@ -107,9 +111,7 @@ final class BenchTimer {
       boolean compiling =
           compiledMillis() - compiled > COMPILING_MILLIS
               || backgroundNanos() - background > BUSY_NANOS;
-      if (!agree(0, 0, compiling)) {
-        return;
-      }
+      quiet = agree(0, 0, compiling) ? 0 : quiet + 1;
     }
   }
 
