@@ -32,6 +32,12 @@ final class FloatKernel extends Kernel {
   @Override
   void combine(DType type, ReduceOp op, int bytes) {
     int count = bytes / Float.BYTES;
+    if (op == ReduceOp.SUM && count < LENGTH) {
+      // Starting and ending a vector loop is most of a short block's time, so it gets only one.
+      sumAndProbe(x, y, count);
+      canonicalizeIfProbed(count, count);
+      return;
+    }
     switch (op) {
       case SUM -> sum(x, y, count);
       case MAX -> max(x, y, count);
@@ -48,7 +54,10 @@ final class FloatKernel extends Kernel {
   }
 
   private void canonicalizeNans(int count) {
-    int probes = count == LENGTH ? probeWholeBlock(x, y) : probe(x, y, count);
+    canonicalizeIfProbed(count, count == LENGTH ? probeWholeBlock(x, y) : probe(x, y, count));
+  }
+
+  private void canonicalizeIfProbed(int count, int probes) {
     if (Arrays.mismatch(y, 0, probes, ZEROS, 0, probes) >= 0) {
       for (int i = 0; i < count; i++) {
         if (Float.isNaN(x[i])) {
@@ -79,6 +88,14 @@ final class FloatKernel extends Kernel {
   private static void sum(float[] x, float[] y, int count) {
     for (int i = 0; i < count; i++) {
       x[i] += y[i];
+    }
+  }
+
+  private static void sumAndProbe(float[] x, float[] y, int count) {
+    for (int i = 0; i < count; i++) {
+      float sum = x[i] + y[i];
+      x[i] = sum;
+      y[i] = Math.abs(sum * 0);
     }
   }
 
