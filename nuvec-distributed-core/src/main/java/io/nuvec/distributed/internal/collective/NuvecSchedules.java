@@ -31,6 +31,13 @@ final class NuvecSchedules implements Schedules {
   private final int size;
   private final boolean mesh;
   private final int width;
+
+  /**
+   * Two for a pair on TCP, as each dialled the other. Their sums take one of those, in steps twice
+   * as long, which moves the same bytes in half the system calls.
+   */
+  private final int socketsPerAddress;
+
   private final RingPasses ring;
   private final Tree tree;
   private final Blocks.Even blocks = new Blocks.Even();
@@ -47,6 +54,7 @@ final class NuvecSchedules implements Schedules {
     Port[] right = exchange.portsTo(wiring.right());
     // Two ranks have one way round, on which each link carries both directions at once.
     width = size == 2 ? right.length : wiring.width();
+    socketsPerAddress = width > wiring.width() ? 2 : 1;
     int lanesPerPort = size == 2 ? 1 : 2;
     ring = new RingPasses(wiring, exchange, left, right, lanesPerPort * width, lanesPerPort);
     tree = new Tree(rank, size);
@@ -158,10 +166,8 @@ final class NuvecSchedules implements Schedules {
   }
 
   private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
-    int lanes = Runs.lanes(bytes / size, SEGMENT, ring.lanes());
-    // A pair's tile is small, so there is room in the cache to halve its sockets' system calls.
-    long segment = size == 2 && lanes > 1 ? 2 * SEGMENT : SEGMENT;
-    long tile = segment * size * lanes;
+    int lanes = Runs.lanes(bytes / size, SEGMENT, ring.lanes() / socketsPerAddress);
+    long tile = SEGMENT * socketsPerAddress * size * lanes;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / elementBytes;
       ring.allReduce(0, lanes, in, out, base, count, elementBytes);
