@@ -111,7 +111,7 @@ class Ours:
         command += ["--operations", self.operation, "--types", self.types, *self.flags]
         command += ["--sizes", ",".join(map(str, self.sizes)), "--samples", MIN_SAMPLES]
         # AES-GCM is slow until its intrinsics are compiled in, which takes many records.
-        warm_up = options.warm_up * (10 if self.is_encrypted() else 1)
+        warm_up = options.warm_up * (4 if self.is_encrypted() else 1)
         command += ["--warm-up", warm_up, "--time", options.seconds]
         settings = self.settings()
         with ExitStack() as stack:

@@ -106,11 +106,14 @@ final class BenchTimer {
     for (int quiet = 0; quiet < QUIET_WINDOWS && windows > 0; windows--) {
       long compiled = compiledMillis();
       long background = backgroundNanos();
+      long start = System.nanoTime();
       sampleFor(workload, warmUpNanos, 1);
+      // Heartbeats and collections take a little of any window, so a long one gets more slack.
+      long slack = (System.nanoTime() - start) / 50;
       // A compilation is counted only once it ends. Until then it shows as other threads' CPU time.
       boolean compiling =
-          compiledMillis() - compiled > COMPILING_MILLIS
-              || backgroundNanos() - background > BUSY_NANOS;
+          compiledMillis() - compiled > COMPILING_MILLIS + slack / 1_000_000
+              || backgroundNanos() - background > BUSY_NANOS + slack;
       quiet = agree(0, 0, compiling) ? 0 : quiet + 1;
     }
   }
