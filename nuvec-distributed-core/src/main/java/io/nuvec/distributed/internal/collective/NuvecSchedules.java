@@ -12,9 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Our own schedules, chosen by size, rank count and reach. All ranks know those three alike, and
- * none depends on the kind of link, so all ranks choose alike and add in the same order on every
- * run.
+ * Our own schedules, chosen by size, rank count and reach. All ranks know those three alike, so
+ * they choose alike and add in the same order on every run, on any kind of link.
  */
 final class NuvecSchedules implements Schedules {
   /** Up to here the number of steps costs more than the number of bytes. */
