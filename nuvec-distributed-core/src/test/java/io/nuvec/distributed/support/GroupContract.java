@@ -149,7 +149,7 @@ public abstract class GroupContract {
             for (DType type : List.of(UINT8, FLOAT32)) {
               TypedBuffer out = storage(group, turn++).allocate(type, count * group.size());
               TypedBuffer in = mine(group, storage(group, turn), type, count);
-              if (turn % 3 == 0) {
+              if (turn % 3 == 0 || (count > 333 && type == UINT8)) {
                 in.copyTo(out.slice((long) group.rank() * count, count));
                 in = out.slice((long) group.rank() * count, count);
               }
@@ -221,6 +221,9 @@ public abstract class GroupContract {
           assertThat(out.getLong(0)).isEqualTo(group.rank() == 0 ? 0 : 1);
           group.allReduce(ones, out, ReduceOp.SUM);
           assertThat(out.getLong(0)).isEqualTo(group.size());
+          TypedBuffer all = TypedBuffer.allocate(UINT8, group.size());
+          group.allGather(ones, all);
+          assertHolds(all, i -> 1);
           assertThatIllegalArgumentException().isThrownBy(() -> group.allSum(ones));
         });
   }
@@ -255,6 +258,25 @@ public abstract class GroupContract {
             TypedBuffer sent = mine(group, storage(group, count + 1), INT32, count);
             group.sendRecv(sent, left(group), received, right(group));
             assertHolds(received, i -> value(INT32, right(group), i));
+          }
+        });
+  }
+
+  @Test
+  void matchesASendRecvWithASendAndThenARecv() {
+    int longer = largeBytes() / 4;
+    int shorter = longer / 5;
+    onAll(
+        group -> {
+          if (group.rank() == 0) {
+            TypedBuffer received = TypedBuffer.allocate(INT32, shorter);
+            group.send(mine(group, Storage.DIRECT, INT32, longer), 1);
+            group.recv(received, 1);
+            assertHolds(received, i -> value(INT32, 1, i));
+          } else if (group.rank() == 1) {
+            TypedBuffer received = TypedBuffer.allocate(INT32, longer);
+            group.sendRecv(mine(group, Storage.DIRECT, INT32, shorter), 0, received, 0);
+            assertHolds(received, i -> value(INT32, 0, i));
           }
         });
   }

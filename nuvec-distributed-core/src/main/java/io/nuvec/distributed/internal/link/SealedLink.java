@@ -24,16 +24,22 @@ public final class SealedLink implements Link {
    */
   private static final int COLD_PLAIN = 1024;
 
-  private static final AtomicInteger coldRecordsLeft = new AtomicInteger(32 * 1024);
+  private static final AtomicInteger COLD_RECORDS_OF_PROCESS = new AtomicInteger(32 * 1024);
 
   private final Link inner;
   private final Ciphers ciphers;
+  private final AtomicInteger coldRecordsLeft;
   private final Stage plainOut = new Stage();
   private final Stage sealedOut = new Stage();
   private final Stage sealedIn = new Stage();
   private final Stage plainIn = new Stage();
 
   public SealedLink(Link inner, Ciphers ciphers) {
+    this(inner, ciphers, COLD_RECORDS_OF_PROCESS);
+  }
+
+  SealedLink(Link inner, Ciphers ciphers, AtomicInteger coldRecordsLeft) {
+    this.coldRecordsLeft = coldRecordsLeft;
     this.inner = inner;
     this.ciphers = ciphers;
   }

@@ -1,5 +1,8 @@
 package io.nuvec.distributed.internal.link;
 
+import static io.nuvec.distributed.internal.link.BlockStock.BLOCKS;
+import static io.nuvec.distributed.internal.link.BlockStock.NO_BLOCK;
+
 import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
@@ -15,11 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each side fills a ring of cells. A cell is one cache line: a stamp and a few bytes, so that a
  * small message and the news of it arrive together. More bytes go in a block, which the stamp
- * names.
- *
- * <p>Blocks belong to neither side. A reader keeps the block that it has just read, and writes its
- * own next message there, while those lines are in its cache and no other. That halves the traffic
- * between cores. It hands blocks back only when it holds more than its share.
+ * names, from its {@link BlockStock}.
  *
  * <p>A rank about to sleep says so in the memory, and the other wakes it with a byte on their
  * socket, whose end also tells of a death.
@@ -39,13 +38,8 @@ public final class SharedMemoryLink implements Link {
   private static final int STAMP = Long.BYTES;
   private static final int INLINE = 64 - STAMP;
 
-  private static final int BLOCKS = 8;
-
   /** Holds a whole step of a ring, so that each step is written where the last was just read. */
   private static final int BLOCK = 128 * 1024;
-
-  private static final int MOST_KEPT = BLOCKS * 3 / 4;
-  private static final int NO_BLOCK = -1;
 
   // What each side writes. RETURNED has a bit for each block, flipped as that block is handed back.
   private static final int CONSUMED = 0;
@@ -73,13 +67,8 @@ public final class SharedMemoryLink implements Link {
   private final ByteBuffer chime = ByteBuffer.allocate(64);
   private final int mine;
   private final int theirs;
-
-  /** A stack, with the block read last on top. */
-  private final int[] kept = new int[BLOCKS];
-
-  private int keptCount;
+  private final BlockStock stock;
   private long returned;
-  private long knownReturned;
 
   private long published;
   private long knownConsumed;
@@ -100,9 +89,7 @@ public final class SharedMemoryLink implements Link {
     this.doorbell = doorbell;
     mine = firstHalf ? 0 : HALF;
     theirs = HALF - mine;
-    for (int block = firstHalf ? 0 : 1; block < BLOCKS; block += 2) {
-      kept[keptCount++] = block;
-    }
+    stock = new BlockStock(/* even= */ firstHalf);
   }
 
   @Override
@@ -178,7 +165,11 @@ public final class SharedMemoryLink implements Link {
       showBlock();
       return;
     }
-    boolean handedBack = readBlock != NO_BLOCK && !keep(readBlock);
+    boolean handedBack = readBlock != NO_BLOCK && !stock.keep(readBlock);
+    if (handedBack) {
+      returned ^= 1L << readBlock;
+      WORD.setRelease(words, mine + RETURNED, returned);
+    }
     if (++consumed % CELLS_PER_REPORT == 0 || handedBack) {
       WORD.setVolatile(words, mine + CONSUMED, consumed);
       wakePeerFor(ROOM);
@@ -215,10 +206,10 @@ public final class SharedMemoryLink implements Link {
 
   private int writeToBlock(Memory source, long offset, long bytes) {
     if (writeBlock == NO_BLOCK) {
-      if (keptCount == 0 && !collectReturned()) {
+      writeBlock = takeBlock();
+      if (writeBlock == NO_BLOCK) {
         return 0;
       }
-      writeBlock = kept[--keptCount];
     }
     int count = (int) Math.min(bytes, BLOCK - blockFilled);
     source.copyTo(offset, memory, FIRST_BLOCK + writeBlock * BLOCK + blockFilled, count);
@@ -229,26 +220,11 @@ public final class SharedMemoryLink implements Link {
     return count;
   }
 
-  private boolean collectReturned() {
-    long flipped = (long) WORD.getVolatile(words, theirs + RETURNED) ^ knownReturned;
-    knownReturned ^= flipped;
-    for (; flipped != 0; flipped &= flipped - 1) {
-      kept[keptCount++] = Long.numberOfTrailingZeros(flipped);
-    }
-    return keptCount > 0;
-  }
-
-  /** False if the block was handed back instead. */
-  private boolean keep(int block) {
-    // Blocks on their way back count too, or this side could end up with all of them.
-    collectReturned();
-    if (keptCount < MOST_KEPT) {
-      kept[keptCount++] = block;
-      return true;
-    }
-    returned ^= 1L << block;
-    WORD.setRelease(words, mine + RETURNED, returned);
-    return false;
+  private int takeBlock() {
+    int block = stock.takeRoaming();
+    return block != NO_BLOCK
+        ? block
+        : stock.takeOwn((long) WORD.getVolatile(words, theirs + RETURNED));
   }
 
   private void open(int cell, int contents) throws IOException {

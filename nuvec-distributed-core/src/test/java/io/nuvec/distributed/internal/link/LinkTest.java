@@ -13,8 +13,11 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -72,21 +75,39 @@ class LinkTest {
   }
 
   @Test
-  void sealedRecordsReachFullLengthAfterTheShortOnesOfAColdProcess() throws IOException {
-    link("tcp+aes-gcm");
-    Flow flow = new Flow(near, far, 34 * MIB);
-    int longest = 0;
+  void aColdProcessSealsShortRecordsAndThenFullOnes() throws IOException {
+    link("tcp");
+    seal(3);
+    Flow flow = new Flow(near, far, 2 * Link.PACKET);
+    List<Integer> records = new ArrayList<>();
 
     while (!flow.isDone()) {
       flow.write(MIB);
       for (int record = far.poll(); record > 0; record = far.poll()) {
-        longest = Math.max(longest, record);
+        records.add(record);
         flow.read(record);
       }
     }
 
     flow.assertIntact();
-    assertThat(longest).isGreaterThanOrEqualTo(Link.PACKET);
+    assertThat(records).startsWith(1024, 1024, 1024).hasSize(5);
+    assertThat(records.get(3)).isGreaterThanOrEqualTo(Link.PACKET);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 200 * 1024, 2 * MIB})
+  void unreadBytesInSharedMemoryDoNotHoldUpTheOtherDirection(int unread) throws IOException {
+    link("shm");
+    Flow back = new Flow(far, near, unread);
+    Flow out = new Flow(near, far, 2 * MIB);
+
+    while (!out.isDone()) {
+      back.write(unread);
+      assertThat(out.write(MIB)).isPositive();
+      out.read(MIB);
+    }
+
+    out.assertIntact();
   }
 
   /** Short messages use up the cells, and longer ones the blocks. */
@@ -127,9 +148,14 @@ class LinkTest {
       far = TcpLink.watched(farSocket);
     }
     if (transport.endsWith("aes-gcm")) {
-      near = new SealedLink(near, new Ciphers(cipher(1), cipher(2)));
-      far = new SealedLink(far, new Ciphers(cipher(2), cipher(1)));
+      seal(2000);
     }
+  }
+
+  private void seal(int coldRecords) {
+    AtomicInteger left = new AtomicInteger(coldRecords);
+    near = new SealedLink(near, new Ciphers(cipher(1), cipher(2)), left);
+    far = new SealedLink(far, new Ciphers(cipher(2), cipher(1)), left);
   }
 
   private static CipherState cipher(int seed) {
