@@ -2,9 +2,9 @@ package io.nuvec.distributed.internal.link;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.noise.CipherState;
 import io.nuvec.distributed.internal.noise.Ciphers;
+import io.nuvec.distributed.support.Flow;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -57,14 +57,14 @@ class LinkTest {
   @ValueSource(strings = {"tcp", "shm", "tcp+aes-gcm"})
   void carriesRunsOfAnyLengthBothWays(String transport) throws IOException {
     link(transport);
-    Flow out = new Flow(near, far, 8 * MIB);
-    Flow back = new Flow(far, near, 8 * MIB);
+    Flow out = flow(near, far, 8 * MIB);
+    Flow back = flow(far, near, 8 * MIB);
 
     while (!out.isDone() || !back.isDone()) {
       Flow flow = random.nextBoolean() ? out : back;
       int bytes = 1 + random.nextInt(1 << random.nextInt(20));
       if (random.nextBoolean()) {
-        flow.write(bytes);
+        flow.writeAndFlush(bytes);
       } else {
         flow.read(bytes);
       }
@@ -78,11 +78,11 @@ class LinkTest {
   void aColdProcessSealsShortRecordsAndThenFullOnes() throws IOException {
     link("tcp");
     seal(3);
-    Flow flow = new Flow(near, far, 2 * Link.PACKET);
+    Flow flow = flow(near, far, 2 * Link.PACKET);
     List<Integer> records = new ArrayList<>();
 
     while (!flow.isDone()) {
-      flow.write(MIB);
+      flow.writeAndFlush(MIB);
       for (int record = far.poll(); record > 0; record = far.poll()) {
         records.add(record);
         flow.read(record);
@@ -98,12 +98,12 @@ class LinkTest {
   @ValueSource(ints = {100, 200 * 1024, 2 * MIB})
   void unreadBytesInSharedMemoryDoNotHoldUpTheOtherDirection(int unread) throws IOException {
     link("shm");
-    Flow back = new Flow(far, near, unread);
-    Flow out = new Flow(near, far, 2 * MIB);
+    Flow back = flow(far, near, unread);
+    Flow out = flow(near, far, 2 * MIB);
 
     while (!out.isDone()) {
-      back.write(unread);
-      assertThat(out.write(MIB)).isPositive();
+      back.writeAndFlush(unread);
+      assertThat(out.writeAndFlush(MIB)).isPositive();
       out.read(MIB);
     }
 
@@ -115,13 +115,13 @@ class LinkTest {
   @ValueSource(ints = {8, 1000})
   void aWriterThatFilledTheSharedMemoryIsWokenOnceItIsRead(int bytes) throws IOException {
     link("shm");
-    Flow flow = new Flow(near, far, MIB);
+    Flow flow = flow(near, far, MIB);
     try (Selector selector = Selector.open()) {
       for (int round = 0; round < 5; round++) {
-        assertThat(flow.write(bytes)).isEqualTo(bytes);
+        assertThat(flow.writeAndFlush(bytes)).isEqualTo(bytes);
         int taken = bytes;
         while (taken > 0) {
-          taken = flow.write(bytes);
+          taken = flow.writeAndFlush(bytes);
         }
         near.prepareSleep(sleeperOn(selector), /* reading= */ false, /* writing= */ true);
         assertThat(selector.selectNow(key -> {})).isZero();
@@ -178,48 +178,7 @@ class LinkTest {
     };
   }
 
-  /** Random bytes on their way from one end to the other. */
-  private final class Flow {
-    private final Link writer;
-    private final Link reader;
-    private final ByteBuffer sent;
-    private final ByteBuffer received;
-    private final Memory source;
-    private final Memory target;
-    private int written;
-    private int read;
-
-    Flow(Link writer, Link reader, int size) {
-      this.writer = writer;
-      this.reader = reader;
-      byte[] bytes = new byte[size];
-      random.nextBytes(bytes);
-      sent = ByteBuffer.allocateDirect(size).put(0, bytes);
-      received = ByteBuffer.allocateDirect(size);
-      source = Memory.wrap(sent);
-      target = Memory.wrap(received);
-    }
-
-    int write(int most) throws IOException {
-      long bytes = Math.min(most, source.size() - written);
-      int taken = bytes == 0 ? 0 : (int) writer.write(source, written, bytes);
-      written += taken;
-      writer.flush();
-      return taken;
-    }
-
-    void read(int most) throws IOException {
-      if (!isDone()) {
-        read += (int) reader.read(target, read, Math.min(most, target.size() - read));
-      }
-    }
-
-    boolean isDone() {
-      return read == target.size();
-    }
-
-    void assertIntact() {
-      assertThat(received.mismatch(sent)).as("the first wrong byte").isEqualTo(-1);
-    }
+  private Flow flow(Link writer, Link reader, int size) {
+    return new Flow(writer, reader, size, ByteBuffer::allocateDirect, random);
   }
 }

@@ -7,6 +7,7 @@ import com.sun.management.ThreadMXBean;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.verbs.FakeDevice.Fault;
+import io.nuvec.distributed.support.Flow;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -50,19 +51,22 @@ class VerbsLinkTest {
       throws IOException {
     connect(platform, depth);
     Random random = new Random(depth);
-    Stream[] streams = {new Stream(near, far, random), new Stream(far, near, random)};
+    Flow[] flows = {
+      new Flow(near, far, 3 << 20, ByteBuffer::allocate, random),
+      new Flow(far, near, 3 << 20, ByteBuffer::allocate, random)
+    };
 
-    for (int step = 0; !streams[0].isDone() || !streams[1].isDone(); step++) {
+    for (int step = 0; !flows[0].isDone() || !flows[1].isDone(); step++) {
       assertThat(step).as("steps before both directions finish").isLessThan(100_000);
-      Stream stream = streams[random.nextInt(2)];
+      Flow flow = flows[random.nextInt(2)];
       boolean writing = random.nextBoolean();
       for (int burst = random.nextInt(40); burst >= 0; burst--) {
-        stream.step(writing, 1 + random.nextInt(random.nextInt(30) == 0 ? 100_000 : 50));
+        step(flow, writing, 1 + random.nextInt(random.nextInt(30) == 0 ? 100_000 : 50));
       }
     }
 
-    assertThat(streams[0].arrived).isEqualTo(streams[0].sent);
-    assertThat(streams[1].arrived).isEqualTo(streams[1].sent);
+    flows[0].assertIntact();
+    flows[1].assertIntact();
   }
 
   @Test
@@ -225,36 +229,13 @@ class VerbsLinkTest {
     Thread.sleep(2 * PATIENCE.toMillis());
   }
 
-  /** Random bytes on their way in one direction. */
-  private static final class Stream {
-    final byte[] sent = new byte[3 << 20];
-    final byte[] arrived = new byte[sent.length];
-
-    private final Memory source = Memory.wrap(ByteBuffer.wrap(sent));
-    private final Memory target = Memory.wrap(ByteBuffer.wrap(arrived));
-    private final Link from;
-    private final Link to;
-    private long written;
-    private long read;
-
-    Stream(Link from, Link to, Random random) {
-      this.from = from;
-      this.to = to;
-      random.nextBytes(sent);
-    }
-
-    void step(boolean writing, int bytes) throws IOException {
-      if (!writing) {
-        read += to.read(target, read, Math.min(bytes, sent.length - read));
-      } else if (bytes % 3 == 0) {
-        from.flush();
-      } else {
-        written += from.write(source, written, Math.min(bytes, sent.length - written));
-      }
-    }
-
-    boolean isDone() {
-      return read == sent.length;
+  private static void step(Flow flow, boolean writing, int bytes) throws IOException {
+    if (!writing) {
+      flow.read(bytes);
+    } else if (bytes % 3 == 0) {
+      flow.flush();
+    } else {
+      flow.write(bytes);
     }
   }
 }
