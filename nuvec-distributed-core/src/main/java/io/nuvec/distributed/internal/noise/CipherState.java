@@ -12,9 +12,6 @@ import javax.crypto.spec.SecretKeySpec;
 public final class CipherState {
   public static final int TAG_BYTES = 16;
 
-  /** Noise's limit on a message, tag included. */
-  public static final int MAX_MESSAGE = 65_535;
-
   private static final int KEY_BYTES = 32;
   private static final byte[] NO_DATA = {};
 
