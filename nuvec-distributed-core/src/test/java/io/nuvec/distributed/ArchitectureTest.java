@@ -20,6 +20,7 @@ class ArchitectureTest {
       Stream.of(
               ".internal.memory",
               "",
+              ".elastic",
               ".internal.config",
               ".config",
               ".internal.reduce",
