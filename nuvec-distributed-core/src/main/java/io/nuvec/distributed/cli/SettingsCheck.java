@@ -2,9 +2,9 @@ package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.Configuration;
-import io.nuvec.distributed.internal.config.Given;
-import io.nuvec.distributed.internal.config.GivenSettings;
+import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.config.SettingValue;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -23,18 +23,18 @@ final class SettingsCheck {
 
   /** The settings of this process, if they can be used. */
   static Optional<Configuration> run(Report report) {
-    GivenSettings given = GivenSettings.ofThisProcess();
+    RawSettings given = RawSettings.ofThisProcess();
     Report.Table table = report.table("settings", "name", "value", "origin");
     for (Setting setting : Setting.values()) {
-      Optional<Given> value =
+      Optional<SettingValue> value =
           given
               .find(setting)
               .or(() -> setting == Setting.RANK ? given.findJacclRank() : Optional.empty());
       String derived = DERIVED_DEFAULTS.get(setting);
       table.add(
           setting.shortName(),
-          value.map(Given::shown).orElse(derived),
-          value.map(Given::origin).orElse(derived == null ? null : "the default"));
+          value.map(SettingValue::shown).orElse(derived),
+          value.map(SettingValue::origin).orElse(derived == null ? null : "the default"));
       // Alone, encrypt would lack its key. The check of the whole covers it.
       value.filter(unused -> setting != Setting.ENCRYPT).ifPresent(one -> checkAlone(one, report));
     }
@@ -42,13 +42,13 @@ final class SettingsCheck {
     return check(given, report);
   }
 
-  private static void checkAlone(Given value, Report report) {
-    GivenSettings alone = new GivenSettings();
+  private static void checkAlone(SettingValue value, Report report) {
+    RawSettings alone = new RawSettings();
     alone.set(value.setting(), value.text(), value.origin());
     check(alone, report);
   }
 
-  private static Optional<Configuration> check(GivenSettings given, Report report) {
+  private static Optional<Configuration> check(RawSettings given, Report report) {
     try {
       return Optional.of(new Configuration(given));
     } catch (DistributedConfigurationException e) {

@@ -4,7 +4,7 @@ import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
-import io.nuvec.distributed.internal.config.GivenSettings;
+import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The settings of one rank: the properties under {@code nuvec.distributed}. Immutable.
  *
- * <p>Values are checked when a config is built. A hostfile or device file is read each time a group
- * is formed. An error names the setting, its value and where that came from, but neither an error
- * nor {@link #toString} ever shows the key.
+ * <p>ValueParser are checked when a config is built. A hostfile or device file is read each time a
+ * group is formed. An error names the setting, its value and where that came from, but neither an
+ * error nor {@link #toString} ever shows the key.
  *
  * <pre>{@code
  * GroupConfig config =
@@ -30,13 +30,13 @@ public final class GroupConfig {
 
   private final Configuration configuration;
 
-  private GroupConfig(GivenSettings given) {
-    configuration = new Configuration(given);
+  private GroupConfig(RawSettings raw) {
+    configuration = new Configuration(raw);
   }
 
   /** A builder with nothing set, which takes nothing from the environment unless told to. */
   public static Builder builder() {
-    return new Builder(new GivenSettings());
+    return new Builder(new RawSettings());
   }
 
   /**
@@ -46,7 +46,7 @@ public final class GroupConfig {
    * @throws DistributedConfigurationException if a value is bad, or contradicts another
    */
   public static GroupConfig fromEnvironment() {
-    return new GroupConfig(GivenSettings.ofThisProcess());
+    return new GroupConfig(RawSettings.ofThisProcess());
   }
 
   /**
@@ -60,7 +60,7 @@ public final class GroupConfig {
 
   /** A builder that starts from these settings. */
   public Builder toBuilder() {
-    return new Builder(configuration.given());
+    return new Builder(configuration.raw());
   }
 
   /** The backend that is asked for, by default {@link Backend#ANY}. */
@@ -91,7 +91,7 @@ public final class GroupConfig {
   /** The settings that were given, with the key masked. */
   @Override
   public String toString() {
-    return "GroupConfig" + configuration.given();
+    return "GroupConfig" + configuration.raw();
   }
 
   /**
@@ -99,10 +99,10 @@ public final class GroupConfig {
    * Hosts and a hostfile override each other. Not safe for use by several threads.
    */
   public static final class Builder {
-    private final GivenSettings given;
+    private final RawSettings raw;
 
-    private Builder(GivenSettings given) {
-      this.given = given;
+    private Builder(RawSettings raw) {
+      this.raw = raw;
     }
 
     /**
@@ -113,7 +113,7 @@ public final class GroupConfig {
      *     or null. It is used only during this call.
      */
     public Builder read(String origin, Function<String, @Nullable String> lookup) {
-      given.read(origin, lookup);
+      raw.read(origin, lookup);
       return this;
     }
 
@@ -125,7 +125,7 @@ public final class GroupConfig {
      * @param variables such as {@code System::getenv}. It is used only during this call.
      */
     public Builder readVariables(Function<String, @Nullable String> variables) {
-      given.readVariables(variables);
+      raw.readVariables(variables);
       return this;
     }
 
@@ -205,11 +205,11 @@ public final class GroupConfig {
      * @throws DistributedConfigurationException if a value is bad, or contradicts another
      */
     public GroupConfig build() {
-      return new GroupConfig(given);
+      return new GroupConfig(raw);
     }
 
     private Builder set(Setting setting, String value) {
-      given.set(setting, value, "GroupConfig.Builder");
+      raw.set(setting, value, "GroupConfig.Builder");
       return this;
     }
   }

@@ -97,6 +97,9 @@ class GroupConfigTest {
           ring.hostfile     | ''           | unset it
           jaccl.coordinator | node0        | has no port
           jaccl.coordinator | node0:0      | fixed port
+          jaccl.gid-index   | 256          | from 0 to 255
+          ring.listen       | a:b          | bad port
+          ring.listen       | 7000         | is not a host
           encrypt           | true         | Set NUVEC_DISTRIBUTED_KEY
           """)
   void badValueNamesSettingValueOriginAndWayOut(String name, String value, String wayOut) {

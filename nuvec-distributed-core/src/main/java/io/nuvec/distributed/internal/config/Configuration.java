@@ -9,29 +9,29 @@ import java.util.Optional;
 
 /** Settings whose values are checked, and agree with each other. Immutable. */
 public final class Configuration {
-  private final GivenSettings given;
+  private final RawSettings raw;
   private final Backend backend;
   private final boolean strict;
   private final GroupSettings settings;
-  private final Selector selector;
+  private final BackendSelector selector;
 
   /** Checks all but the files, which may yet appear or change. */
-  public Configuration(GivenSettings source) {
-    given = source.copy();
-    backend = Values.choice(given.get(Setting.BACKEND), Backend.class);
-    strict = Values.flag(given.get(Setting.STRICT));
-    Duration timeout = Durations.of(given.get(Setting.TIMEOUT));
+  public Configuration(RawSettings source) {
+    raw = source.copy();
+    backend = ValueParser.choice(raw.get(Setting.BACKEND), Backend.class);
+    strict = ValueParser.flag(raw.get(Setting.STRICT));
+    Duration timeout = Durations.of(raw.get(Setting.TIMEOUT));
     settings =
         new GroupSettings(
             timeout,
-            given.find(Setting.FORM_TIMEOUT).map(Durations::of).orElse(timeout),
-            Durations.of(given.get(Setting.CALL_TIMEOUT)),
-            given.find(Setting.KEY).map(Values::key).orElse(null),
+            raw.find(Setting.FORM_TIMEOUT).map(Durations::of).orElse(timeout),
+            Durations.of(raw.get(Setting.CALL_TIMEOUT)),
+            raw.find(Setting.KEY).map(ValueParser::key).orElse(null),
             encryption(),
-            given.find(Setting.GROUP_ID).map(Values::groupId).orElse(""),
+            raw.find(Setting.GROUP_ID).map(ValueParser::groupId).orElse(""),
             wire(),
-            Values.flag(given.get(Setting.SHARED_MEMORY)));
-    selector = new Selector(given, HostNameRank::thisHost);
+            ValueParser.flag(raw.get(Setting.SHARED_MEMORY)));
+    selector = new BackendSelector(raw, HostNameRank::thisHost);
   }
 
   public Backend backend() {
@@ -46,9 +46,9 @@ public final class Configuration {
     return settings;
   }
 
-  /** A copy of the values as they were given. */
-  public GivenSettings given() {
-    return given.copy();
+  /** A copy of the values as the user wrote them. */
+  public RawSettings raw() {
+    return raw.copy();
   }
 
   /**
@@ -62,12 +62,12 @@ public final class Configuration {
   }
 
   private Encryption encryption() {
-    boolean hasKey = given.find(Setting.KEY).isPresent();
-    Optional<Given> encrypt = given.find(Setting.ENCRYPT);
+    boolean hasKey = raw.find(Setting.KEY).isPresent();
+    Optional<SettingValue> encrypt = raw.find(Setting.ENCRYPT);
     if (encrypt.isEmpty()) {
       return hasKey ? Encryption.TCP : Encryption.NONE;
     }
-    if (!Values.flag(encrypt.get())) {
+    if (!ValueParser.flag(encrypt.get())) {
       return Encryption.NONE;
     }
     if (!hasKey) {
@@ -79,14 +79,14 @@ public final class Configuration {
   }
 
   private WireChoice wire() {
-    Given wire = given.get(Setting.WIRE);
-    WireChoice choice = Values.choice(wire, WireChoice.class);
-    for (Setting oursAlone : List.of(Setting.KEY, Setting.GROUP_ID)) {
-      Optional<Given> other = given.find(oursAlone).filter(value -> !value.text().isEmpty());
+    SettingValue wire = raw.get(Setting.WIRE);
+    WireChoice choice = ValueParser.choice(wire, WireChoice.class);
+    for (Setting nuvecOnly : List.of(Setting.KEY, Setting.GROUP_ID)) {
+      Optional<SettingValue> other = raw.find(nuvecOnly).filter(value -> !value.text().isEmpty());
       if (choice == WireChoice.MLX && other.isPresent()) {
         throw wire.error(
             "MLX's wire cannot carry a %s, but %s. Unset one of the two."
-                .formatted(oursAlone.shortName(), other.get()));
+                .formatted(nuvecOnly.shortName(), other.get()));
       }
     }
     return choice;

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Reads JACCL's device file: MLX's matrix of device names, or a {@link LauncherFile}. */
+/** Reads JACCL's device file: MLX's matrix of device names, or a {@link MlxLaunchFile}. */
 final class DeviceFile {
   private static final String EXAMPLE = "[[null, \"rdma_en2\"], [\"rdma_en2\", null]]";
   private static final Pattern DEVICE_NAME = Pattern.compile("[\\w.-]{1,63}");
@@ -13,22 +13,22 @@ final class DeviceFile {
 
   private DeviceFile() {}
 
-  static Cabling read(Given file) {
-    Json root = Json.parse(file, TextFile.read(file), EXAMPLE);
-    List<Json> ranks = LauncherFile.ranksOf(root, EXAMPLE);
+  static CableMatrix read(SettingValue file) {
+    JsonValue root = JsonValue.parse(file, TextFile.read(file), EXAMPLE);
+    List<JsonValue> ranks = MlxLaunchFile.ranksOf(root, EXAMPLE);
     List<List<List<String>>> devices = new ArrayList<>();
-    for (Json rank : ranks) {
+    for (JsonValue rank : ranks) {
       devices.add(rowOf(rank, devices.size(), ranks.size()));
     }
-    return new Cabling(
-        devices, ranks.stream().map(Json::place).toList(), LauncherFile.prefersRing(root));
+    return new CableMatrix(
+        devices, ranks.stream().map(JsonValue::location).toList(), MlxLaunchFile.prefersRing(root));
   }
 
-  private static List<List<String>> rowOf(Json value, int rank, int size) {
+  private static List<List<String>> rowOf(JsonValue value, int rank, int size) {
     List<List<String>> row = cellsOf(value, rank).stream().map(DeviceFile::devicesOf).toList();
     if (row.size() != size) {
       throw value
-          .place()
+          .location()
           .error(
               ("the matrix is not square: it has %s rows, and that of rank %s is %s long. Give each"
                       + " row one entry for every rank, with null where there is no cable.")
@@ -37,24 +37,24 @@ final class DeviceFile {
     return row;
   }
 
-  private static List<Json> cellsOf(Json row, int rank) {
+  private static List<JsonValue> cellsOf(JsonValue row, int rank) {
     if (!row.isObject()) {
       return row.asList();
     }
-    return LauncherFile.listOf(row, "rdma")
+    return MlxLaunchFile.listOf(row, "rdma")
         .orElseThrow(
             () ->
-                row.place()
+                row.location()
                     .error(
                         "rank %s has no \"rdma\" list, which JACCL needs. Add one. %s"
                             .formatted(rank, USE_AS_HOSTFILE)));
   }
 
-  private static List<String> devicesOf(Json cell) {
+  private static List<String> devicesOf(JsonValue cell) {
     boolean none = cell.isNull() || (cell.isString() && cell.text().isEmpty());
     List<String> names = none ? List.of() : cell.asList().stream().map(DeviceFile::nameOf).toList();
     if (names.size() > Limits.CABLES) {
-      throw cell.place()
+      throw cell.location()
           .error(
               "it lists %s cables to one rank, and the limit is %s. Use fewer."
                   .formatted(names.size(), Limits.CABLES));
@@ -62,10 +62,10 @@ final class DeviceFile {
     return names;
   }
 
-  private static String nameOf(Json device) {
+  private static String nameOf(JsonValue device) {
     if (!device.isString() || !DEVICE_NAME.matcher(device.text()).matches()) {
       throw device
-          .place()
+          .location()
           .error(
               "it has %s where a device's name belongs. Write it as in %s.%s"
                   .formatted(

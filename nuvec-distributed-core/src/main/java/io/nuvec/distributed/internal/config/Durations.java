@@ -24,14 +24,14 @@ public final class Durations {
   /** For a property that is not one of the core's own. */
   public static Duration parse(String property, String text) {
     return parse(
-        Given.unpadded(text),
+        UserText.strip(text),
         problem ->
             new DistributedConfigurationException(
-                property + " is " + Given.quote(text) + ": " + problem));
+                property + " is " + UserText.quote(text) + ": " + problem));
   }
 
-  static Duration of(Given given) {
-    return parse(given.text(), given::error);
+  static Duration of(SettingValue value) {
+    return parse(value.text(), value::error);
   }
 
   private static Duration parse(
@@ -50,7 +50,7 @@ public final class Durations {
   }
 
   private static Optional<BigDecimal> nanos(String text) {
-    Matcher parts = AMOUNT_AND_UNIT.matcher(Values.lowerCase(text));
+    Matcher parts = AMOUNT_AND_UNIT.matcher(UserText.lowerCase(text));
     if (parts.matches()) {
       return unit(parts.group(2))
           .map(unit -> nanosOf(unit).multiply(new BigDecimal(parts.group(1))));

@@ -25,8 +25,8 @@ final class HostNameRank {
     }
   }
 
-  static Given find(RingHosts hosts, String hostName) {
-    String name = Values.lowerCase(hostName);
+  static SettingValue find(RingHosts hosts, String hostName) {
+    String name = UserText.lowerCase(hostName);
     List<Integer> matches =
         IntStream.range(0, hosts.ranks().size())
             .filter(rank -> isSameHost(hosts.ranks().get(rank).get(0).address().host(), name))
@@ -40,11 +40,12 @@ final class HostNameRank {
                       + " process's position in the list, from 0 to %s.")
                   .formatted(
                       matches.isEmpty() ? "no entry bears" : "ranks " + matches + " all bear",
-                      Given.quote(hostName),
+                      UserText.quote(hostName),
                       Setting.RANK.property(),
                       hosts.ranks().size() - 1));
     }
-    return new Given(Setting.RANK, matches.get(0).toString(), "this host's name, " + hostName);
+    return new SettingValue(
+        Setting.RANK, matches.get(0).toString(), "this host's name, " + hostName);
   }
 
   /** One may carry more of the domain than the other, but a.east is not a.west. */

@@ -7,9 +7,14 @@ package io.nuvec.distributed.internal.config;
  * @param port 0 marks a placeholder
  */
 public record HostPort(String host, int port) {
-  /** Whether this stands for "no address" or "all of mine", and so must never be dialled. */
+  /** Whether this stands for "no address" or "every interface", and so must never be dialled. */
   public boolean isPlaceholder() {
     return port == 0 || host.equals("0.0.0.0") || host.equals("::");
+  }
+
+  /** This address, with the given port if it has none. */
+  public HostPort orPort(int fallback) {
+    return port == 0 ? new HostPort(host, fallback) : this;
   }
 
   @Override

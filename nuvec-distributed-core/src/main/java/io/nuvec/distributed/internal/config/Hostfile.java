@@ -4,7 +4,7 @@ import io.nuvec.distributed.internal.config.RingHosts.Entry;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads a hostfile: MLX's lists of addresses, a flat list of them, or a {@link LauncherFile}. */
+/** Reads a hostfile: MLX's lists of addresses, a flat list of them, or a {@link MlxLaunchFile}. */
 final class Hostfile {
   private static final String EXAMPLE = "[[\"10.0.0.1:32323\"], [\"10.0.0.2:32323\"]]";
   private static final int FIRST_LAUNCHER_PORT = 32_323;
@@ -15,19 +15,19 @@ final class Hostfile {
 
   private Hostfile() {}
 
-  static RingHosts read(Given file) {
+  static RingHosts read(SettingValue file) {
     String text = TextFile.read(file);
     // What mlx.launch -n 1 writes. A file of no bytes is more likely half-written, and is refused.
     if (!text.isEmpty() && text.isBlank()) {
       return new RingHosts(file, List.of(List.of()));
     }
-    List<Json> ranks = LauncherFile.ranksOf(Json.parse(file, text, EXAMPLE), EXAMPLE);
+    List<JsonValue> ranks = MlxLaunchFile.ranksOf(JsonValue.parse(file, text, EXAMPLE), EXAMPLE);
     Hostfile reader = new Hostfile();
     List<List<Entry>> entries = new ArrayList<>();
-    for (Json rank : ranks) {
+    for (JsonValue rank : ranks) {
       // In ["a:1", ["b:1"]] or the like, nobody can tell where one rank's addresses end.
       if (rank.kind() != ranks.get(0).kind() && !rank.isNull()) {
-        throw rank.place()
+        throw rank.location()
             .error(
                 "rank %s is %s, but rank 0 is %s. Write every rank alike, as in %s."
                     .formatted(
@@ -39,7 +39,7 @@ final class Hostfile {
     if (entries.size() == 1 && entries.get(0).size() > 1 && ranks.get(0).isList()) {
       throw ranks
           .get(0)
-          .place()
+          .location()
           .error(
               "it lists one rank with several addresses. Give each rank a list of its own, as in %s."
                   .formatted(EXAMPLE));
@@ -47,22 +47,22 @@ final class Hostfile {
     return new RingHosts(file, entries);
   }
 
-  private List<Entry> entriesOf(Json value, int rank) {
-    List<Json> items = value.isObject() ? ipsOf(value, rank) : value.asList();
+  private List<Entry> entriesOf(JsonValue value, int rank) {
+    List<JsonValue> items = value.isObject() ? ipsOf(value, rank) : value.asList();
     if (items.isEmpty()) {
-      throw value.place().error("rank " + rank + " has no address. Give it a \"host:port\".");
+      throw value.location().error("rank " + rank + " has no address. Give it a \"host:port\".");
     }
     if (items.size() > Limits.ADDRESSES_PER_RANK) {
       throw value
-          .place()
+          .location()
           .error(
               "rank %s has %s addresses, and the limit is %s. Give each rank a list of its own."
                   .formatted(rank, items.size(), Limits.ADDRESSES_PER_RANK));
     }
     List<Entry> entries = new ArrayList<>();
-    for (Json item : items) {
+    for (JsonValue item : items) {
       if (!item.isString()) {
-        throw item.place()
+        throw item.location()
             .error(
                 "rank %s has %s where an address belongs. Write it as in %s.%s"
                     .formatted(
@@ -71,32 +71,33 @@ final class Hostfile {
                         EXAMPLE,
                         item.isNull() ? " " + USE_AS_DEVICE_FILE + "." : ""));
       }
-      entries.add(new Entry(value.isObject() ? withNextPort(item) : addressOf(item), item.place()));
+      entries.add(
+          new Entry(value.isObject() ? withNextPort(item) : addressOf(item), item.location()));
     }
     return entries;
   }
 
-  private static HostPort addressOf(Json item) {
-    return Addresses.parse(item.text(), item.place());
+  private static HostPort addressOf(JsonValue item) {
+    return AddressParser.parse(item.text(), item.location());
   }
 
   /** Ports as the launcher gives them out, so that ranks which it starts agree with ours. */
-  private HostPort withNextPort(Json ip) {
-    if (ip.text().matches("[^:]*:[^:]*|\\[.*]:.*")) {
-      throw ip.place()
+  private HostPort withNextPort(JsonValue ip) {
+    if (AddressParser.hasPort(ip.text())) {
+      throw ip.location()
           .error(
               "%s has a port, but those for \"ips\" are given out from %s. Remove it, or write %s."
                   .formatted(ip.described(), FIRST_LAUNCHER_PORT, EXAMPLE));
     }
-    return new HostPort(Addresses.host(ip.text(), ip.place()), nextLauncherPort++);
+    return new HostPort(AddressParser.host(ip.text(), ip.location()), nextLauncherPort++);
   }
 
-  private static List<Json> ipsOf(Json host, int rank) {
-    boolean hasDevices = LauncherFile.listOf(host, "rdma").isPresent();
-    return LauncherFile.listOf(host, "ips")
+  private static List<JsonValue> ipsOf(JsonValue host, int rank) {
+    boolean hasDevices = MlxLaunchFile.listOf(host, "rdma").isPresent();
+    return MlxLaunchFile.listOf(host, "ips")
         .orElseThrow(
             () ->
-                host.place()
+                host.location()
                     .error(
                         "rank %s has no \"ips\", which a ring needs. Add \"ips\": [\"10.0.0.1\"].%s"
                             .formatted(rank, hasDevices ? " " + USE_AS_DEVICE_FILE + "." : "")));

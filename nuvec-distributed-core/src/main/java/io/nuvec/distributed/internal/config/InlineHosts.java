@@ -15,8 +15,8 @@ final class InlineHosts {
 
   private InlineHosts() {}
 
-  static RingHosts parse(Given hosts) {
-    Place whole = Place.whole(hosts);
+  static RingHosts parse(SettingValue hosts) {
+    Location whole = Location.whole(hosts);
     if (JSON_LIST.matcher(hosts.text()).lookingAt()) {
       throw hosts.error(
           "that is JSON. Write the addresses with commas alone, as in a:32323,b:32323, or put"
@@ -25,12 +25,12 @@ final class InlineHosts {
     List<List<Entry>> ranks = new ArrayList<>();
     Matcher entries = ENTRY.matcher(hosts.text());
     for (int number = 1; entries.find(); number++) {
-      Place place = new Place(hosts, "entry " + number);
+      Location location = new Location(hosts, "entry " + number);
       if (entries.group().length() > LONGEST_ENTRY) {
-        throw place.error("it is too long for an address. Write host:port.");
+        throw location.error("it is too long for an address. Write host:port.");
       }
-      for (String address : expand(entries.group(), place)) {
-        ranks.add(List.of(new Entry(Addresses.parse(address, place), place)));
+      for (String address : expand(entries.group(), location)) {
+        ranks.add(List.of(new Entry(AddressParser.parse(address, location), location)));
       }
       whole.checkRankCount(ranks.size());
     }
@@ -38,23 +38,24 @@ final class InlineHosts {
   }
 
   /** With several ranges there is every combination, and the last range changes fastest. */
-  private static List<String> expand(String entry, Place place) {
+  private static List<String> expand(String entry, Location location) {
     Matcher range = RANGE.matcher(entry);
     if (!range.find()) {
       if (entry.contains("{") || entry.contains("}") || entry.matches(".+\\[.*")) {
-        throw place.error(
-            Given.quote(entry) + " has a malformed range. Write it as in app-{0..3}:32323.");
+        throw location.error(
+            UserText.quote(entry) + " has a malformed range. Write it as in app-{0..3}:32323.");
       }
       return List.of(entry);
     }
     int first = Integer.parseInt(range.group(1));
     int last = Integer.parseInt(range.group(2));
     if (first > last) {
-      throw place.error("the range " + range.group() + " runs backwards. Put the lower end first.");
+      throw location.error(
+          "the range " + range.group() + " runs backwards. Put the lower end first.");
     }
     String head = entry.substring(0, range.start());
-    List<String> tails = expand(entry.substring(range.end()), place);
-    place.checkRankCount((last - first + 1L) * tails.size());
+    List<String> tails = expand(entry.substring(range.end()), location);
+    location.checkRankCount((last - first + 1L) * tails.size());
     int width = range.group(1).startsWith("0") ? range.group(1).length() : 0;
     List<String> expanded = new ArrayList<>();
     for (int value = first; value <= last; value++) {

@@ -8,11 +8,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rank that another launcher gave this process.
+ * The rank that a launcher other than MLX's, such as mpirun or srun, gave this process.
  *
  * @param size how many processes it started, where it says so
  */
-record LauncherRank(Given rank, String sizeVariable, @Nullable String size) {
+record LauncherRank(SettingValue rank, String sizeVariable, @Nullable String size) {
   private record Launcher(String rankVariable, String sizeVariable) {}
 
   // Innermost first: mpirun inside a Slurm job or a pod hands on their variables too.
@@ -42,7 +42,7 @@ record LauncherRank(Given rank, String sizeVariable, @Nullable String size) {
       if (text != null) {
         return Optional.of(
             new LauncherRank(
-                new Given(Setting.RANK, text, launcher.rankVariable()),
+                new SettingValue(Setting.RANK, text, launcher.rankVariable()),
                 launcher.sizeVariable(),
                 variables.get(launcher.sizeVariable())));
       }
@@ -57,12 +57,12 @@ record LauncherRank(Given rank, String sizeVariable, @Nullable String size) {
   /**
    * The rank, unless the launcher started a number of processes that could never form the group.
    */
-  Given among(int ranks, Given source) {
+  SettingValue among(int ranks, SettingValue source) {
     if (size != null && !size.equals(Integer.toString(ranks))) {
       throw source.error(
           ("the number of ranks in it is %s, but %s is %s. Start one process for each rank, or set"
                   + " %s yourself.")
-              .formatted(ranks, sizeVariable, Given.quote(size), Setting.RANK.property()));
+              .formatted(ranks, sizeVariable, UserText.quote(size), Setting.RANK.property()));
     }
     return rank;
   }

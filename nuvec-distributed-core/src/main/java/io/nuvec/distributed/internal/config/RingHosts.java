@@ -3,28 +3,30 @@ package io.nuvec.distributed.internal.config;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The addresses of a ring, from a hostfile or from {@code ring.hosts}. Creating one checks them.
  *
  * @param source the setting that gave them
  */
-record RingHosts(Given source, List<List<Entry>> ranks) {
+record RingHosts(SettingValue source, List<List<Entry>> ranks) {
   /** An address and where it was written. */
-  record Entry(HostPort address, Place place) {}
+  record Entry(HostPort address, Location location) {}
 
   RingHosts {
-    Place.whole(source).checkRankCount(ranks.size());
+    Location.whole(source).checkRankCount(ranks.size());
     checkEqualCounts(ranks);
     checkDistinct(ranks);
   }
 
   /** The ring as this rank sees it. Only its own and its right neighbour's entries must be real. */
-  RingLayout layoutFor(Given rank) {
+  RingLayout layoutFor(SettingValue rank, @Nullable HostPort listen) {
     RingLayout layout =
         new RingLayout(
-            Values.rankAmong(rank, ranks.size(), source),
-            ranks.stream().map(entries -> entries.stream().map(Entry::address).toList()).toList());
+            ValueParser.rankAmong(rank, ranks.size(), source),
+            ranks.stream().map(entries -> entries.stream().map(Entry::address).toList()).toList(),
+            listen);
     if (layout.size() > 1) {
       checkCanListen(layout);
       checkCanDial(layout);
@@ -35,7 +37,7 @@ record RingHosts(Given source, List<List<Entry>> ranks) {
   private void checkCanListen(RingLayout layout) {
     for (Entry own : ranks.get(layout.rank())) {
       if (own.address().port() == 0) {
-        throw own.place()
+        throw own.location()
             .error(
                 "rank %s must listen on %s, but no rank could dial port 0. Give it a fixed port."
                     .formatted(layout.rank(), own.address()));
@@ -47,7 +49,7 @@ record RingHosts(Given source, List<List<Entry>> ranks) {
     for (Entry right : ranks.get(layout.right())) {
       if (right.address().isPlaceholder()) {
         throw right
-            .place()
+            .location()
             .error(
                 "rank %s must dial rank %s, but %s is a placeholder. Give that rank's real address."
                     .formatted(layout.rank(), layout.right(), right.address()));
@@ -62,7 +64,7 @@ record RingHosts(Given source, List<List<Entry>> ranks) {
       if (entries.size() != expected) {
         throw entries
             .get(0)
-            .place()
+            .location()
             .error(
                 "rank %s has %s addresses, but rank 0 has %s. Give every rank the same number."
                     .formatted(rank, entries.size(), expected)
@@ -75,10 +77,10 @@ record RingHosts(Given source, List<List<Entry>> ranks) {
     Map<HostPort, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < ranks.size(); rank++) {
       for (Entry entry : ranks.get(rank)) {
-        Integer owner = owners.put(Addresses.canonical(entry.address()), rank);
+        Integer owner = owners.put(AddressParser.canonical(entry.address()), rank);
         if (owner != null && !entry.address().isPlaceholder()) {
           throw entry
-              .place()
+              .location()
               .error(
                   "%s is listed twice, for rank %s and for rank %s. Give each its own host or port."
                       .formatted(entry.address(), owner, rank));

@@ -1,14 +1,28 @@
 package io.nuvec.distributed.internal.config;
 
+import io.nuvec.distributed.Backend;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A TCP ring.
+ * A TCP ring whose addresses are all listed in advance.
  *
  * @param hosts each rank's addresses, the same number for all. This rank's have ports, and its
  *     right neighbour's can be dialled; any other may be a placeholder.
+ * @param listen where this rank binds in place of its own entry, if that was set. Port 0 stands for
+ *     the port of the entry.
  */
-public record RingLayout(int rank, List<List<HostPort>> hosts) implements Layout {
+public record RingLayout(int rank, List<List<HostPort>> hosts, @Nullable HostPort listen)
+    implements Layout {
+  public RingLayout(int rank, List<List<HostPort>> hosts) {
+    this(rank, hosts, null);
+  }
+
+  @Override
+  public Backend backend() {
+    return Backend.RING;
+  }
+
   @Override
   public int size() {
     return hosts.size();
@@ -22,7 +36,15 @@ public record RingLayout(int rank, List<List<HostPort>> hosts) implements Layout
     return (rank + 1) % size();
   }
 
-  /** The number of connections to each neighbour. */
+  /** Where this rank binds: each of its own addresses, as {@link #listen} changes it. */
+  public List<HostPort> listenAddresses() {
+    HostPort override = listen;
+    return hosts.get(rank).stream()
+        .map(own -> override == null ? own : override.orPort(own.port()))
+        .toList();
+  }
+
+  /** The number of addresses of each rank, and so of connections to each neighbour. */
   public int width() {
     return hosts.get(rank).size();
   }

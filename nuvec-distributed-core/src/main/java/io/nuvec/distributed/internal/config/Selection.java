@@ -4,13 +4,13 @@ import io.nuvec.distributed.Backend;
 
 /** Which backend the settings describe, if any. */
 public sealed interface Selection {
-  /** Why, in whole sentences. */
+  /** Which settings led to this result, in whole sentences. */
   String reason();
 
   /** A backend is set. Its layout may be of one rank, which needs no forming. */
   record Chosen(Layout layout, String reason) implements Selection {
     public Backend backend() {
-      return layout instanceof RingLayout ? Backend.RING : Backend.JACCL;
+      return layout.backend();
     }
   }
 

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.config;
 
 import io.nuvec.distributed.DistributedConfigurationException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -13,10 +14,12 @@ public enum Setting {
   RANK("rank", "", "MLX_RANK"),
   RING_HOSTFILE("ring.hostfile", "", "MLX_HOSTFILE"),
   RING_HOSTS("ring.hosts", ""),
+  RING_LISTEN("ring.listen", ""),
   JACCL_DEVICES("jaccl.devices", "", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"),
   JACCL_COORDINATOR("jaccl.coordinator", "", "JACCL_COORDINATOR", "MLX_JACCL_COORDINATOR"),
   JACCL_PREFER_RING("jaccl.prefer-ring", "false", "JACCL_RING", "MLX_JACCL_RING"),
   JACCL_QUEUE_PAIR("jaccl.queue-pair", "auto"),
+  JACCL_GID_INDEX("jaccl.gid-index", ""),
   TIMEOUT("timeout", "30s"),
   FORM_TIMEOUT("form-timeout", ""),
   CALL_TIMEOUT("call-timeout", "10m"),
@@ -57,7 +60,7 @@ public enum Setting {
                 new DistributedConfigurationException(
                     "There is no setting %s. Use one of %s."
                         .formatted(
-                            Given.quote(name),
+                            UserText.quote(name),
                             Arrays.stream(values()).map(Setting::shortName).toList())));
   }
 
@@ -86,6 +89,14 @@ public enum Setting {
   /** Strongest first. */
   List<String> mlxVariables() {
     return mlxVariables;
+  }
+
+  /** All the names that give this setting, as in "MLX_RANK or nuvec.distributed.rank". */
+  String names(String... others) {
+    List<String> names = new ArrayList<>(mlxVariables);
+    names.add(property());
+    names.addAll(List.of(others));
+    return UserText.listed(names, "or");
   }
 
   private static String lettersOf(String name) {

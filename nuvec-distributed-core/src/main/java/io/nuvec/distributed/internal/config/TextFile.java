@@ -18,7 +18,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 final class TextFile {
   private TextFile() {}
 
-  static String read(Given file) {
+  static String read(SettingValue file) {
     byte[] bytes = bytesOf(file, pathOf(file));
     if (bytes.length > Limits.FILE_BYTES) {
       throw file.error(
@@ -33,7 +33,7 @@ final class TextFile {
   }
 
   /** The path, with {@code ~/} as a shell would read it, since YAML and IDEs leave it alone. */
-  static Path pathOf(Given file) {
+  static Path pathOf(SettingValue file) {
     String text = file.text();
     if (text.isEmpty()) {
       throw file.error("it is empty. Give the path of a file, or unset it.");
@@ -47,7 +47,7 @@ final class TextFile {
     }
   }
 
-  private static byte[] bytesOf(Given file, Path path) {
+  private static byte[] bytesOf(SettingValue file, Path path) {
     try {
       BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
       if (attributes.isDirectory()) {

@@ -64,8 +64,11 @@ public final class Backends {
     if (layout instanceof RingLayout ring) {
       return RingBackend.form(settings, ring, previousGeneration, statistics);
     }
-    requireJna();
-    return JacclBackend.form(settings, (JacclLayout) layout, previousGeneration, statistics);
+    if (layout instanceof JacclLayout jaccl) {
+      requireJna();
+      return JacclBackend.form(settings, jaccl, previousGeneration, statistics);
+    }
+    throw new IllegalArgumentException("no backend forms a group from " + layout);
   }
 
   private static void requireJna() {

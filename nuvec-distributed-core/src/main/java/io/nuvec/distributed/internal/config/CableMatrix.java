@@ -4,6 +4,7 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
@@ -13,21 +14,26 @@ import java.util.stream.IntStream;
  * @param rows where each rank's row was written
  * @param prefersRing whether the file itself asks for a ring
  */
-record Cabling(List<List<List<String>>> devices, List<Place> rows, boolean prefersRing) {
+record CableMatrix(List<List<List<String>>> devices, List<Location> rows, boolean prefersRing) {
   int size() {
     return devices.size();
   }
 
   /** As in MLX: the mesh, unless the ring is preferred or is all there is. */
   JacclLayout layoutFor(
-      int rank, boolean preferRing, HostPort coordinator, QueuePairChoice queuePair) {
-    checkEnds();
+      int rank,
+      boolean preferRing,
+      HostPort coordinator,
+      QueuePairChoice queuePair,
+      OptionalInt gidIndex) {
+    checkBothEndsAgree();
     Optional<DistributedConfigurationException> noRing = whyNoRing();
     boolean mesh = isMesh() && (noRing.isPresent() || !(preferRing || prefersRing));
     if (!mesh && noRing.isPresent()) {
       throw noRing.get();
     }
-    return new JacclLayout(rank, mesh ? devices : neighboursOnly(), mesh, coordinator, queuePair);
+    return new JacclLayout(
+        rank, mesh ? devices : neighboursOnly(), mesh, coordinator, queuePair, gidIndex);
   }
 
   private int cables(int from, int to) {
@@ -38,7 +44,7 @@ record Cabling(List<List<List<String>>> devices, List<Place> rows, boolean prefe
     return (rank + 1) % size();
   }
 
-  private void checkEnds() {
+  private void checkBothEndsAgree() {
     for (int from = 0; from < size(); from++) {
       if (cables(from, from) > 0) {
         throw rows.get(from)

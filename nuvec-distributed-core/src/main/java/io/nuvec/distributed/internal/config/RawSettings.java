@@ -10,23 +10,23 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The unchecked settings, gathered from their sources. A later source overrides an earlier one. */
-public final class GivenSettings {
+public final class RawSettings {
   static final String JACCL_RANK = "JACCL_RANK";
 
-  private final Map<Setting, Given> values = new EnumMap<>(Setting.class);
+  private final Map<Setting, SettingValue> values = new EnumMap<>(Setting.class);
   private final Map<String, String> launcherVariables = new HashMap<>();
-  private @Nullable Given jacclRank;
+  private @Nullable SettingValue jacclRank;
 
   /** The variables of this process, and over them its system properties. */
-  public static GivenSettings ofThisProcess() {
-    GivenSettings given = new GivenSettings();
-    given.readVariables(System::getenv);
-    given.read("a system property", System::getProperty);
-    return given;
+  public static RawSettings ofThisProcess() {
+    RawSettings raw = new RawSettings();
+    raw.readVariables(System::getenv);
+    raw.read("a system property", System::getProperty);
+    return raw;
   }
 
-  public GivenSettings copy() {
-    GivenSettings copy = new GivenSettings();
+  public RawSettings copy() {
+    RawSettings copy = new RawSettings();
     copy.values.putAll(values);
     copy.launcherVariables.putAll(launcherVariables);
     copy.jacclRank = jacclRank;
@@ -34,66 +34,71 @@ public final class GivenSettings {
   }
 
   public void set(Setting setting, String text, String origin) {
-    apply(Map.of(setting, Given.cleaned(setting, text, origin)));
+    apply(Map.of(setting, SettingValue.cleaned(setting, text, origin)));
   }
 
   /** Reads a source that knows settings by their property names. */
   public void read(String origin, Function<String, @Nullable String> lookup) {
-    Map<Setting, Given> source = new EnumMap<>(Setting.class);
+    Map<Setting, SettingValue> source = new EnumMap<>(Setting.class);
     for (Setting setting : Setting.values()) {
       String text = lookup.apply(setting.property());
       if (text == null && setting == Setting.RING_HOSTS) {
         text = joinedList(setting.property(), lookup);
       }
       if (text != null) {
-        source.put(setting, Given.cleaned(setting, text, origin));
+        source.put(setting, SettingValue.cleaned(setting, text, origin));
       }
     }
     apply(source);
   }
 
-  /** Reads MLX's variables, and over them our own. */
+  /** Reads MLX's variables, and over them {@code NUVEC_DISTRIBUTED_*}. */
   public void readVariables(Function<String, @Nullable String> variables) {
     launcherVariables.putAll(LauncherRank.variablesOf(variables));
     apply(firstOfEach(Setting::mlxVariables, variables));
     String text = variables.apply(JACCL_RANK);
     if (text != null) {
-      jacclRank = Given.cleaned(Setting.RANK, text, JACCL_RANK);
+      jacclRank = SettingValue.cleaned(Setting.RANK, text, JACCL_RANK);
     }
     apply(firstOfEach(setting -> List.of(setting.variable(), setting.bootVariable()), variables));
   }
 
   /** The value that was given, else the default, if there is one. */
-  public Optional<Given> find(Setting setting) {
-    Given given = values.get(setting);
-    return given != null || setting.defaultText().isEmpty()
-        ? Optional.ofNullable(given)
-        : Optional.of(new Given(setting, setting.defaultText(), "the default"));
+  public Optional<SettingValue> find(Setting setting) {
+    SettingValue value = values.get(setting);
+    return value != null || setting.defaultText().isEmpty()
+        ? Optional.ofNullable(value)
+        : Optional.of(new SettingValue(setting, setting.defaultText(), "the default"));
   }
 
   /** The value of a setting that has a default, or is known to be given. */
-  Given get(Setting setting) {
+  SettingValue get(Setting setting) {
     return find(setting).orElseThrow();
   }
 
+  boolean has(Setting setting) {
+    return find(setting).isPresent();
+  }
+
   /** The rank as JACCL sees it, where {@code JACCL_RANK} goes before {@code MLX_RANK}. */
-  public Optional<Given> findJacclRank() {
+  public Optional<SettingValue> findJacclRank() {
     return Optional.ofNullable(jacclRank).or(() -> find(Setting.RANK));
   }
 
-  Map<String, String> launcherVariables() {
-    return launcherVariables;
+  /** The rank that mpirun, Slurm or their like gave this process. */
+  Optional<LauncherRank> launcherRank() {
+    return LauncherRank.find(launcherVariables);
   }
 
   @Override
   public String toString() {
     return values.values().stream()
-        .map(given -> given.setting().shortName() + "=" + given.shown())
+        .map(value -> value.setting().shortName() + "=" + value.shown())
         .toList()
         .toString();
   }
 
-  private void apply(Map<Setting, Given> source) {
+  private void apply(Map<Setting, SettingValue> source) {
     // These two are one choice: a launcher's hostfile replaces the hosts in application.yml.
     if (source.containsKey(Setting.RING_HOSTS) || source.containsKey(Setting.RING_HOSTFILE)) {
       values.remove(Setting.RING_HOSTS);
@@ -105,9 +110,9 @@ public final class GivenSettings {
     values.putAll(source);
   }
 
-  private static Map<Setting, Given> firstOfEach(
+  private static Map<Setting, SettingValue> firstOfEach(
       Function<Setting, List<String>> namesOf, Function<String, @Nullable String> variables) {
-    Map<Setting, Given> source = new EnumMap<>(Setting.class);
+    Map<Setting, SettingValue> source = new EnumMap<>(Setting.class);
     for (Setting setting : Setting.values()) {
       for (String name : namesOf.apply(setting)) {
         String text = variables.apply(name);
@@ -115,7 +120,7 @@ public final class GivenSettings {
           // MLX only asks whether JACCL_RING exists, so even "0" turns it on.
           boolean flag =
               setting == Setting.JACCL_PREFER_RING && setting.mlxVariables().contains(name);
-          source.putIfAbsent(setting, Given.cleaned(setting, flag ? "true" : text, name));
+          source.putIfAbsent(setting, SettingValue.cleaned(setting, flag ? "true" : text, name));
         }
       }
     }

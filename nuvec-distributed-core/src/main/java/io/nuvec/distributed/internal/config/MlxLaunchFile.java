@@ -7,32 +7,32 @@ import java.util.Optional;
  * The file that {@code mlx.launch --hostfile} reads, which serves as a hostfile and as a device
  * file: a list of host objects, alone or under {@code "hosts"}.
  */
-final class LauncherFile {
-  private LauncherFile() {}
+final class MlxLaunchFile {
+  private MlxLaunchFile() {}
 
   /** The file's one entry for each rank, whichever shape it has. */
-  static List<Json> ranksOf(Json root, String example) {
-    Json list = root.field("hosts").orElse(root);
+  static List<JsonValue> ranksOf(JsonValue root, String example) {
+    JsonValue list = root.field("hosts").orElse(root);
     if (!list.isList()) {
-      throw list.place()
+      throw list.location()
           .error(
               "it has %s where the list of ranks belongs. Write it as in %s."
                   .formatted(
                       list.isObject() ? "an object without \"hosts\"" : list.described(), example));
     }
-    list.place().checkRankCount(list.items().size());
+    list.location().checkRankCount(list.items().size());
     return list.items();
   }
 
   /** The entries of a host's list, such as its {@code "ips"}, unless there are none. */
-  static Optional<List<Json>> listOf(Json host, String name) {
+  static Optional<List<JsonValue>> listOf(JsonValue host, String name) {
     return host.field(name)
         .filter(value -> !value.isNull())
-        .map(Json::asList)
+        .map(JsonValue::asList)
         .filter(items -> !items.isEmpty());
   }
 
-  static boolean prefersRing(Json root) {
+  static boolean prefersRing(JsonValue root) {
     return root.field("backend")
         .filter(backend -> backend.text().equalsIgnoreCase("jaccl-ring"))
         .isPresent();

@@ -20,7 +20,12 @@ import tools.jackson.core.json.JsonReadFeature;
  * @param items of a list
  * @param fields of an object, with names in lower case
  */
-record Json(Place place, JsonToken kind, String text, List<Json> items, Map<String, Json> fields) {
+record JsonValue(
+    Location location,
+    JsonToken kind,
+    String text,
+    List<JsonValue> items,
+    Map<String, JsonValue> fields) {
   private static final JsonFactory LENIENT =
       JsonFactory.builder()
           .enable(
@@ -36,7 +41,7 @@ record Json(Place place, JsonToken kind, String text, List<Json> items, Map<Stri
    *
    * @param example a small valid file, shown in errors
    */
-  static Json parse(Given file, String text, String example) {
+  static JsonValue parse(SettingValue file, String text, String example) {
     // Copied along from a README. Its line stays, so that line numbers hold.
     String unfenced = text.replaceAll("(?m)^```\\w* *$", "");
     try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), unfenced)) {
@@ -45,7 +50,7 @@ record Json(Place place, JsonToken kind, String text, List<Json> items, Map<Stri
       } catch (JacksonException e) {
         int line =
             (e.getLocation() == null ? parser.currentLocation() : e.getLocation()).getLineNr();
-        throw Place.line(file, line)
+        throw Location.line(file, line)
             .error("it is not valid JSON (" + reasonOf(e) + "). Write it as in " + example + ".");
       }
     }
@@ -67,12 +72,12 @@ record Json(Place place, JsonToken kind, String text, List<Json> items, Map<Stri
     return kind == JsonToken.VALUE_NULL;
   }
 
-  Optional<Json> field(String name) {
+  Optional<JsonValue> field(String name) {
     return Optional.ofNullable(fields.get(name));
   }
 
   /** A list's items, or else this value alone. */
-  List<Json> asList() {
+  List<JsonValue> asList() {
     return isList() ? items : List.of(this);
   }
 
@@ -81,55 +86,56 @@ record Json(Place place, JsonToken kind, String text, List<Json> items, Map<Stri
     if (isList() || isObject()) {
       return isList() ? "a list" : "an object";
     }
-    return isString() ? Given.quote(text) : text;
+    return isString() ? UserText.quote(text) : text;
   }
 
-  private static Json onlyValue(Given file, JsonParser parser, String example) {
+  private static JsonValue onlyValue(SettingValue file, JsonParser parser, String example) {
     if (parser.nextToken() == null) {
       throw file.error("the file is empty. Write it as in " + example + ".");
     }
-    Json value = read(file, parser, 1);
+    JsonValue value = read(file, parser, 1);
     if (parser.nextToken() != null) {
-      throw placeOf(file, parser)
+      throw locationOf(file, parser)
           .error("more follows the first JSON value. Put all ranks in one list: " + example + ".");
     }
     return value;
   }
 
-  private static Json read(Given file, JsonParser parser, int depth) {
-    Place place = placeOf(file, parser);
+  private static JsonValue read(SettingValue file, JsonParser parser, int depth) {
+    Location location = locationOf(file, parser);
     JsonToken kind = parser.currentToken();
     if (kind.isStructStart() && depth > Limits.FILE_NESTING) {
-      throw place.error(
+      throw location.error(
           "it nests deeper than the limit of %s levels. Check that it is the right file."
               .formatted(Limits.FILE_NESTING));
     }
-    String text = Given.unpadded(parser.getString());
+    String text = UserText.strip(parser.getString());
     if (kind == JsonToken.START_OBJECT) {
-      return new Json(place, kind, text, List.of(), readFields(file, parser, depth));
+      return new JsonValue(location, kind, text, List.of(), readFields(file, parser, depth));
     }
-    List<Json> items = new ArrayList<>();
+    List<JsonValue> items = new ArrayList<>();
     while (kind == JsonToken.START_ARRAY && parser.nextToken() != JsonToken.END_ARRAY) {
       items.add(read(file, parser, depth + 1));
     }
-    return new Json(place, kind, text, items, Map.of());
+    return new JsonValue(location, kind, text, items, Map.of());
   }
 
-  private static Map<String, Json> readFields(Given file, JsonParser parser, int depth) {
-    Map<String, Json> fields = new HashMap<>();
+  private static Map<String, JsonValue> readFields(
+      SettingValue file, JsonParser parser, int depth) {
+    Map<String, JsonValue> fields = new HashMap<>();
     while (parser.nextToken() != JsonToken.END_OBJECT) {
-      String name = Values.lowerCase(Given.unpadded(parser.currentName()));
-      Place place = placeOf(file, parser);
+      String name = UserText.lowerCase(UserText.strip(parser.currentName()));
+      Location location = locationOf(file, parser);
       parser.nextToken();
       if (fields.put(name, read(file, parser, depth + 1)) != null) {
-        throw place.error(Given.quote(name) + " stands twice in one object. Remove one.");
+        throw location.error(UserText.quote(name) + " stands twice in one object. Remove one.");
       }
     }
     return fields;
   }
 
-  private static Place placeOf(Given file, JsonParser parser) {
-    return Place.line(file, parser.currentTokenLocation().getLineNr());
+  private static Location locationOf(SettingValue file, JsonParser parser) {
+    return Location.line(file, parser.currentTokenLocation().getLineNr());
   }
 
   /** Jackson's reason, without its advice to programmers. */

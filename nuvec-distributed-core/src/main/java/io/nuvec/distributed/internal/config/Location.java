@@ -2,18 +2,22 @@ package io.nuvec.distributed.internal.config;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 
-/** A spot in a setting's value, or in the file that it names, where something may be wrong. */
-record Place(Given given, String where) {
-  static Place whole(Given given) {
-    return new Place(given, "");
+/**
+ * A position in a setting's value, or in the file that it names, for an error to point at.
+ *
+ * @param where such as "line 3" or "entry 2", or empty for the whole value
+ */
+record Location(SettingValue value, String where) {
+  static Location whole(SettingValue value) {
+    return new Location(value, "");
   }
 
-  static Place line(Given file, int line) {
-    return new Place(file, "line " + line);
+  static Location line(SettingValue file, int line) {
+    return new Location(file, "line " + line);
   }
 
   DistributedConfigurationException error(String problem) {
-    return given.error(where.isEmpty() ? problem : where + ": " + problem);
+    return value.error(where.isEmpty() ? problem : where + ": " + problem);
   }
 
   /** Refuses a group that is empty or too large. */

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads {@code host:port}, without asking a name server. */
-final class Addresses {
+final class AddressParser {
   private static final int LAST_PORT = 65_535;
   private static final int LONGEST_HOST = 253;
   private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[[^\\]]*]|[^:]*):([^:]*)");
@@ -16,38 +16,59 @@ final class Addresses {
   private static final Pattern DIGITS_AND_DOTS = Pattern.compile("[0-9.]+");
   private static final Pattern IPV6 = Pattern.compile("\\[?([0-9a-fA-F:.]+)(%[\\w.-]+)?]?");
 
-  private Addresses() {}
+  private AddressParser() {}
 
-  static HostPort parse(String written, Place place) {
-    String text = Given.unpadded(written);
-    String quoted = Given.quote(text);
+  static HostPort parse(String written, Location location) {
+    String text = UserText.strip(written);
+    String quoted = UserText.quote(text);
     Matcher parts = HOST_AND_PORT.matcher(text);
     if (text.contains("://")) {
-      throw place.error(quoted + " is a URL. Write only host:port.");
+      throw location.error(quoted + " is a URL. Write only host:port.");
     }
     if (!parts.matches() && !text.startsWith("[") && text.contains(":")) {
-      throw place.error(
+      throw location.error(
           quoted
               + " has several colons. Write host:port, or for IPv6 brackets, as in [::1]:32323.");
     }
     if (!parts.matches() || parts.group(2).isEmpty()) {
-      throw place.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
+      throw location.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
     }
-    String port = Given.unpadded(parts.group(2));
+    String port = UserText.strip(parts.group(2));
     if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
-      throw place.error(quoted + " has a bad port. Use a number from 1 to " + LAST_PORT + ".");
+      throw location.error(quoted + " has a bad port. Use a number from 1 to " + LAST_PORT + ".");
     }
-    return new HostPort(host(parts.group(1), place), Integer.parseInt(port));
+    return new HostPort(host(parts.group(1), location), Integer.parseInt(port));
+  }
+
+  /** An address that other ranks dial, and whose port therefore cannot be left to the system. */
+  static HostPort withFixedPort(SettingValue value) {
+    HostPort address = parse(value.text(), Location.whole(value));
+    if (address.port() == 0) {
+      throw value.error("no rank could dial port 0. Give a fixed port.");
+    }
+    return address;
+  }
+
+  /** Reads {@code host} or {@code host:port}. Without a port, the result has port 0. */
+  static HostPort withOptionalPort(String written, Location location) {
+    return hasPort(written) || written.contains("://")
+        ? parse(written, location)
+        : new HostPort(host(written, location), 0);
+  }
+
+  /** Whether a port follows the host, as opposed to the colons of a bare IPv6 address. */
+  static boolean hasPort(String text) {
+    return HOST_AND_PORT.matcher(text).matches();
   }
 
   /** A name in lower case, or a literal without brackets. */
-  static String host(String written, Place place) {
-    String text = Given.unpadded(written);
+  static String host(String written, Location location) {
+    String text = UserText.strip(written);
     return checkedHost(text)
         .orElseThrow(
             () ->
-                place.error(
-                    Given.quote(text)
+                location.error(
+                    UserText.quote(text)
                         + " is not a host. Give a name or an IP address, such as node1 or"
                         + " 10.0.0.1."));
   }
@@ -67,11 +88,11 @@ final class Addresses {
     }
     Matcher literal = IPV6.matcher(text);
     if (text.contains(":") && literal.matches()) {
-      String address = Values.lowerCase(literal.group(1));
+      String address = UserText.lowerCase(literal.group(1));
       String zone = Optional.ofNullable(literal.group(2)).orElse("");
       return ipv6(address).map(parsed -> parsed.isAnyLocalAddress() ? "::" : address + zone);
     }
-    String name = Values.lowerCase(text);
+    String name = UserText.lowerCase(text);
     boolean valid =
         DIGITS_AND_DOTS.matcher(name).matches() ? isIpv4(name) : NAME.matcher(name).matches();
     return valid ? Optional.of(name) : Optional.empty();

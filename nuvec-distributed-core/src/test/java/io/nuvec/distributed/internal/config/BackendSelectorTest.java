@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class SelectorTest {
+class BackendSelectorTest {
   @TempDir Path folder;
 
   private final Map<String, String> yaml = new HashMap<>();
@@ -176,6 +176,46 @@ class SelectorTest {
         .hasMessageContainingAll(cause, "'" + name + "'", "Set nuvec.distributed.rank");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "0.0.0.0, 0.0.0.0:5",
+    "0.0.0.0:7, 0.0.0.0:7",
+    "::, [::]:5",
+    "[::], [::]:5",
+    "[::1]:7, [::1]:7",
+    "Node:0, node:5"
+  })
+  void listenReplacesTheHostAndPerhapsThePort(String listen, String bound) {
+    yaml.put("nuvec.distributed.ring.hosts", "a:5 b:6");
+    variables.putAll(Map.of("MLX_RANK", "0", "NUVEC_DISTRIBUTED_RING_LISTEN", listen));
+
+    RingLayout layout = (RingLayout) chosen(Backend.ANY).layout();
+    assertThat(layout.listenAddresses()).singleElement().hasToString(bound);
+    assertThat(layout.hosts()).hasToString("[[a:5], [b:6]]");
+  }
+
+  @Test
+  void listenMustLeaveEachAddressItsOwnSocket() throws IOException {
+    setHostfile("[['a:1', 'b:2'], ['c:1', 'd:1']]");
+    variables.putAll(Map.of("MLX_RANK", "0", "NUVEC_DISTRIBUTED_RING_LISTEN", "0.0.0.0"));
+    assertThat(((RingLayout) chosen(Backend.ANY).layout()).listenAddresses())
+        .hasToString("[0.0.0.0:1, 0.0.0.0:2]");
+
+    variables.put("MLX_RANK", "1");
+    assertThatThrownBy(() -> select(false, Backend.ANY))
+        .hasMessageContainingAll("ring.listen is '0.0.0.0'", "[c:1, d:1]", "different ports");
+  }
+
+  @Test
+  void gidIndexIsOptional() throws IOException {
+    setJacclFiles();
+    variables.put("MLX_RANK", "0");
+    assertThat(((JacclLayout) chosen(Backend.ANY).layout()).gidIndex()).isEmpty();
+
+    variables.put("NUVEC_DISTRIBUTED_JACCL_GID_INDEX", "3");
+    assertThat(((JacclLayout) chosen(Backend.ANY).layout()).gidIndex()).hasValue(3);
+  }
+
   private void assertRanks(int ring, int jaccl) {
     assertThat(chosen(Backend.RING).layout().rank()).isEqualTo(ring);
     assertThat(chosen(Backend.JACCL).layout().rank()).isEqualTo(jaccl);
@@ -196,9 +236,9 @@ class SelectorTest {
   }
 
   private Selection select(boolean strict, Backend wanted) {
-    GivenSettings given = new GivenSettings();
-    given.read("application.yml", yaml::get);
-    given.readVariables(variables::get);
-    return new Selector(given, () -> hostName).select(strict, wanted);
+    RawSettings raw = new RawSettings();
+    raw.read("application.yml", yaml::get);
+    raw.readVariables(variables::get);
+    return new BackendSelector(raw, () -> hostName).select(strict, wanted);
   }
 }

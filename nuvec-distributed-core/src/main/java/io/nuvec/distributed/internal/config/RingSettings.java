@@ -1,0 +1,82 @@
+package io.nuvec.distributed.internal.config;
+
+import io.nuvec.distributed.Backend;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The settings of a TCP ring whose addresses are listed in advance. */
+final class RingSettings implements BackendSettings {
+  private final RawSettings raw;
+  private final Supplier<String> hostName;
+  private final Optional<RingHosts> inlineHosts;
+  private final Optional<HostPort> listen;
+
+  RingSettings(RawSettings raw, Supplier<String> hostName) {
+    this.raw = raw;
+    this.hostName = hostName;
+    inlineHosts = raw.find(Setting.RING_HOSTS).map(InlineHosts::parse);
+    listen =
+        raw.find(Setting.RING_LISTEN)
+            .map(value -> AddressParser.withOptionalPort(value.text(), Location.whole(value)));
+    raw.find(Setting.RING_HOSTFILE).ifPresent(TextFile::pathOf);
+    if (raw.has(Setting.RING_HOSTS) && raw.has(Setting.RING_HOSTFILE)) {
+      throw raw.get(Setting.RING_HOSTS)
+          .error("also " + raw.get(Setting.RING_HOSTFILE) + ". Set only one of the two.");
+    }
+  }
+
+  @Override
+  public Backend backend() {
+    return Backend.RING;
+  }
+
+  @Override
+  public String title() {
+    return "The ring";
+  }
+
+  @Override
+  public List<String> missing() {
+    List<String> missing = new ArrayList<>();
+    if (inlineHosts.isPresent()) {
+      return missing;
+    }
+    if (!raw.has(Setting.RANK) && raw.launcherRank().isEmpty()) {
+      missing.add("a rank (" + Setting.RANK.names() + ")");
+    }
+    if (!raw.has(Setting.RING_HOSTFILE)) {
+      missing.add("hosts (" + Setting.RING_HOSTFILE.names(Setting.RING_HOSTS.property()) + ")");
+    }
+    return missing;
+  }
+
+  @Override
+  public boolean isPartlySet() {
+    return raw.has(Setting.RING_HOSTFILE) || raw.has(Setting.RING_HOSTS);
+  }
+
+  @Override
+  public Selection.Chosen choose() {
+    RingHosts hosts = inlineHosts.orElseGet(() -> Hostfile.read(raw.get(Setting.RING_HOSTFILE)));
+    SettingValue rank =
+        raw.find(Setting.RANK)
+            .or(
+                () ->
+                    raw.launcherRank()
+                        .map(found -> found.among(hosts.ranks().size(), hosts.source())))
+            .orElseGet(() -> HostNameRank.find(hosts, hostName.get()));
+    RingLayout layout = hosts.layoutFor(rank, listen.orElse(null));
+    if (listen.isPresent() && Set.copyOf(layout.listenAddresses()).size() < layout.width()) {
+      throw raw.get(Setting.RING_LISTEN)
+          .error(
+              ("this rank's addresses, %s, would then share a socket. Give them different ports"
+                      + " and name only a host here, or unset it.")
+                  .formatted(layout.hosts().get(layout.rank())));
+    }
+    return new Selection.Chosen(
+        layout, "The ring is set: %s, and %s.".formatted(hosts.source(), rank));
+  }
+}

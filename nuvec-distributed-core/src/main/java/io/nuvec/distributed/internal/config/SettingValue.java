@@ -1,0 +1,39 @@
+package io.nuvec.distributed.internal.config;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One setting's text as the user wrote it, with its source, so that an error can point at both.
+ *
+ * @param origin names the source in messages, such as {@code MLX_RANK} or "a system property"
+ */
+public record SettingValue(Setting setting, String text, String origin) {
+  // An env file read by Docker keeps the quotes that a shell would have removed.
+  private static final Pattern QUOTED = Pattern.compile("([\"'])([^\"']*)\\1");
+
+  /** The value without the white space and quotes around it. A key keeps its quotes. */
+  static SettingValue cleaned(Setting setting, String text, String origin) {
+    String bare = UserText.strip(text);
+    Matcher quoted = QUOTED.matcher(bare);
+    boolean unquote = setting != Setting.KEY && quoted.matches();
+    return new SettingValue(setting, unquote ? UserText.strip(quoted.group(2)) : bare, origin);
+  }
+
+  /** The value as it may be printed, which for the key is a mask. */
+  public String shown() {
+    return setting == Setting.KEY ? new Secret(text).toString() : UserText.oneLine(text);
+  }
+
+  /** An error about this value. The problem is one or more sentences, ending with the way out. */
+  DistributedConfigurationException error(String problem) {
+    return new DistributedConfigurationException(this + ": " + problem);
+  }
+
+  @Override
+  public String toString() {
+    String value = setting == Setting.KEY ? "set" : UserText.quote(text);
+    return setting.property() + " is " + value + " (from " + origin + ")";
+  }
+}
