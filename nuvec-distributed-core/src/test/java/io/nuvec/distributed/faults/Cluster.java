@@ -7,6 +7,8 @@ import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Host;
+import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,10 +26,17 @@ final class Cluster implements AutoCloseable {
   /** Longer than this is a hang. */
   private static final Duration LIMIT = Duration.ofSeconds(30);
 
+  /** Where a rank listens on a host of its own. */
+  static final int PORT = 24000;
+
+  /** Goes first on the workers' class path, to see what another build makes of a test. */
+  private static final String OTHER_BUILD = System.getProperty("nuvec.workers.classpath");
+
   private final List<HostPort> addresses;
   private final Child[] children;
   private final List<Map<String, String>> settings = new ArrayList<>();
   private IntFunction<List<String>> wrapper = rank -> List.of();
+  private List<Host> hosts = List.of();
 
   Cluster(int size, boolean sharedMemory) {
     this(FreePorts.ring(size, 1).stream().map(own -> own.get(0)).toList(), sharedMemory);
@@ -43,14 +52,34 @@ final class Cluster implements AutoCloseable {
     set(Setting.SHARED_MEMORY, sharedMemory);
   }
 
+  /** One rank on each host, listed by the host's name. */
+  static Cluster on(List<Host> hosts) {
+    return on(hosts, hosts.stream().map(host -> host.at(PORT)).toList());
+  }
+
+  /** Each rank on its host, with this list of addresses. */
+  static Cluster on(List<Host> hosts, List<HostPort> addresses) {
+    Cluster cluster = new Cluster(addresses, /* sharedMemory= */ false);
+    cluster.hosts = hosts;
+    return cluster.wrap(rank -> hosts.get(rank).prefix());
+  }
+
   Cluster set(Setting setting, Object value) {
     ranks().forEach(rank -> set(rank, setting, value));
     return this;
   }
 
   Cluster set(int rank, Setting setting, Object value) {
-    settings.get(rank).put(setting.variable(), value.toString());
+    return variable(rank, setting.variable(), value.toString());
+  }
+
+  Cluster variable(int rank, String name, String value) {
+    settings.get(rank).put(name, value);
     return this;
+  }
+
+  Cluster jvmOptions(int rank, String options) {
+    return variable(rank, "JAVA_TOOL_OPTIONS", options);
   }
 
   /** Gives one rank another address for one peer. */
@@ -86,6 +115,10 @@ final class Cluster implements AutoCloseable {
     return addresses.get(rank);
   }
 
+  Host host(int rank) {
+    return hosts.get(rank);
+  }
+
   Child child(int rank) {
     return children[rank];
   }
@@ -97,9 +130,20 @@ final class Cluster implements AutoCloseable {
   }
 
   void start(int rank) {
+    start(rank, Worker.class);
+  }
+
+  /** Starts another program with the rank's host and settings. */
+  Child start(int rank, Class<?> main, String... arguments) {
+    String classPath = System.getProperty("java.class.path");
+    if (OTHER_BUILD != null) {
+      classPath = OTHER_BUILD + File.pathSeparator + classPath;
+    }
     List<String> command = new ArrayList<>(wrapper.apply(rank));
-    command.addAll(Child.java(Worker.class));
+    command.addAll(Child.java("-cp", classPath, main.getName()));
+    command.addAll(List.of(arguments));
     children[rank] = Child.start(command, settings.get(rank));
+    return children[rank];
   }
 
   /** Returns the time just before the signal. */
