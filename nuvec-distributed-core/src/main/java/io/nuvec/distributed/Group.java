@@ -17,7 +17,7 @@ import java.util.List;
  * retried.
  *
  * <p>Every rank gets the same bits from a reduction, and the same on every run with the same
- * settings, wire and reach. In a group of one, collectives are identities.
+ * settings, wire and topology. In a group of one, collectives are identities.
  */
 public interface Group extends AutoCloseable {
   /** This process's rank, from 0. Answers while the group is down too. */

@@ -32,6 +32,7 @@ class ArchitectureTest {
               ".internal.collective",
               ".internal.membership",
               ".internal.group",
+              ".internal.mlx",
               ".internal.ring",
               ".internal.jaccl",
               ".internal.registry",

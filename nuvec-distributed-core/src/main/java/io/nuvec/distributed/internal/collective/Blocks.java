@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /** Where a gather puts each rank's block. */
-interface Blocks {
+public interface Blocks {
   Memory memory(int rank);
 
   long offset(int rank);

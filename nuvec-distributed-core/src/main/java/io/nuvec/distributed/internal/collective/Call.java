@@ -1,5 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import java.util.Locale;
@@ -56,25 +58,8 @@ public record Call(long number, long count, long shape) {
   @Override
   public String toString() {
     Operation operation = operation();
-    DType type = field(DType.values(), 8);
-    ReduceOp op = field(ReduceOp.values(), 16);
-    if (operation == null || type == null || op == null) {
-      return "an unknown operation";
-    }
-    String data = type.name().toLowerCase(Locale.ROOT) + " x " + count;
-    return switch (operation) {
-      case ALL_REDUCE -> reduction(op) + "(" + data + ")";
-      case ALL_SUM_FUSED -> "allSumFused" + fused();
-      case ALL_AVERAGE_FUSED -> "allAverageFused" + fused();
-      case ALL_GATHER -> "allGather(" + data + ")";
-      case ALL_GATHER_BYTES -> "allGatherBytes()";
-      case SUM_SCATTER -> "sumScatter(" + data + ")";
-      case BROADCAST -> "broadcast(" + data + ", root " + detail() + ")";
-      case BARRIER -> "barrier()";
-      case SEND -> "send(" + data + ", to " + to() + ")";
-      case RECV -> "recv(" + data + ", from " + from() + ")";
-      case SEND_RECV -> "sendRecv(to " + to() + ", " + data + " from " + from() + ")";
-    };
+    boolean known = field(DType.values(), 8) != null && field(ReduceOp.values(), 16) != null;
+    return operation != null && known ? operation.describe(this) : "an unknown operation";
   }
 
   /** With its number, for a list of calls. */
@@ -82,23 +67,20 @@ public record Call(long number, long count, long shape) {
     return isCollective() ? "call " + number + ", " + this : toString();
   }
 
-  private static String reduction(ReduceOp op) {
-    return switch (op) {
-      case SUM -> "allSum";
-      case MAX -> "allMax";
-      case MIN -> "allMin";
-    };
+  /** The type and the count, such as {@code float32 x 12}. */
+  String data() {
+    return requireNonNull(field(DType.values(), 8)).name().toLowerCase(Locale.ROOT) + " x " + count;
   }
 
-  private String fused() {
-    return "(%d elements in all, layout %08x)".formatted(count, detail());
+  ReduceOp op() {
+    return requireNonNull(field(ReduceOp.values(), 16));
   }
 
   private @Nullable Operation operation() {
     return field(Operation.values(), 0);
   }
 
-  private int detail() {
+  int detail() {
     return (int) (shape >> 32);
   }
 

@@ -21,7 +21,7 @@ final class CallContext {
   DType type = DType.UINT8;
   ReduceOp op = ReduceOp.SUM;
 
-  /** Changes with each call, so that a port can tell its first use. */
+  /** Changes with each call, so that a link can tell when a header is due. */
   long epoch;
 
   CallContext(boolean headers) {

@@ -4,8 +4,8 @@ import io.nuvec.distributed.internal.config.Limits;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * Running totals that outlive a generation, for metrics to read from any thread. Only the thread in
- * a call writes, so recording costs plain stores.
+ * Running totals that outlive a generation, for metrics to read from any thread. The communicators
+ * of a process share one, so any number of threads may record at once.
  */
 public final class CallStatistics {
   private static final int OPERATIONS = Operation.values().length;
@@ -45,21 +45,17 @@ public final class CallStatistics {
   }
 
   public void recordCall(Operation operation, long size, long elapsedNanos) {
-    add(calls, index(operation), 1);
-    add(bytes, index(operation), size);
-    add(nanos, index(operation), elapsedNanos);
+    calls.addAndGet(index(operation), 1);
+    bytes.addAndGet(index(operation), size);
+    nanos.addAndGet(index(operation), elapsedNanos);
   }
 
   void recordWait(int peer, long elapsedNanos) {
-    add(waitedNanos, peer, elapsedNanos);
+    waitedNanos.addAndGet(peer, elapsedNanos);
   }
 
   @SuppressWarnings("EnumOrdinal")
   private static int index(Operation operation) {
     return operation.ordinal();
-  }
-
-  private static void add(AtomicLongArray totals, int index, long amount) {
-    totals.setRelease(index, totals.getPlain(index) + amount);
   }
 }

@@ -17,14 +17,14 @@ import java.util.stream.IntStream;
 /**
  * Moves a call's bytes, on the calling thread.
  *
- * <p>A schedule posts sends and receives and then calls {@link #finish}. Transfers on one port run
- * in order, and ports run side by side. A transfer may follow another: it then moves a byte only
+ * <p>A schedule posts sends and receives and then calls {@link #finish}. Transfers on one link run
+ * in order, and links run side by side. A transfer may follow another: it then moves a byte only
  * once its leader has moved the byte at the same position. That one rule pipelines a ring (send on
  * what has just arrived) and guards work in place (overwrite only what has been sent).
  */
 public final class Exchange {
   /** The leader of a transfer that follows none. */
-  static final long AT_ONCE = -1;
+  public static final long AT_ONCE = -1;
 
   /** Posting waits for room past this many. No step of any schedule posts half as many. */
   private static final int WINDOW = 256;
@@ -38,10 +38,11 @@ public final class Exchange {
   private final CallContext call;
   private final Waiter waiter;
   private final Transfer[] transfers = new Transfer[WINDOW];
-  private final Port[][] portsByPeer;
-  private final Port[] allPorts;
-  private final Port[] busy;
+  private final QueuedLink[][] linksByPeer;
+  private final QueuedLink[] allLinks;
+  private final QueuedLink[] busy;
   private final AtomicBoolean woken = new AtomicBoolean();
+  private volatile boolean nudged;
   private int busyCount;
   private long nextTicket;
   private int sweeps;
@@ -51,16 +52,16 @@ public final class Exchange {
     this.supervisor = supervisor;
     this.statistics = statistics;
     call = new CallContext(wiring.wire() == Wiring.Wire.NUVEC);
-    portsByPeer =
+    linksByPeer =
         IntStream.range(0, wiring.size())
             .mapToObj(
                 peer ->
                     wiring.linksTo(peer).stream()
-                        .map(link -> new Port(peer, link, call))
-                        .toArray(Port[]::new))
-            .toArray(Port[][]::new);
-    allPorts = Arrays.stream(portsByPeer).flatMap(Arrays::stream).toArray(Port[]::new);
-    busy = new Port[allPorts.length];
+                        .map(link -> new QueuedLink(peer, link, call))
+                        .toArray(QueuedLink[]::new))
+            .toArray(QueuedLink[][]::new);
+    allLinks = Arrays.stream(linksByPeer).flatMap(Arrays::stream).toArray(QueuedLink[]::new);
+    busy = new QueuedLink[allLinks.length];
     Arrays.setAll(transfers, i -> new Transfer());
     boolean shared = wiring.links().stream().anyMatch(SharedMemoryLink.class::isInstance);
     waiter = new Waiter(shared ? SHARED_MEMORY_SPINS : 0);
@@ -72,6 +73,9 @@ public final class Exchange {
 
   /** Starts a call whose header is the same in both directions. */
   public void begin(long number, long count, long shape) {
+    if (nudged) {
+      checkAlive();
+    }
     call.epoch++;
     call.announce(number, count, shape);
     call.expect(number, count, shape);
@@ -90,9 +94,9 @@ public final class Exchange {
   public boolean awaitActivity() {
     waiter.reset();
     while (!anyHasBytes()) {
-      supervisor.checkAlive();
+      checkAlive();
       if (woken.getAndSet(false)) {
-        return false;
+        return anyHasBytes();
       }
       if (!waiter.yieldOnce(Waiter.YIELD_BETWEEN_CALLS)) {
         sleepUntilActivity();
@@ -101,27 +105,39 @@ public final class Exchange {
     return true;
   }
 
-  /** Ends the current or the next {@link #awaitActivity}, and has a sleeping call look up. */
+  /**
+   * Ends the current or the next {@link #awaitActivity}, and has a sleeping call check its group.
+   */
   public void wake() {
     woken.set(true);
     waiter.wake();
   }
 
+  /**
+   * Has the thread that drives the links call {@link Supervisor#checkAlive} soon, waking it if it
+   * sleeps. It does not end {@link #awaitActivity}. Safe from any thread.
+   */
+  public void nudge() {
+    nudged = true;
+    waiter.wake();
+  }
+
   /** Whether the call still has bytes to write to this link. Only for the thread in the call. */
   public boolean hasSendsFor(Link link) {
-    return Arrays.stream(allPorts).anyMatch(port -> port.link.equals(link) && port.hasSends());
+    return Arrays.stream(allLinks)
+        .anyMatch(queued -> queued.link.equals(link) && queued.hasSends());
   }
 
   /** Closes the links. No thread may be in a call, now or later. */
   public void close() {
     waiter.close();
-    for (Port port : allPorts) {
-      port.link.close();
+    for (QueuedLink queued : allLinks) {
+      queued.link.close();
     }
   }
 
-  Port[] portsTo(int peer) {
-    return portsByPeer[peer];
+  public QueuedLink[] linksTo(int peer) {
+    return linksByPeer[peer];
   }
 
   Reducer reducer() {
@@ -129,15 +145,15 @@ public final class Exchange {
   }
 
   /** Sets how receives combine, while none is posted. */
-  void reduceWith(DType type, ReduceOp op) {
+  public void reduceWith(DType type, ReduceOp op) {
     call.type = type;
     call.op = op;
   }
 
   /** Each of the three posting methods returns a ticket that later transfers can follow. */
-  long send(Port port, Memory source, long offset, long bytes, long leader) {
-    Transfer transfer = post(port, source, offset, bytes, leader);
-    port.queueSend(transfer);
+  public long send(QueuedLink queued, Memory source, long offset, long bytes, long leader) {
+    Transfer transfer = post(queued, source, offset, bytes, leader);
+    queued.queueSend(transfer);
     return transfer.ticket;
   }
 
@@ -147,25 +163,25 @@ public final class Exchange {
     transferOf(send).copyOffset = offset;
   }
 
-  long receive(Port port, Memory target, long offset, long bytes, long leader) {
-    Transfer transfer = post(port, target, offset, bytes, leader);
-    port.queueReceive(transfer);
+  public long receive(QueuedLink queued, Memory target, long offset, long bytes, long leader) {
+    Transfer transfer = post(queued, target, offset, bytes, leader);
+    queued.queueReceive(transfer);
     return transfer.ticket;
   }
 
   /** Leaves in the target what arrives, combined with the operand. */
   long reduce(
-      Port port,
+      QueuedLink queued,
       Memory operand,
       long operandOffset,
       Memory target,
       long offset,
       long bytes,
       long leader) {
-    Transfer transfer = post(port, target, offset, bytes, leader);
+    Transfer transfer = post(queued, target, offset, bytes, leader);
     transfer.operand = operand;
     transfer.operandOffset = operandOffset;
-    port.queueReceive(transfer);
+    queued.queueReceive(transfer);
     return transfer.ticket;
   }
 
@@ -174,26 +190,26 @@ public final class Exchange {
    * Nothing may be posted. A short message that needs no waiting bypasses the queues, whose upkeep
    * takes longer than shared memory does.
    */
-  void swapAndReduce(Port port, Memory mine, Memory target, int bytes) {
+  void swapAndReduce(QueuedLink queued, Memory mine, Memory target, int bytes) {
     long sent;
     try {
-      sent = port.sendAtOnce(mine, bytes);
-      if (sent == bytes && !port.hasSends() && spinToReduce(port, mine, target, bytes)) {
+      sent = queued.sendAtOnce(mine, bytes);
+      if (sent == bytes && !queued.hasSends() && spinToReduce(queued, mine, target, bytes)) {
         return;
       }
     } catch (IOException e) {
-      throw supervisor.linkBroke(port.peer, e);
+      throw supervisor.linkBroke(queued.peer, e);
     } catch (UnexpectedHeader e) {
-      throw supervisor.callsDiffer(port.peer, e.theirs);
+      throw supervisor.callsDiffer(queued.peer, e.theirs);
     }
-    long sending = send(port, mine, 0, bytes, AT_ONCE);
+    long sending = send(queued, mine, 0, bytes, AT_ONCE);
     transferOf(sending).done = sent;
-    reduce(port, mine, 0, target, 0, bytes, sending);
+    reduce(queued, mine, 0, target, 0, bytes, sending);
     finish();
   }
 
   /** Returns once every posted transfer is done. */
-  void finish() {
+  public void finish() {
     waiter.reset();
     while (busyCount > 0) {
       step();
@@ -202,18 +218,18 @@ public final class Exchange {
     nextTicket = (nextTicket + WINDOW - 1) & -WINDOW;
   }
 
-  private boolean spinToReduce(Port port, Memory operand, Memory target, int bytes)
+  private boolean spinToReduce(QueuedLink queued, Memory operand, Memory target, int bytes)
       throws IOException, UnexpectedHeader {
     waiter.reset();
-    while (port.link.poll() == 0) {
+    while (queued.link.poll() == 0) {
       if (!waiter.spin()) {
         return false;
       }
     }
-    return port.reduceAtOnce(operand, target, bytes);
+    return queued.reduceAtOnce(operand, target, bytes);
   }
 
-  private Transfer post(Port port, Memory memory, long offset, long bytes, long leader) {
+  private Transfer post(QueuedLink queued, Memory memory, long offset, long bytes, long leader) {
     Transfer transfer = transferOf(nextTicket);
     if (transfer.pending) {
       waiter.reset();
@@ -229,9 +245,9 @@ public final class Exchange {
     transfer.done = 0;
     transfer.leader = leader == AT_ONCE ? null : transferOf(leader);
     transfer.leaderTicket = leader;
-    if (!port.listed) {
-      port.listed = true;
-      busy[busyCount++] = port;
+    if (!queued.listed) {
+      queued.listed = true;
+      busy[busyCount++] = queued;
     }
     return transfer;
   }
@@ -241,8 +257,8 @@ public final class Exchange {
   }
 
   private void step() {
-    if (++sweeps % SWEEPS_BETWEEN_CHECKS == 0) {
-      supervisor.checkAlive();
+    if (++sweeps % SWEEPS_BETWEEN_CHECKS == 0 || nudged) {
+      checkAlive();
     }
     if (sweep() || (!waiter.spin() && pause())) {
       waiter.reset();
@@ -253,21 +269,28 @@ public final class Exchange {
     }
   }
 
-  /** Gives each busy port one turn. True if anything moved. */
+  private void checkAlive() {
+    if (nudged) {
+      nudged = false;
+    }
+    supervisor.checkAlive();
+  }
+
+  /** Gives each busy link one turn. True if anything moved. */
   private boolean sweep() {
     boolean moved = false;
     for (int i = 0; i < busyCount; i++) {
-      Port port = busy[i];
+      QueuedLink queued = busy[i];
       try {
-        moved |= port.send();
-        moved |= port.receive();
+        moved |= queued.send();
+        moved |= queued.receive();
       } catch (IOException e) {
-        throw supervisor.linkBroke(port.peer, e);
+        throw supervisor.linkBroke(queued.peer, e);
       } catch (UnexpectedHeader e) {
-        throw supervisor.callsDiffer(port.peer, e.theirs);
+        throw supervisor.callsDiffer(queued.peer, e.theirs);
       }
-      if (port.isIdle()) {
-        port.listed = false;
+      if (queued.isIdle()) {
+        queued.listed = false;
         busy[i--] = busy[--busyCount];
       }
     }
@@ -294,12 +317,12 @@ public final class Exchange {
         busy[i].prepareSleep(waiter);
       }
       boolean moved = sweep();
-      if (!moved) {
+      if (!moved && !nudged) {
         waiter.sleep(LONGEST_SLEEP);
       }
       waiter.disarm();
-      for (Port port : allPorts) {
-        port.endSleep();
+      for (QueuedLink queued : allLinks) {
+        queued.endSleep();
       }
       return moved;
     } catch (IOException e) {
@@ -320,13 +343,13 @@ public final class Exchange {
   }
 
   private boolean anyHasBytes() {
-    for (Port port : allPorts) {
+    for (QueuedLink queued : allLinks) {
       try {
-        if (port.link.poll() > 0) {
+        if (queued.link.poll() > 0) {
           return true;
         }
       } catch (IOException e) {
-        throw supervisor.linkBroke(port.peer, e);
+        throw supervisor.linkBroke(queued.peer, e);
       }
     }
     return false;
@@ -335,15 +358,15 @@ public final class Exchange {
   private void sleepUntilActivity() {
     try {
       waiter.selector();
-      for (Port port : allPorts) {
-        port.link.prepareSleep(waiter, /* reading= */ true, /* writing= */ false);
+      for (QueuedLink queued : allLinks) {
+        queued.link.prepareSleep(waiter, /* reading= */ true, /* writing= */ false);
       }
-      if (!woken.get() && !anyHasBytes()) {
+      if (!woken.get() && !nudged && !anyHasBytes()) {
         waiter.sleep(Long.MAX_VALUE);
       }
       waiter.disarm();
-      for (Port port : allPorts) {
-        port.link.endSleep();
+      for (QueuedLink queued : allLinks) {
+        queued.link.endSleep();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

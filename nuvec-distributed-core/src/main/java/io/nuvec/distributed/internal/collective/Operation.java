@@ -12,5 +12,33 @@ public enum Operation {
   BARRIER,
   SEND,
   RECV,
-  SEND_RECV
+  SEND_RECV;
+
+  /** The descriptor that runs this operation on this library's own wire. */
+  CallDescriptor create(Collectives group) {
+    return switch (this) {
+      case ALL_REDUCE -> new AllReduce(group);
+      case ALL_SUM_FUSED, ALL_AVERAGE_FUSED -> new FusedSum(this, group);
+      case ALL_GATHER -> new AllGather(group);
+      case ALL_GATHER_BYTES -> new AllGatherBytes(group);
+      case SUM_SCATTER -> new SumScatter(group);
+      case BROADCAST -> new Broadcast(group);
+      case BARRIER -> new Barrier(group);
+      case SEND, RECV, SEND_RECV -> new PointToPoint(this, group);
+    };
+  }
+
+  /** A call of this operation, as the user wrote it. */
+  String describe(Call call) {
+    return switch (this) {
+      case ALL_REDUCE -> AllReduce.describe(call);
+      case ALL_SUM_FUSED, ALL_AVERAGE_FUSED -> FusedSum.describe(this, call);
+      case ALL_GATHER -> AllGather.describe(call);
+      case ALL_GATHER_BYTES -> AllGatherBytes.describe();
+      case SUM_SCATTER -> SumScatter.describe(call);
+      case BROADCAST -> Broadcast.describe(call);
+      case BARRIER -> Barrier.describe();
+      case SEND, RECV, SEND_RECV -> PointToPoint.describe(this, call);
+    };
+  }
 }

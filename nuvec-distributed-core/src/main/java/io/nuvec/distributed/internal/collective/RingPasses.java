@@ -12,45 +12,51 @@ import java.util.Arrays;
  * <p>A lane is one way round the ring: even lanes write to the left, and odd ones to the right. In
  * each step a lane sends on what it received in the step before, as soon as it arrives.
  */
-final class RingPasses {
+public final class RingPasses {
   private final Exchange exchange;
   private final int rank;
   private final int size;
-  private final Port[] writesTo;
-  private final Port[] readsFrom;
+  private final QueuedLink[] writesTo;
+  private final QueuedLink[] readsFrom;
   private final long[] lastReceive;
 
-  /** Lane i uses port i / {@code lanesPerPort} of a neighbour, starting over if it has fewer. */
-  RingPasses(
-      Wiring wiring, Exchange exchange, Port[] left, Port[] right, int lanes, int lanesPerPort) {
+  /** Lane i uses link i / {@code lanesPerLink} of a neighbour, starting over if it has fewer. */
+  public RingPasses(
+      Wiring wiring,
+      Exchange exchange,
+      QueuedLink[] left,
+      QueuedLink[] right,
+      int lanes,
+      int lanesPerLink) {
     this.exchange = exchange;
     rank = wiring.rank();
     size = wiring.size();
-    writesTo = new Port[lanes];
-    readsFrom = new Port[lanes];
+    writesTo = new QueuedLink[lanes];
+    readsFrom = new QueuedLink[lanes];
     lastReceive = new long[lanes];
     for (int lane = 0; lane < lanes; lane++) {
-      Port toLeft = left[lane / lanesPerPort % left.length];
-      Port toRight = right[lane / lanesPerPort % right.length];
+      QueuedLink toLeft = left[lane / lanesPerLink % left.length];
+      QueuedLink toRight = right[lane / lanesPerLink % right.length];
       writesTo[lane] = lane % 2 == 0 ? toLeft : toRight;
       readsFrom[lane] = lane % 2 == 0 ? toRight : toLeft;
     }
   }
 
-  int lanes() {
+  public int lanes() {
     return writesTo.length;
   }
 
   /** Reduces {@code count} elements from byte {@code base}, on {@code lanes} from {@code first}. */
-  void allReduce(int first, int lanes, Memory in, Memory out, long base, long count, int width) {
+  public void allReduce(
+      int first, int lanes, Memory in, Memory out, long base, long count, int elementBytes) {
     Arrays.fill(lastReceive, AT_ONCE);
     long run = Runs.size(count, lanes);
     for (int step = 0; step < 2 * (size - 1); step++) {
       for (int lane = first; lane < first + lanes; lane++) {
-        long start = base + Runs.start(count, run, lane - first) * width;
+        long start = base + Runs.start(count, run, lane - first) * elementBytes;
         long elements = Runs.length(count, run, lane - first);
-        long bytes = elements * width;
-        long segment = Runs.size(elements, size) * width;
+        long bytes = elements * elementBytes;
+        long segment = Runs.size(elements, size) * elementBytes;
         int sent = ahead(lane, step);
         exchange.send(
             writesTo[lane],
@@ -70,7 +76,7 @@ final class RingPasses {
   }
 
   /** This rank's block is sent from {@code mine}, and copied to its place on the way. */
-  void allGather(int lanes, Memory mine, Blocks blocks) {
+  public void allGather(int lanes, Memory mine, Blocks blocks) {
     boolean placing = !blocks.memory(rank).holdsAt(blocks.offset(rank), mine);
     Arrays.fill(lastReceive, AT_ONCE);
     for (int step = 0; step < size - 1; step++) {
@@ -107,14 +113,14 @@ final class RingPasses {
    * Sums {@code count} elements from byte {@code base} of each rank's block. Partial sums pass
    * through {@code out}, each overwriting the last as it is sent, so no scratch is needed.
    */
-  void sumScatter(int lanes, Memory in, Memory out, long base, long count, int width) {
+  void sumScatter(int lanes, Memory in, Memory out, long base, long count, int elementBytes) {
     Arrays.fill(lastReceive, AT_ONCE);
     long block = out.size();
     long run = Runs.size(count, lanes);
     for (int step = 0; step < size - 1; step++) {
       for (int lane = 0; lane < lanes; lane++) {
-        long at = base + Runs.start(count, run, lane) * width;
-        long bytes = Runs.length(count, run, lane) * width;
+        long at = base + Runs.start(count, run, lane) * elementBytes;
+        long bytes = Runs.length(count, run, lane) * elementBytes;
         long sent =
             step == 0
                 ? exchange.send(writesTo[lane], in, ahead(lane, 1) * block + at, bytes, AT_ONCE)
@@ -127,7 +133,7 @@ final class RingPasses {
     }
   }
 
-  /** The rank that lies this many steps upstream on a lane. */
+  /** The rank whose data reaches this one after this many steps on a lane. */
   private int ahead(int lane, int steps) {
     return Math.floorMod(lane % 2 == 0 ? rank + steps : rank - steps, size);
   }

@@ -4,7 +4,11 @@ import java.io.IOException;
 
 /** Decides, for the thread in a call, when the call must end and with what. */
 public interface Supervisor {
-  /** Throws if the group has failed or the thread was interrupted. Called often, so it is cheap. */
+  /**
+   * Throws if the group has failed or the thread was interrupted. Called often, so it is cheap.
+   * Here and in {@link #checkWait}, the supervisor may itself write to and read ahead on any link:
+   * the exchange holds no place in a link's window, and looks at the links again before it sleeps.
+   */
   void checkAlive();
 
   /**

@@ -30,7 +30,7 @@ final class Transfer {
 
   long leaderTicket;
 
-  /** The next in its port's queue. */
+  /** The next in its link's queue. */
   @Nullable Transfer next;
 
   /** How many more bytes may move now. */

@@ -14,7 +14,7 @@ final class Tree {
     this.size = size;
   }
 
-  /** The fewest steps, where any rank reaches any other. */
+  /** The fewest steps, where every pair of ranks has a link. */
   Tree binomial(int root) {
     int place = start(root);
     int span = place == 0 ? 2 * Integer.highestOneBit(size) : Integer.lowestOneBit(place);

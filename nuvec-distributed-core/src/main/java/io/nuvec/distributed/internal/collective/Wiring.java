@@ -10,10 +10,15 @@ import java.util.Map;
  * @param linksByPeer both ends of a pair list their links in the same order. On MLX's wire with two
  *     ranks, those from the left come first.
  * @param mesh whether every pair of ranks has a link; otherwise only neighbours have
- * @param width the most links that any two neighbours have, the same number on every rank
+ * @param linksPerNeighbour the most links that any two neighbours have, the same on every rank
  */
 public record Wiring(
-    Wire wire, int rank, int size, Map<Integer, List<Link>> linksByPeer, boolean mesh, int width) {
+    Wire wire,
+    int rank,
+    int size,
+    Map<Integer, List<Link>> linksByPeer,
+    boolean mesh,
+    int linksPerNeighbour) {
 
   public List<Link> linksTo(int peer) {
     return linksByPeer.getOrDefault(peer, List.of());

@@ -1,4 +1,4 @@
-/** Internal: schedules over links, and the loop that drives them. */
+/** Internal: the calls of a group, each with its schedules, and the loop that moves their bytes. */
 @NullMarked
 package io.nuvec.distributed.internal.collective;
 

@@ -1,10 +1,10 @@
 package io.nuvec.distributed.internal.group;
 
-import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.collective.FunnelGroup;
 import java.util.List;
 
 /** One generation of a group, with what the registry and the starter need beyond the public API. */
-public interface FormedGroup extends Group {
+public interface FormedGroup extends FunnelGroup {
   /**
    * Runs the action once, when {@link #health} turns down for any reason, or at once if it has. It
    * may run on any thread, and must neither block nor close the group.

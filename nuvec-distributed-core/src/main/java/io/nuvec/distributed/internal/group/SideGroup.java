@@ -1,9 +1,9 @@
 package io.nuvec.distributed.internal.group;
 
-import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.collective.FunnelGroup;
 
 /** A group whose ranks can sleep until one of them has work. See {@link FormedGroup#openSide}. */
-public interface SideGroup extends Group {
+public interface SideGroup extends FunnelGroup {
   /**
    * Sleeps, with no time limit, until {@link #wake} or until bytes of another rank's next call have
    * arrived. A rank that starts {@link #allGatherBytes} wakes every rank that answers in kind.

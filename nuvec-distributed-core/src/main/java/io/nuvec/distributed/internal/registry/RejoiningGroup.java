@@ -5,6 +5,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.group.FormedGroup;
@@ -110,22 +111,22 @@ public final class RejoiningGroup extends ForwardingGroup {
   }
 
   @Override
-  Group target() {
-    Group live = standing.live();
+  FunnelGroup target() {
+    FunnelGroup live = standing.live();
     return live != null && live == served.get() ? live : changeTarget();
   }
 
   @Override
-  DistributedException failed(Group target, DistributedException failure) {
+  DistributedException failed(FunnelGroup target, DistributedException failure) {
     served.compareAndSet(target, null);
     return failure;
   }
 
   /** Moves on to the live generation, but never without a throw between two generations' calls. */
-  private Group changeTarget() {
+  private FunnelGroup changeTarget() {
     while (true) {
       Group previous = served.get();
-      Group live = standing.live();
+      FunnelGroup live = standing.live();
       if (live != null && (previous == null || previous == live)) {
         if (served.compareAndSet(previous, live)) {
           return live;

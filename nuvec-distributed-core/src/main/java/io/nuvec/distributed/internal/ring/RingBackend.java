@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.membership.Membership;
 import io.nuvec.distributed.internal.membership.NeighbourWatch;
+import io.nuvec.distributed.internal.mlx.MlxCollectives;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -123,7 +124,8 @@ public final class RingBackend {
     Wiring wiring =
         new Wiring(Wiring.Wire.MLX, layout.rank(), layout.size(), links, false, layout.width());
     NeighbourWatch watch = new NeighbourWatch(wiring, ring.settings().callTimeout(), statistics);
-    return new Formation(watch, generation, DETAILS, null, () -> {});
+    MlxCollectives collectives = new MlxCollectives(wiring, watch.exchange());
+    return new Formation(watch, collectives, generation, DETAILS, null, () -> {});
   }
 
   private static Awaited brokeOff(RingContext ring, IOException cause) {

@@ -1,13 +1,18 @@
 package io.nuvec.distributed.internal.registry;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.collective.FunnelGroup;
+import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.group.FormedGroup;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -22,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Finds the calls by reflection, so that one added to {@link Group} cannot be forgotten. */
 class ForwardingGroupTest {
-  private final DistributedException failure = new DistributedException("injected");
+  private final FormedGroup alone = ConnectedGroup.alone(1, new CallStatistics());
   private final List<Object> seen = new ArrayList<>();
 
   static Stream<Method> calls() {
@@ -32,15 +37,40 @@ class ForwardingGroupTest {
 
   @ParameterizedTest
   @MethodSource("calls")
-  void theSameMethodGetsTheSameArgumentsAndItsFailureIsNoted(Method call) {
-    Class<?>[] types = call.getParameterTypes();
-    List<Object> arguments =
-        IntStream.range(0, types.length).mapToObj(i -> argument(types[i], i)).toList();
+  void aRefusalAtTheGateIsNoted(Method call) {
+    alone.close();
 
-    assertThatThrownBy(() -> call.invoke(new ToRecorder(), arguments.toArray()))
-        .cause()
-        .isSameAs(failure);
-    assertThat(seen).containsExactly(call, arguments, failure);
+    Throwable thrown = failureOf(call, alone);
+
+    assertThat(thrown).isInstanceOf(GroupClosedException.class);
+    assertThat(seen).containsExactly(alone, thrown);
+  }
+
+  @ParameterizedTest
+  @MethodSource("calls")
+  void aFailureInTheCallIsNoted(Method call) {
+    DistributedException failure = new DistributedException("injected");
+    FunnelGroup failing =
+        (FunnelGroup)
+            Proxy.newProxyInstance(
+                Group.class.getClassLoader(),
+                new Class<?>[] {FunnelGroup.class},
+                (proxy, method, arguments) -> {
+                  if (method.getName().equals("run")) {
+                    throw failure;
+                  }
+                  return method.invoke(alone, arguments);
+                });
+
+    assertThat(failureOf(call, failing)).isSameAs(failure);
+    assertThat(seen).hasSize(2).endsWith(failure).first().isSameAs(failing);
+  }
+
+  private Throwable failureOf(Method call, FunnelGroup target) {
+    Class<?>[] types = call.getParameterTypes();
+    Object[] arguments =
+        IntStream.range(0, types.length).mapToObj(i -> argument(types[i], i)).toArray();
+    return catchThrowable(() -> call.invoke(new Forwarder(target), arguments)).getCause();
   }
 
   private static Object argument(Class<?> type, int position) {
@@ -53,22 +83,21 @@ class ForwardingGroupTest {
         .orElse(position);
   }
 
-  private final class ToRecorder extends ForwardingGroup {
-    @Override
-    Group target() {
-      return (Group)
-          Proxy.newProxyInstance(
-              Group.class.getClassLoader(),
-              new Class<?>[] {Group.class},
-              (proxy, method, arguments) -> {
-                seen.add(method);
-                seen.add(arguments == null ? List.of() : List.of(arguments));
-                throw failure;
-              });
+  private final class Forwarder extends ForwardingGroup {
+    private final FunnelGroup target;
+
+    Forwarder(FunnelGroup target) {
+      this.target = target;
     }
 
     @Override
-    DistributedException failed(Group target, DistributedException thrown) {
+    FunnelGroup target() {
+      return target;
+    }
+
+    @Override
+    DistributedException failed(FunnelGroup failed, DistributedException thrown) {
+      seen.add(failed);
       seen.add(thrown);
       return thrown;
     }

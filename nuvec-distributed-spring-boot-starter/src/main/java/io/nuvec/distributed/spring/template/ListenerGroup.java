@@ -2,20 +2,20 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
-import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.collective.CallDescriptor;
+import io.nuvec.distributed.internal.collective.FunnelGroup;
+import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.group.SideGroup;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 
 /**
  * The side group as one run of a listener sees it. Once the listener has returned it takes no more
  * calls, which would pair with those of a later invocation.
  */
-final class ListenerGroup implements Group {
+final class ListenerGroup implements FunnelGroup {
   private final SideGroup side;
   private final AtomicBoolean inCall = new AtomicBoolean();
   private volatile boolean closed;
@@ -61,64 +61,40 @@ final class ListenerGroup implements Group {
   }
 
   @Override
-  public void allReduce(TypedBuffer data, ReduceOp op) {
-    run(0, () -> side.allReduce(data, op));
+  public CallDescriptor enter(Operation operation) {
+    beginCall();
+    try {
+      return side.enter(operation);
+    } catch (RuntimeException | Error e) {
+      inCall.set(false);
+      throw e;
+    }
   }
 
   @Override
-  public void allReduce(TypedBuffer in, TypedBuffer out, ReduceOp op) {
-    run(0, () -> side.allReduce(in, out, op));
+  public void run(CallDescriptor call) {
+    try {
+      side.run(call);
+      if (call.operation() == Operation.SEND) {
+        sendsLessReceives++;
+      } else if (call.operation() == Operation.RECV) {
+        sendsLessReceives--;
+      }
+    } finally {
+      inCall.set(false);
+    }
   }
 
-  @Override
-  public void allSumFused(List<TypedBuffer> buffers) {
-    run(0, () -> side.allSumFused(buffers));
-  }
-
-  @Override
-  public void allAverageFused(List<TypedBuffer> buffers) {
-    run(0, () -> side.allAverageFused(buffers));
-  }
-
-  @Override
-  public void allGather(TypedBuffer in, TypedBuffer out) {
-    run(0, () -> side.allGather(in, out));
-  }
-
+  /** The template gathers bytes on these links too, so a listener's go in a frame of their own. */
   @Override
   public List<byte[]> allGatherBytes(byte[] bytes) {
     ByteBuffer own = Frame.LISTENER_DATA.allocate(bytes.length).put(bytes);
-    return call(() -> Frame.LISTENER_DATA.exchange(side, own)).stream().map(Frame::rest).toList();
-  }
-
-  @Override
-  public void sumScatter(TypedBuffer in, TypedBuffer out) {
-    run(0, () -> side.sumScatter(in, out));
-  }
-
-  @Override
-  public void broadcast(TypedBuffer data, int root) {
-    run(0, () -> side.broadcast(data, root));
-  }
-
-  @Override
-  public void barrier() {
-    run(0, side::barrier);
-  }
-
-  @Override
-  public void send(TypedBuffer data, int to) {
-    run(1, () -> side.send(data, to));
-  }
-
-  @Override
-  public void recv(TypedBuffer data, int from) {
-    run(-1, () -> side.recv(data, from));
-  }
-
-  @Override
-  public void sendRecv(TypedBuffer sent, int to, TypedBuffer received, int from) {
-    run(0, () -> side.sendRecv(sent, to, received, from));
+    beginCall();
+    try {
+      return Frame.LISTENER_DATA.exchange(side, own).stream().map(Frame::rest).toList();
+    } finally {
+      inCall.set(false);
+    }
   }
 
   /** Ends this handle alone: the links belong to the template. */
@@ -127,29 +103,16 @@ final class ListenerGroup implements Group {
     closed = true;
   }
 
-  private void run(int netSends, Runnable action) {
-    call(
-        () -> {
-          action.run();
-          return sendsLessReceives += netSends;
-        });
-  }
-
-  @SuppressWarnings("CanIgnoreReturnValueSuggester")
-  private <T> T call(Supplier<T> action) {
+  private void beginCall() {
     if (!inCall.compareAndSet(false, true)) {
       throw new IllegalStateException(
           "another thread is in a call on this listener's Group. Make one call at a time.");
     }
-    try {
-      if (closed) {
-        throw new IllegalStateException(
-            "this Group was closed, or the listener that was given it has returned. Use it only"
-                + " within the listener.");
-      }
-      return action.get();
-    } finally {
+    if (closed) {
       inCall.set(false);
+      throw new IllegalStateException(
+          "this Group was closed, or the listener that was given it has returned. Use it only"
+              + " within the listener.");
     }
   }
 }

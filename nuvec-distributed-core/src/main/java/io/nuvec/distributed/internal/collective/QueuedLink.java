@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * A link with its queues of sends and receives. A call's header goes before its first bytes in each
  * direction, and is checked before any of them is used.
  */
-final class Port {
+public final class QueuedLink {
   final int peer;
   final Link link;
 
-  /** Whether the exchange has this port in its list of busy ones. */
+  /** Whether the exchange has this link in its list of busy ones. */
   boolean listed;
 
   private final CallContext call;
@@ -37,7 +37,7 @@ final class Port {
   private int carried;
   private boolean sleeping;
 
-  Port(int peer, Link link, CallContext call) {
+  QueuedLink(int peer, Link link, CallContext call) {
     this.peer = peer;
     this.link = link;
     this.call = call;
@@ -237,14 +237,14 @@ final class Port {
   }
 
   private boolean reduce(Transfer transfer, Memory operand, long wanted) throws IOException {
-    int width = call.type.byteSize();
+    int elementBytes = call.type.byteSize();
     int available = link.poll();
-    if (carried == 0 && available >= width) {
-      int bytes = (int) Math.min(wanted, available & -width);
+    if (carried == 0 && available >= elementBytes) {
+      int bytes = (int) Math.min(wanted, available & -elementBytes);
       combine(transfer, operand, link.window(), link.windowOffset(), bytes);
       link.consume(bytes);
-    } else if (available > 0 && collect(width)) {
-      combine(transfer, operand, carry, 0, width);
+    } else if (available > 0 && collect(elementBytes)) {
+      combine(transfer, operand, carry, 0, elementBytes);
     }
     return available > 0;
   }

@@ -1,0 +1,181 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.internal.collective.Arguments.present;
+import static io.nuvec.distributed.internal.collective.Arguments.writable;
+import static io.nuvec.distributed.internal.collective.Call.NOBODY;
+import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
+import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
+import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.memory.ArrayMemory;
+import io.nuvec.distributed.internal.memory.Memory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Combines every rank's elements. For N ranks and S bytes:
+ *
+ * <ul>
+ *   <li>Small, in a mesh: recursive doubling. log N steps, and S bytes a step.
+ *   <li>Small, between neighbours: up and down a tree of two arms. N steps, and S bytes a step.
+ *   <li>Large: a ring, a tile at a time. 2(N - 1) steps a tile, and 2S(N - 1)/N bytes a rank.
+ * </ul>
+ */
+public class AllReduce extends CallDescriptor {
+  private final ArrayMemory arrayMemory = new ArrayMemory();
+  private @Nullable TypedBuffer in;
+  private @Nullable TypedBuffer out;
+  private @Nullable ReduceOp op;
+  private boolean inPlace;
+  private @Nullable Object array;
+  private @Nullable DType arrayType;
+
+  protected AllReduce(Collectives group) {
+    super(Operation.ALL_REDUCE, group);
+  }
+
+  static String describe(Call call) {
+    String method =
+        switch (call.op()) {
+          case SUM -> "allSum";
+          case MAX -> "allMax";
+          case MIN -> "allMin";
+        };
+    return method + "(" + call.data() + ")";
+  }
+
+  final AllReduce with(TypedBuffer data, ReduceOp op) {
+    out = data;
+    this.op = op;
+    inPlace = true;
+    return this;
+  }
+
+  final AllReduce with(TypedBuffer in, TypedBuffer out, ReduceOp op) {
+    this.in = in;
+    this.out = out;
+    this.op = op;
+    inPlace = false;
+    return this;
+  }
+
+  /** A sum of a bare array, which would cost an allocation to wrap. */
+  final AllReduce withArray(Object array, DType type) {
+    this.array = array;
+    arrayType = type;
+    return this;
+  }
+
+  @Override
+  public final long perform(CallSequence sequence) {
+    if (arrayType != null) {
+      arrayMemory.bind(present(array, "data"));
+      return perform(sequence, arrayMemory, arrayMemory, arrayType, ReduceOp.SUM);
+    }
+    if (inPlace) {
+      TypedBuffer data = writable(out, "data");
+      Memory memory = memoryOf(data);
+      return perform(sequence, memory, memory, data.dtype(), present(op, "op"));
+    }
+    TypedBuffer source = present(in, "in");
+    TypedBuffer target = writable(out, "out");
+    Arguments.multiple(target, "out", 1, source, "in");
+    Arguments.apartOrAt(memoryOf(target), 0, memoryOf(source));
+    return perform(sequence, memoryOf(source), memoryOf(target), source.dtype(), present(op, "op"));
+  }
+
+  private long perform(CallSequence sequence, Memory in, Memory out, DType type, ReduceOp op) {
+    long bytes = in.size();
+    long count = bytes >> Integer.numberOfTrailingZeros(type.byteSize());
+    sequence.beginCollective(count, shape(type, op, 0));
+    schedule(in, out, bytes, type, op);
+    return bytes;
+  }
+
+  @Override
+  public final void clear() {
+    in = null;
+    out = null;
+    if (arrayType != null) {
+      arrayType = null;
+      array = null;
+      arrayMemory.unbind();
+    }
+  }
+
+  /** Reduces the first {@code bytes} of {@code in} into {@code out}, which may be the same. */
+  protected void schedule(Memory in, Memory out, long bytes, DType type, ReduceOp op) {
+    if (size == 1) {
+      Blocks.place(in, bytes, out, 0);
+      return;
+    }
+    if (bytes == 0) {
+      group.barrier().schedule();
+      return;
+    }
+    exchange.reduceWith(type, op);
+    if (bytes > SMALL) {
+      reduceTiles(in, out, bytes, type.byteSize());
+    } else if (topology.mesh) {
+      reduceByDoubling(in, out, bytes);
+    } else {
+      reduceThroughTree(in, out, bytes);
+    }
+    exchange.finish();
+  }
+
+  private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
+    int lanes =
+        Runs.lanes(bytes / size, SEGMENT, topology.ring.lanes() / topology.socketsPerAddress);
+    long tile = SEGMENT * topology.socketsPerAddress * size * lanes;
+    for (long base = 0; base < bytes; base += tile) {
+      long count = Math.min(tile, bytes - base) / elementBytes;
+      topology.ring.allReduce(0, lanes, in, out, base, count, elementBytes);
+    }
+  }
+
+  /**
+   * Recursive doubling, which for two ranks is one exchange. Each rank past the largest power of
+   * two hands its data to a rank below, and gets the result back.
+   */
+  private void reduceByDoubling(Memory in, Memory out, long bytes) {
+    int powerOfTwo = Integer.highestOneBit(size);
+    if (rank >= powerOfTwo) {
+      QueuedLink partner = topology.link(rank - powerOfTwo, 0);
+      exchange.receive(partner, out, 0, bytes, exchange.send(partner, in, 0, bytes, AT_ONCE));
+      return;
+    }
+    boolean hasExtra = rank + powerOfTwo < size;
+    Memory partial = in;
+    if (hasExtra) {
+      exchange.reduce(topology.link(rank + powerOfTwo, 0), in, 0, out, 0, bytes, AT_ONCE);
+      exchange.finish();
+      partial = out;
+    }
+    for (int distance = 1; distance < powerOfTwo; distance *= 2) {
+      exchange.swapAndReduce(topology.link(rank ^ distance, 0), partial, out, (int) bytes);
+      partial = out;
+    }
+    if (hasExtra) {
+      exchange.send(topology.link(rank + powerOfTwo, 0), out, 0, bytes, AT_ONCE);
+    }
+  }
+
+  /** Half the steps of a ring pass, and one message on each link in each direction. */
+  private void reduceThroughTree(Memory in, Memory out, long bytes) {
+    Tree tree = topology.tree.twoArms(0);
+    Memory partial = in;
+    long last = AT_ONCE;
+    for (int i = 0; i < tree.childCount(); i++) {
+      last = exchange.reduce(topology.link(tree.child(i), 0), partial, 0, out, 0, bytes, last);
+      partial = out;
+    }
+    if (tree.parent() != NOBODY) {
+      last = exchange.send(topology.link(tree.parent(), 0), partial, 0, bytes, last);
+    }
+    topology.passDown(0, out, 0, bytes, last);
+  }
+}

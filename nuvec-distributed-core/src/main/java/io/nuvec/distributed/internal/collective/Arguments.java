@@ -1,0 +1,65 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
+
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.memory.Memory;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that several calls make before any byte moves. None allocates unless it fails. */
+final class Arguments {
+  private Arguments() {}
+
+  static <T> T present(@Nullable T value, String name) {
+    if (value == null) {
+      throw new IllegalArgumentException(name + " is null");
+    }
+    return value;
+  }
+
+  static TypedBuffer writable(@Nullable TypedBuffer buffer, String name) {
+    TypedBuffer given = present(buffer, name);
+    if (memoryOf(given).isReadOnly()) {
+      throw new IllegalArgumentException(name + " is read-only, but this call writes to it");
+    }
+    return given;
+  }
+
+  /** Checks that {@code whole} has the type of {@code part}, and {@code parts} times its count. */
+  static void multiple(
+      TypedBuffer whole, String wholeName, int parts, TypedBuffer part, String partName) {
+    if (whole.dtype() != part.dtype() || whole.count() != part.count() * parts) {
+      throw new IllegalArgumentException(
+          "%s is %s and %s is %s, but %s must have the type of %s and %s"
+              .formatted(
+                  partName,
+                  part,
+                  wholeName,
+                  whole,
+                  wholeName,
+                  partName,
+                  parts == 1 ? "its count" : parts + " times its count, " + part.count() * parts));
+    }
+  }
+
+  /** Checks that the two share no byte, unless {@code inner} lies exactly at that offset. */
+  static void apartOrAt(Memory outer, long offset, Memory inner) {
+    if (!outer.holdsAt(offset, inner)) {
+      apart(outer, inner);
+    }
+  }
+
+  static void apart(Memory one, Memory other) {
+    if (one.overlaps(other)) {
+      throw new IllegalArgumentException(
+          "the input and the output overlap, so the call would overwrite what it has yet to read");
+    }
+  }
+
+  static void rank(int rank, String name, Wiring wiring) {
+    if (rank < 0 || rank >= wiring.size()) {
+      throw new IllegalArgumentException(
+          "%s is %d, but the ranks are 0 to %d".formatted(name, rank, wiring.size() - 1));
+    }
+  }
+}

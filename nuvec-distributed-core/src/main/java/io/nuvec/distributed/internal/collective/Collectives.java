@@ -1,0 +1,55 @@
+package io.nuvec.distributed.internal.collective;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The descriptors of one group, each made when it is first needed, and what they share. A wire that
+ * dictates other schedules overrides {@link #create}.
+ */
+public class Collectives {
+  protected final Wiring wiring;
+  protected final Exchange exchange;
+  final Topology topology;
+
+  private final @Nullable CallDescriptor[] descriptors =
+      new CallDescriptor[Operation.values().length];
+
+  public Collectives(Wiring wiring, Exchange exchange) {
+    this.wiring = wiring;
+    this.exchange = exchange;
+    topology = new Topology(wiring, exchange);
+  }
+
+  /** Only for the thread that holds the group's gate. */
+  @SuppressWarnings("EnumOrdinal")
+  public final CallDescriptor descriptor(Operation operation) {
+    CallDescriptor descriptor = descriptors[operation.ordinal()];
+    if (descriptor == null) {
+      descriptor = create(operation);
+      descriptors[operation.ordinal()] = descriptor;
+    }
+    return descriptor;
+  }
+
+  /** No thread may be in a call, now or later. */
+  public final void close() {
+    for (CallDescriptor descriptor : descriptors) {
+      if (descriptor != null) {
+        descriptor.close();
+      }
+    }
+  }
+
+  /** Throws {@link UnsupportedOperationException} for an operation that this wire lacks. */
+  protected CallDescriptor create(Operation operation) {
+    return operation.create(this);
+  }
+
+  final AllReduce allReduce() {
+    return (AllReduce) descriptor(Operation.ALL_REDUCE);
+  }
+
+  final Barrier barrier() {
+    return (Barrier) descriptor(Operation.BARRIER);
+  }
+}

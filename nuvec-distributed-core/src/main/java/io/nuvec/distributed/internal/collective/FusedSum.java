@@ -1,0 +1,160 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.internal.collective.Arguments.present;
+import static io.nuvec.distributed.internal.collective.Arguments.writable;
+import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.link.BufferPool;
+import io.nuvec.distributed.internal.memory.BufferMemory;
+import io.nuvec.distributed.internal.memory.Memory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.RandomAccess;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sums or averages a list of buffers. Small ones of one type that follow each other are packed into
+ * a bucket, and each bucket or large buffer is one {@link AllReduce}.
+ */
+public class FusedSum extends CallDescriptor {
+  /** Small enough to stay in the cache from packing to unpacking. */
+  private static final long BUCKET = 512 * 1024;
+
+  /** From here two copies cost more than the call that they would save. */
+  private static final long TRAVELS_ALONE = BUCKET / 4;
+
+  private final boolean average;
+  private @Nullable List<TypedBuffer> buffers;
+  private @Nullable BufferMemory bucket;
+
+  protected FusedSum(Operation operation, Collectives group) {
+    super(operation, group);
+    average = operation == Operation.ALL_AVERAGE_FUSED;
+  }
+
+  static String describe(Operation operation, Call call) {
+    String method = operation == Operation.ALL_SUM_FUSED ? "allSumFused" : "allAverageFused";
+    return "%s(%d elements in all, layout %08x)".formatted(method, call.count(), call.detail());
+  }
+
+  final FusedSum with(List<TypedBuffer> buffers) {
+    this.buffers = buffers;
+    return this;
+  }
+
+  @Override
+  public final long perform(CallSequence sequence) {
+    List<TypedBuffer> given = present(buffers, "buffers");
+    List<TypedBuffer> list = given instanceof RandomAccess ? given : new ArrayList<>(given);
+    long count = 0;
+    long bytes = 0;
+    for (int i = 0; i < list.size(); i++) {
+      TypedBuffer buffer = writable(list.get(i), "one of the buffers");
+      if (average && !buffer.dtype().isFloatingPoint()) {
+        throw new IllegalArgumentException(
+            "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
+                .formatted(i, buffer));
+      }
+      count += buffer.count();
+      bytes += memoryOf(buffer).size();
+    }
+    sequence.beginCollective(count, shape(DType.UINT8, ReduceOp.SUM, layoutOf(list)));
+    schedule(list);
+    return bytes;
+  }
+
+  @Override
+  public final void clear() {
+    buffers = null;
+  }
+
+  protected void schedule(List<TypedBuffer> buffers) {
+    if (buffers.isEmpty()) {
+      group.barrier().schedule();
+    }
+    for (int start = 0; start < buffers.size(); ) {
+      int end = size == 1 ? start + 1 : endOfBucket(buffers, start);
+      if (end == start + 1) {
+        sumAlone(buffers.get(start));
+      } else {
+        Memory packed = bucket();
+        long bytes = copy(buffers, start, end, packed, /* packing= */ true);
+        sum(packed, bytes, buffers.get(start).dtype());
+        copy(buffers, start, end, packed, /* packing= */ false);
+      }
+      start = end;
+    }
+  }
+
+  protected final void sumAlone(TypedBuffer buffer) {
+    Memory memory = memoryOf(buffer);
+    sum(memory, memory.size(), buffer.dtype());
+  }
+
+  @Override
+  final void close() {
+    if (bucket != null) {
+      BufferPool.give(bucket);
+    }
+  }
+
+  private void sum(Memory data, long bytes, DType type) {
+    group.allReduce().schedule(data, data, bytes, type, ReduceOp.SUM);
+    if (average && size > 1) {
+      exchange.reducer().divide(type, data, 0, bytes, size);
+    }
+  }
+
+  /** A digest of the buffers' types and counts, for the call's header. */
+  @SuppressWarnings("EnumOrdinal")
+  private static int layoutOf(List<TypedBuffer> buffers) {
+    long digest = 0;
+    for (int i = 0; i < buffers.size(); i++) {
+      TypedBuffer buffer = buffers.get(i);
+      digest =
+          (digest + (buffer.count() << 8) + buffer.dtype().ordinal() + 1) * 0x9E3779B97F4A7C15L;
+      digest ^= digest >>> 32;
+    }
+    return (int) digest;
+  }
+
+  private static int endOfBucket(List<TypedBuffer> buffers, int start) {
+    DType type = buffers.get(start).dtype();
+    long total = 0;
+    int end = start;
+    while (end < buffers.size() && buffers.get(end).dtype() == type) {
+      long bytes = buffers.get(end).count() * type.byteSize();
+      total += bytes;
+      if (bytes >= TRAVELS_ALONE || total > BUCKET) {
+        break;
+      }
+      end++;
+    }
+    return Math.max(end, start + 1);
+  }
+
+  private static long copy(
+      List<TypedBuffer> buffers, int start, int end, Memory packed, boolean packing) {
+    long at = 0;
+    for (int i = start; i < end; i++) {
+      Memory memory = memoryOf(buffers.get(i));
+      if (packing) {
+        memory.copyTo(0, packed, at, memory.size());
+      } else {
+        packed.copyTo(at, memory, 0, memory.size());
+      }
+      at += memory.size();
+    }
+    return at;
+  }
+
+  private Memory bucket() {
+    if (bucket == null) {
+      bucket = BufferPool.take(BUCKET);
+    }
+    return bucket;
+  }
+}
