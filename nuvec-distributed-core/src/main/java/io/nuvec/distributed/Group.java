@@ -2,6 +2,7 @@ package io.nuvec.distributed;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * This process's place among {@link #size} ranks that exchange data.
@@ -25,6 +26,16 @@ public interface Group extends AutoCloseable {
 
   /** The number of ranks. Answers while the group is down too. */
   int size();
+
+  /**
+   * Who holds each rank, in rank order. Safe from any thread, and answers while the group is down
+   * too, with the last generation's members.
+   */
+  default List<Member> members() {
+    return IntStream.range(0, size())
+        .mapToObj(rank -> Member.of(Integer.toString(rank), null))
+        .toList();
+  }
 
   /** Counts the times this group has formed: 1 for the first, and 0 until then. */
   long generation();

@@ -91,7 +91,13 @@ final class LaunchCommand implements Callable<Integer> {
     ProcessBuilder process = new ProcessBuilder(command);
     Map<String, String> environment = process.environment();
     // Inherited, these would override MLX's variables and give every process the same rank.
-    for (Setting setting : List.of(Setting.RANK, Setting.RING_HOSTS, Setting.RING_HOSTFILE)) {
+    for (Setting setting :
+        List.of(
+            Setting.RANK,
+            Setting.SIZE,
+            Setting.RING_HOSTS,
+            Setting.RING_HOSTFILE,
+            Setting.RING_COORDINATOR)) {
       environment.remove(setting.variable());
     }
     environment.put("MLX_RANK", Integer.toString(rank));

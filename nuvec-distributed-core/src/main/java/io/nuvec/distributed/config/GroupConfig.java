@@ -2,12 +2,15 @@ package io.nuvec.distributed.config;
 
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -95,10 +98,13 @@ public final class GroupConfig {
   }
 
   /**
-   * Gathers settings. A later call overrides an earlier one, so read the weakest source first.
-   * Hosts and a hostfile override each other. Not safe for use by several threads.
+   * Gathers settings. A later call overrides an earlier one, so read the weakest source first. The
+   * ways of finding the other ranks (hosts, a hostfile, a coordinator, an address exchange and a
+   * store) override each other. Not safe for use by several threads.
    */
   public static final class Builder {
+    private static final String ORIGIN = "GroupConfig.Builder";
+
     private final RawSettings raw;
 
     private Builder(RawSettings raw) {
@@ -154,6 +160,11 @@ public final class GroupConfig {
       return set(Setting.RANK, Integer.toString(rank));
     }
 
+    /** Sets the number of ranks, for a coordinator or an address exchange. */
+    public Builder size(int size) {
+      return set(Setting.SIZE, Integer.toString(size));
+    }
+
     /** Sets the ring's {@code host:port} for each rank. Ranges such as {@code a-{0..3}} expand. */
     public Builder ringHosts(String... hosts) {
       return set(Setting.RING_HOSTS, String.join(",", hosts));
@@ -162,6 +173,37 @@ public final class GroupConfig {
     /** Sets the ring's hostfile. */
     public Builder ringHostfile(Path hostfile) {
       return set(Setting.RING_HOSTFILE, hostfile.toString());
+    }
+
+    /**
+     * Sets the {@code host:port} at which rank 0 listens, and tells the others each other's
+     * addresses. It takes the place of a list of hosts, and needs {@link #rank} and {@link #size}.
+     */
+    public Builder ringCoordinator(String address) {
+      return set(Setting.RING_COORDINATOR, address);
+    }
+
+    /**
+     * Lets the application pass the ranks' addresses around, by whatever means it has. It takes the
+     * place of a list of hosts, and needs {@link #rank} and {@link #size}.
+     *
+     * @param exchange is given this rank's {@code host:port}, and returns every rank's in rank
+     *     order. It runs once each time the group forms, on a thread of its own, while the port is
+     *     already held. It is interrupted after {@code form-timeout}. A group of one never calls
+     *     it.
+     */
+    public Builder addressExchange(Function<String, List<String>> exchange) {
+      raw.setAddressExchange(Objects.requireNonNull(exchange, "exchange"));
+      return this;
+    }
+
+    /**
+     * Makes the group elastic, with its roster in this store. The group never closes the store. For
+     * a folder, use {@code set("elastic.store", "file:FOLDER")}.
+     */
+    public Builder elasticStore(RosterStore store) {
+      raw.setStore(Objects.requireNonNull(store, "store"), ORIGIN);
+      return this;
     }
 
     /** Sets JACCL's device file. */
@@ -209,7 +251,7 @@ public final class GroupConfig {
     }
 
     private Builder set(Setting setting, String value) {
-      raw.set(setting, value, "GroupConfig.Builder");
+      raw.set(setting, value, ORIGIN);
       return this;
     }
   }

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.config.Setting;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,7 @@ final class EnvironmentSettings {
       ConfigurationPropertyName.of("nuvec.distributed");
   private static final ConfigurationPropertyName HOSTS =
       ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
+  private static final String APPLICATION_NAME = "spring.application.name";
   private static final Pattern SPRINGS_OWN =
       Pattern.compile("nuvec\\.distributed\\.(enabled|startup|reform\\.enabled|template\\..*)");
 
@@ -49,6 +51,7 @@ final class EnvironmentSettings {
     Deque<ConfigurationPropertySource> weakestFirst = new ArrayDeque<>();
     ConfigurationPropertySources.get(environment).forEach(weakestFirst::addFirst);
     EnvironmentSettings settings = new EnvironmentSettings(environment);
+    settings.readApplicationName();
     for (ConfigurationPropertySource relaxed : weakestFirst) {
       if (relaxed.getUnderlyingSource() instanceof PropertySource<?> source) {
         settings.new Source(source, relaxed).read();
@@ -63,6 +66,14 @@ final class EnvironmentSettings {
               + ".");
     }
     return settings.builder.build();
+  }
+
+  /** The default name of an elastic group, read first so that any source overrides it. */
+  private void readApplicationName() {
+    String name = environment.resolvePlaceholders("${" + APPLICATION_NAME + ":}");
+    if (!name.isBlank()) {
+      builder.read(APPLICATION_NAME, Map.of(Setting.ELASTIC_NAME.property(), name)::get);
+    }
   }
 
   /** One property source, under its own names and under Boot's relaxed ones. */

@@ -8,6 +8,7 @@ import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
+import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.config.Selection;
@@ -135,6 +136,14 @@ class EnvironmentSettingsTest {
         .asString()
         .contains("nuvec.distributed.kye")
         .doesNotContain("a-secret");
+  }
+
+  @Test
+  void anElasticGroupIsNamedAfterTheApplicationByDefault() throws IOException {
+    assertThat(((ElasticLayout) layout("elastic.store: jdbc")).name()).isEqualTo("default");
+    variables.put("SPRING_APPLICATION_NAME", "search");
+    assertThat(((ElasticLayout) layout("elastic.store: jdbc")).name()).isEqualTo("search");
+    assertThat(((ElasticLayout) layout("elastic: {store: jdbc, name: b}")).name()).isEqualTo("b");
   }
 
   @Test

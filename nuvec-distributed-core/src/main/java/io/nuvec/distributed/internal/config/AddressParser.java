@@ -33,11 +33,19 @@ final class AddressParser {
     if (!parts.matches() || parts.group(2).isEmpty()) {
       throw location.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
     }
-    String port = UserText.strip(parts.group(2));
+    int port = port(parts.group(2), text, location);
+    return new HostPort(host(parts.group(1), location), port);
+  }
+
+  /** The port in an address, which may be 0. */
+  static int port(String written, String address, Location location) {
+    String port = UserText.strip(written);
     if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
-      throw location.error(quoted + " has a bad port. Use a number from 1 to " + LAST_PORT + ".");
+      throw location.error(
+          "%s has a bad port. Use a number from 1 to %s."
+              .formatted(UserText.quote(address), LAST_PORT));
     }
-    return new HostPort(host(parts.group(1), location), Integer.parseInt(port));
+    return Integer.parseInt(port);
   }
 
   /** An address that other ranks dial, and whose port therefore cannot be left to the system. */
@@ -49,11 +57,19 @@ final class AddressParser {
     return address;
   }
 
+  /** Refuses a coordinator's address that says only "every interface", unless this is rank 0. */
+  static void requireDialable(SettingValue coordinator, int rank) {
+    if (rank != 0 && withFixedPort(coordinator).isWildcard()) {
+      throw coordinator.error(
+          "rank " + rank + " cannot dial that. Give an address at which it can reach rank 0.");
+    }
+  }
+
   /** Reads {@code host} or {@code host:port}. Without a port, the result has port 0. */
-  static HostPort withOptionalPort(String written, Location location) {
-    return hasPort(written) || written.contains("://")
-        ? parse(written, location)
-        : new HostPort(host(written, location), 0);
+  static HostPort withOptionalPort(SettingValue value) {
+    return hasPort(value.text()) || value.text().contains("://")
+        ? parse(value.text(), Location.whole(value))
+        : new HostPort(host(value.text(), Location.whole(value)), 0);
   }
 
   /** Whether a port follows the host, as opposed to the colons of a bare IPv6 address. */
@@ -71,6 +87,16 @@ final class AddressParser {
                     UserText.quote(text)
                         + " is not a host. Give a name or an IP address, such as node1 or"
                         + " 10.0.0.1."));
+  }
+
+  /** The IP address that this text spells out, if it is not a name. */
+  static Optional<InetAddress> literal(String written) {
+    return checkedHost(UserText.strip(written))
+        .flatMap(
+            host ->
+                host.contains(":")
+                    ? ipv6(host)
+                    : isIpv4(host) ? ipv6("::ffff:" + host) : Optional.empty());
   }
 
   /** One spelling for addresses that are surely the same. */
@@ -106,6 +132,7 @@ final class AddressParser {
             .allMatch(part -> part.matches("0|[1-9]\\d{0,2}") && Integer.parseInt(part) <= 255);
   }
 
+  /** An IPv4-mapped address comes back as plain IPv4. */
   @SuppressWarnings("AddressSelection") // In brackets it is parsed as a literal, never looked up.
   private static Optional<InetAddress> ipv6(String literal) {
     try {

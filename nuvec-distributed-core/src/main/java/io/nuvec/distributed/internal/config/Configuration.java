@@ -28,7 +28,7 @@ public final class Configuration {
             Durations.of(raw.get(Setting.CALL_TIMEOUT)),
             raw.find(Setting.KEY).map(ValueParser::key).orElse(null),
             encryption(),
-            raw.find(Setting.GROUP_ID).map(ValueParser::groupId).orElse(""),
+            raw.find(Setting.GROUP_ID).map(ValueParser::label).orElse(""),
             wire(),
             ValueParser.flag(raw.get(Setting.SHARED_MEMORY)));
     selector = new BackendSelector(raw, HostNameRank::thisHost);
@@ -89,6 +89,15 @@ public final class Configuration {
                 .formatted(nuvecOnly.shortName(), other.get()));
       }
     }
-    return choice;
+    Optional<String> noList = raw.wayWithoutList();
+    if (noList.isEmpty()) {
+      return choice;
+    }
+    if (choice == WireChoice.MLX) {
+      throw wire.error(
+          "MLX's wire needs a list of hosts, but %s. Unset one of the two."
+              .formatted(noList.get()));
+    }
+    return WireChoice.NUVEC;
   }
 }

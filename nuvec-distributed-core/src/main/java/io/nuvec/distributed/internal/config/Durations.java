@@ -34,6 +34,12 @@ public final class Durations {
     return parse(value.text(), value::error);
   }
 
+  /** A delay, which unlike a limit may be zero. */
+  static Duration delayOf(SettingValue value) {
+    boolean zero = nanos(value.text()).filter(nanos -> nanos.signum() == 0).isPresent();
+    return zero ? Duration.ZERO : of(value);
+  }
+
   private static Duration parse(
       String text, Function<String, DistributedConfigurationException> error) {
     BigDecimal nanos =

@@ -9,7 +9,12 @@ package io.nuvec.distributed.internal.config;
 public record HostPort(String host, int port) {
   /** Whether this stands for "no address" or "every interface", and so must never be dialled. */
   public boolean isPlaceholder() {
-    return port == 0 || host.equals("0.0.0.0") || host.equals("::");
+    return port == 0 || isWildcard();
+  }
+
+  /** Whether the host stands for every interface. */
+  public boolean isWildcard() {
+    return host.equals("0.0.0.0") || host.equals("::");
   }
 
   /** This address, with the given port if it has none. */

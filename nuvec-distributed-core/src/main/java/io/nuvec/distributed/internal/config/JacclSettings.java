@@ -29,17 +29,12 @@ final class JacclSettings implements BackendSettings {
             .mapToInt(value -> ValueParser.number(value, 0, LAST_GID_INDEX))
             .findFirst();
     raw.findJacclRank().ifPresent(ValueParser::rank);
-    raw.find(Setting.JACCL_DEVICES).ifPresent(TextFile::pathOf);
+    raw.find(Setting.JACCL_DEVICES).ifPresent(ValueParser::path);
   }
 
   @Override
   public Backend backend() {
     return Backend.JACCL;
-  }
-
-  @Override
-  public String title() {
-    return "JACCL";
   }
 
   @Override
@@ -58,11 +53,6 @@ final class JacclSettings implements BackendSettings {
   }
 
   @Override
-  public boolean isPartlySet() {
-    return raw.has(Setting.JACCL_DEVICES) || coordinator.isPresent();
-  }
-
-  @Override
   public Selection.Chosen choose() {
     SettingValue file = raw.get(Setting.JACCL_DEVICES);
     SettingValue wire = raw.get(Setting.WIRE);
@@ -76,12 +66,14 @@ final class JacclSettings implements BackendSettings {
             .orElseGet(() -> raw.launcherRank().orElseThrow().among(cables.size(), file));
     int rank = ValueParser.rankAmong(rankValue, cables.size(), file);
     SettingValue address = raw.get(Setting.JACCL_COORDINATOR);
-    if (rank != 0 && coordinator.orElseThrow().isPlaceholder()) {
-      throw address.error(
-          "rank " + rank + " cannot dial that. Give an address at which it can reach rank 0.");
-    }
+    AddressParser.requireDialable(address, rank);
     return new Selection.Chosen(
         cables.layoutFor(rank, preferRing, coordinator.orElseThrow(), queuePair, gidIndex),
         "JACCL is set: %s, %s, and %s.".formatted(file, address, rankValue));
+  }
+
+  @Override
+  public List<Setting> unused() {
+    return List.of(Setting.SIZE, Setting.RING_COORDINATOR, Setting.ELASTIC_STORE);
   }
 }

@@ -50,6 +50,11 @@ record LauncherRank(SettingValue rank, String sizeVariable, @Nullable String siz
     return Optional.empty();
   }
 
+  Optional<SettingValue> sizeValue() {
+    return Optional.ofNullable(size)
+        .map(text -> new SettingValue(Setting.SIZE, text, sizeVariable));
+  }
+
   boolean hasPeers() {
     return size != null && !size.equals("1");
   }

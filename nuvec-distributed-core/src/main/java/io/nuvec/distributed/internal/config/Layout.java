@@ -3,10 +3,16 @@ package io.nuvec.distributed.internal.config;
 import io.nuvec.distributed.Backend;
 
 /** Who is in a group and how they are reached, already checked. */
-public sealed interface Layout permits RingLayout, JacclLayout {
+public sealed interface Layout
+    permits RingLayout, CoordinatorLayout, ExchangeLayout, ElasticLayout, JacclLayout {
   Backend backend();
 
   int rank();
 
   int size();
+
+  /** Whether this process is the whole group for good, so that there is nothing to form. */
+  default boolean isAlone() {
+    return size() == 1;
+  }
 }

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.config;
 
+import io.nuvec.distributed.elastic.RosterStore;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -13,9 +14,22 @@ import org.jspecify.annotations.Nullable;
 public final class RawSettings {
   static final String JACCL_RANK = "JACCL_RANK";
 
+  /**
+   * The settings that each say how to find the other ranks. With the address exchange they are one
+   * choice, so that a launcher's hostfile replaces the hosts or the store in application.yml.
+   */
+  static final List<Setting> WAYS_TO_FIND_RANKS =
+      List.of(
+          Setting.RING_HOSTS,
+          Setting.RING_HOSTFILE,
+          Setting.RING_COORDINATOR,
+          Setting.ELASTIC_STORE);
+
   private final Map<Setting, SettingValue> values = new EnumMap<>(Setting.class);
   private final Map<String, String> launcherVariables = new HashMap<>();
   private @Nullable SettingValue jacclRank;
+  private @Nullable Function<String, List<String>> addressExchange;
+  private @Nullable RosterStore store;
 
   /** The variables of this process, and over them its system properties. */
   public static RawSettings ofThisProcess() {
@@ -30,11 +44,24 @@ public final class RawSettings {
     copy.values.putAll(values);
     copy.launcherVariables.putAll(launcherVariables);
     copy.jacclRank = jacclRank;
+    copy.addressExchange = addressExchange;
+    copy.store = store;
     return copy;
   }
 
   public void set(Setting setting, String text, String origin) {
     apply(Map.of(setting, SettingValue.cleaned(setting, text, origin)));
+  }
+
+  public void setAddressExchange(Function<String, List<String>> exchange) {
+    forgetHowToFindRanks();
+    addressExchange = exchange;
+  }
+
+  /** Sets {@code elastic.store} to an object, which messages name by its class. */
+  public void setStore(RosterStore store, String origin) {
+    set(Setting.ELASTIC_STORE, store.getClass().getName(), origin);
+    this.store = store;
   }
 
   /** Reads a source that knows settings by their property names. */
@@ -76,8 +103,26 @@ public final class RawSettings {
     return find(setting).orElseThrow();
   }
 
+  /** Whether some source gave a value, as opposed to the default. */
   boolean has(Setting setting) {
-    return find(setting).isPresent();
+    return values.containsKey(setting);
+  }
+
+  Optional<Function<String, List<String>>> addressExchange() {
+    return Optional.ofNullable(addressExchange);
+  }
+
+  /** How ranks find each other if not by a list, as a clause for messages. */
+  Optional<String> wayWithoutList() {
+    return addressExchange != null
+        ? Optional.of("GroupConfig.Builder.addressExchange is set")
+        : find(Setting.RING_COORDINATOR)
+            .or(() -> find(Setting.ELASTIC_STORE))
+            .map(SettingValue::toString);
+  }
+
+  Optional<RosterStore> store() {
+    return Optional.ofNullable(store);
   }
 
   /** The rank as JACCL sees it, where {@code JACCL_RANK} goes before {@code MLX_RANK}. */
@@ -99,15 +144,19 @@ public final class RawSettings {
   }
 
   private void apply(Map<Setting, SettingValue> source) {
-    // These two are one choice: a launcher's hostfile replaces the hosts in application.yml.
-    if (source.containsKey(Setting.RING_HOSTS) || source.containsKey(Setting.RING_HOSTFILE)) {
-      values.remove(Setting.RING_HOSTS);
-      values.remove(Setting.RING_HOSTFILE);
+    if (WAYS_TO_FIND_RANKS.stream().anyMatch(source::containsKey)) {
+      forgetHowToFindRanks();
     }
     if (source.containsKey(Setting.RANK)) {
       jacclRank = null;
     }
     values.putAll(source);
+  }
+
+  private void forgetHowToFindRanks() {
+    WAYS_TO_FIND_RANKS.forEach(values::remove);
+    addressExchange = null;
+    store = null;
   }
 
   private static Map<Setting, SettingValue> firstOfEach(

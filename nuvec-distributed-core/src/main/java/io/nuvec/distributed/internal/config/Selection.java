@@ -1,14 +1,23 @@
 package io.nuvec.distributed.internal.config;
 
 import io.nuvec.distributed.Backend;
+import java.util.List;
 
 /** Which backend the settings describe, if any. */
 public sealed interface Selection {
   /** Which settings led to this result, in whole sentences. */
   String reason();
 
-  /** A backend is set. Its layout may be of one rank, which needs no forming. */
-  record Chosen(Layout layout, String reason) implements Selection {
+  /**
+   * A backend is set. Its layout may be of one rank, which needs no forming.
+   *
+   * @param warnings each names a setting that was given but has no effect
+   */
+  record Chosen(Layout layout, String reason, List<String> warnings) implements Selection {
+    Chosen(Layout layout, String reason) {
+      this(layout, reason, List.of());
+    }
+
     public Backend backend() {
       return layout.backend();
     }

@@ -23,7 +23,12 @@ public record SettingValue(Setting setting, String text, String origin) {
 
   /** The value as it may be printed, which for the key is a mask. */
   public String shown() {
-    return setting == Setting.KEY ? new Secret(text).toString() : UserText.oneLine(text);
+    if (setting == Setting.KEY) {
+      return new Secret(text).toString();
+    }
+    // A database's URL, given by mistake, may hold a password.
+    return UserText.oneLine(
+        setting == Setting.ELASTIC_STORE ? text.replaceFirst("(?is)^(jdbc:).+", "$1...") : text);
   }
 
   /** An error about this value. The problem is one or more sentences, ending with the way out. */
@@ -33,7 +38,7 @@ public record SettingValue(Setting setting, String text, String origin) {
 
   @Override
   public String toString() {
-    String value = setting == Setting.KEY ? "set" : UserText.quote(text);
+    String value = setting == Setting.KEY ? "set" : "'" + shown() + "'";
     return setting.property() + " is " + value + " (from " + origin + ")";
   }
 }

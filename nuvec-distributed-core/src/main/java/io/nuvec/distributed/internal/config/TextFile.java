@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -19,7 +18,7 @@ final class TextFile {
   private TextFile() {}
 
   static String read(SettingValue file) {
-    byte[] bytes = bytesOf(file, pathOf(file));
+    byte[] bytes = bytesOf(file, ValueParser.path(file));
     if (bytes.length > Limits.FILE_BYTES) {
       throw file.error(
           "the file is larger than the limit of 1 MiB. Check that it is the right one.");
@@ -30,21 +29,6 @@ final class TextFile {
       throw file.error("the file is not text. Save it as JSON, in UTF-8 or UTF-16.");
     }
     return text.replace("\uFEFF", "").replace('\u00A0', ' ');
-  }
-
-  /** The path, with {@code ~/} as a shell would read it, since YAML and IDEs leave it alone. */
-  static Path pathOf(SettingValue file) {
-    String text = file.text();
-    if (text.isEmpty()) {
-      throw file.error("it is empty. Give the path of a file, or unset it.");
-    }
-    try {
-      return text.startsWith("~/")
-          ? Path.of(System.getProperty("user.home"), text.substring(2))
-          : Path.of(text);
-    } catch (InvalidPathException e) {
-      throw file.error("that is not a path (" + e.getReason() + "). Give the path of a file.");
-    }
   }
 
   private static byte[] bytesOf(SettingValue file, Path path) {

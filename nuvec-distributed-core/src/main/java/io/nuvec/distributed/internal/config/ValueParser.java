@@ -2,13 +2,15 @@ package io.nuvec.distributed.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 
 /** Turns one setting's text into a checked value. */
 final class ValueParser {
   private static final int LEAST_KEY_BYTES = 16;
-  private static final int MOST_GROUP_ID_CHARS = 256;
+  private static final int LONGEST_LABEL = 256;
 
   private ValueParser() {}
 
@@ -41,6 +43,10 @@ final class ValueParser {
     return number;
   }
 
+  static int size(SettingValue value) {
+    return number(value, 1, Limits.RANKS);
+  }
+
   static int rank(SettingValue value) {
     int rank = naturalOrNegative(value);
     if (rank < 0 || rank >= Limits.RANKS) {
@@ -62,6 +68,26 @@ final class ValueParser {
     return rank;
   }
 
+  static Path path(SettingValue value) {
+    if (value.text().isEmpty()) {
+      throw value.error("it is empty. Give the path of a file, or unset it.");
+    }
+    return path(value.text(), value);
+  }
+
+  /**
+   * A path within a value. {@code ~/} is read as by a shell, since YAML and IDEs leave it alone.
+   */
+  static Path path(String text, SettingValue value) {
+    try {
+      return text.startsWith("~/")
+          ? Path.of(System.getProperty("user.home"), text.substring(2))
+          : Path.of(text);
+    } catch (InvalidPathException e) {
+      throw value.error("that is not a path (" + e.getReason() + "). Correct it.");
+    }
+  }
+
   static Secret key(SettingValue value) {
     if (value.text().getBytes(UTF_8).length < LEAST_KEY_BYTES) {
       throw value.error(
@@ -76,11 +102,24 @@ final class ValueParser {
     return new Secret(value.text());
   }
 
-  static String groupId(SettingValue value) {
-    if (value.text().length() > MOST_GROUP_ID_CHARS) {
+  /** A {@link #label} that may not be empty. */
+  static String name(SettingValue value) {
+    if (value.text().isEmpty()) {
+      throw value.error("it is empty. Give a name, or unset it.");
+    }
+    // Every process would have the same text, which is seldom what was meant.
+    if (value.text().matches("(?s).*\\$\\{[^}]*}.*")) {
+      throw value.error(
+          "it holds a ${...} placeholder that nothing filled. Set what it refers to.");
+    }
+    return label(value);
+  }
+
+  static String label(SettingValue value) {
+    if (value.text().length() > LONGEST_LABEL) {
       throw value.error(
           "it has %s characters, and the limit is %s. Shorten it."
-              .formatted(value.text().length(), MOST_GROUP_ID_CHARS));
+              .formatted(value.text().length(), LONGEST_LABEL));
     }
     return value.text();
   }

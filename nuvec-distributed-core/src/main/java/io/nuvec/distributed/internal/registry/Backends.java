@@ -51,13 +51,15 @@ public final class Backends {
       } else {
         log.debug("{}", notSet.reason());
       }
+    } else if (selection instanceof Selection.Chosen chosen) {
+      chosen.warnings().forEach(warning -> log.warn("{}", warning));
     }
     return selection;
   }
 
   static FormedGroup form(
       GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
-    if (layout.size() == 1) {
+    if (layout.isAlone()) {
       return ConnectedGroup.alone(previousGeneration + 1, statistics);
     }
     GroupSettings settings = ConfigAccess.of(config).settings();

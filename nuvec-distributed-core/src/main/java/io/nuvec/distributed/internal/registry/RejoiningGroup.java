@@ -4,6 +4,7 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.config.ConfigAccess;
@@ -81,6 +82,12 @@ public final class RejoiningGroup extends ForwardingGroup {
   public int size() {
     Group group = standing.latest();
     return group == null ? configuredSize : group.size();
+  }
+
+  @Override
+  public List<Member> members() {
+    Group group = standing.latest();
+    return group == null ? super.members() : group.members();
   }
 
   @Override

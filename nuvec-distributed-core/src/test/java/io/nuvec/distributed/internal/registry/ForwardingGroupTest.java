@@ -31,7 +31,8 @@ class ForwardingGroupTest {
   private final List<Object> seen = new ArrayList<>();
 
   static Stream<Method> calls() {
-    Set<String> others = Set.of("rank", "size", "generation", "current", "health", "close");
+    Set<String> others =
+        Set.of("rank", "size", "members", "generation", "current", "health", "close");
     return Stream.of(Group.class.getMethods()).filter(m -> !others.contains(m.getName()));
   }
 

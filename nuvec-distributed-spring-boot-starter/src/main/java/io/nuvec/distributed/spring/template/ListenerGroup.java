@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.collective.Operation;
@@ -43,6 +44,11 @@ final class ListenerGroup implements FunnelGroup {
   @Override
   public int size() {
     return side.size();
+  }
+
+  @Override
+  public List<Member> members() {
+    return side.members();
   }
 
   @Override

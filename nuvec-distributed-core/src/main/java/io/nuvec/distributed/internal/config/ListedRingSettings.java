@@ -6,36 +6,26 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The settings of a TCP ring whose addresses are listed in advance. */
-final class RingSettings implements BackendSettings {
+final class ListedRingSettings implements BackendSettings {
   private final RawSettings raw;
   private final Supplier<String> hostName;
   private final Optional<RingHosts> inlineHosts;
   private final Optional<HostPort> listen;
 
-  RingSettings(RawSettings raw, Supplier<String> hostName) {
+  ListedRingSettings(RawSettings raw, Supplier<String> hostName) {
     this.raw = raw;
     this.hostName = hostName;
     inlineHosts = raw.find(Setting.RING_HOSTS).map(InlineHosts::parse);
-    listen =
-        raw.find(Setting.RING_LISTEN)
-            .map(value -> AddressParser.withOptionalPort(value.text(), Location.whole(value)));
-    raw.find(Setting.RING_HOSTFILE).ifPresent(TextFile::pathOf);
-    if (raw.has(Setting.RING_HOSTS) && raw.has(Setting.RING_HOSTFILE)) {
-      throw raw.get(Setting.RING_HOSTS)
-          .error("also " + raw.get(Setting.RING_HOSTFILE) + ". Set only one of the two.");
-    }
+    listen = raw.find(Setting.RING_LISTEN).map(AddressParser::withOptionalPort);
+    raw.find(Setting.RING_HOSTFILE).ifPresent(ValueParser::path);
   }
 
   @Override
   public Backend backend() {
     return Backend.RING;
-  }
-
-  @Override
-  public String title() {
-    return "The ring";
   }
 
   @Override
@@ -48,14 +38,14 @@ final class RingSettings implements BackendSettings {
       missing.add("a rank (" + Setting.RANK.names() + ")");
     }
     if (!raw.has(Setting.RING_HOSTFILE)) {
-      missing.add("hosts (" + Setting.RING_HOSTFILE.names(Setting.RING_HOSTS.property()) + ")");
+      String names =
+          Setting.RING_HOSTFILE.names(
+              Setting.RING_HOSTS.property(),
+              Setting.RING_COORDINATOR.property(),
+              Setting.ELASTIC_STORE.property());
+      missing.add("hosts (" + names + ")");
     }
     return missing;
-  }
-
-  @Override
-  public boolean isPartlySet() {
-    return raw.has(Setting.RING_HOSTFILE) || raw.has(Setting.RING_HOSTS);
   }
 
   @Override
@@ -78,5 +68,12 @@ final class RingSettings implements BackendSettings {
     }
     return new Selection.Chosen(
         layout, "The ring is set: %s, and %s.".formatted(hosts.source(), rank));
+  }
+
+  @Override
+  public List<Setting> unused() {
+    return Stream.concat(
+            Stream.of(Setting.SIZE, Setting.RING_ADVERTISE), ElasticSettings.OWN.stream())
+        .toList();
   }
 }
