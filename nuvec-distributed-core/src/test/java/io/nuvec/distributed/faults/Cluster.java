@@ -125,8 +125,32 @@ final class Cluster implements AutoCloseable {
 
   /** Starts every rank, and returns their events of coming up. */
   List<Event> form() {
+    return start().await("UP", ranks());
+  }
+
+  /** Every rank comes up without one failed forming, and its calls give the right results. */
+  void awaitWorkingAtFirstAttempt() {
+    await("UP", ranks());
+    assertThat(work()).as(this::tails).isOne();
+    ranks()
+        .forEach(rank -> assertThat(child(rank).output()).doesNotContain(Event.marker("REFUSED")));
+  }
+
+  Cluster start() {
     ranks().forEach(this::start);
-    return await("UP", ranks());
+    return this;
+  }
+
+  /** Starts one rank, and returns the error that its forming ends with. */
+  String refusalOf(int rank) {
+    start(rank);
+    String error = await("REFUSED", rank).text();
+    kill(rank);
+    return error;
+  }
+
+  void awaitLog(int rank, String text) throws InterruptedException {
+    children[rank].awaitLine(text, LIMIT);
   }
 
   void start(int rank) {

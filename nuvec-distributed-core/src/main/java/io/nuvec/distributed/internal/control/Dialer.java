@@ -4,14 +4,14 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.noise.NoiseHandshake;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
-import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -26,72 +26,94 @@ public final class Dialer {
 
   private Dialer() {}
 
-  /** Connects and says nothing. The name is resolved each time, since a host may move. */
+  /**
+   * Connects to any address of the host, and says nothing. An exception's message lists the
+   * addresses tried, and its type alone says what happened.
+   *
+   * @throws DistributedConfigurationException for a literal address that this JVM cannot use
+   * @throws UnknownHostException if the name does not resolve
+   * @throws ConnectException if the host refuses the connection
+   * @throws SocketTimeoutException if nothing answers
+   * @throws NoRouteToHostException if the network says that the host is not there
+   */
   public static SocketChannel connect(HostPort address, Deadline deadline) throws IOException {
-    InetAddress host;
-    try {
-      host = InetAddress.getByName(address.host());
-    } catch (UnknownHostException e) {
-      throw new IOException("the name " + address.host() + " does not resolve", e);
-    }
-    SocketChannel channel = SocketChannel.open();
-    try (Selector selector = Selector.open()) {
-      Sockets.configure(channel);
-      // The port that the system picks here may be one that a rank is about to bind.
-      channel.setOption(StandardSocketOptions.SO_REUSEADDR, true);
-      channel.connect(new InetSocketAddress(host, address.port()));
-      channel.register(selector, SelectionKey.OP_CONNECT);
-      while (!channel.finishConnect()) {
-        await(selector, deadline);
-      }
-      // TCP lets a socket connect to itself if it was given the port that nobody listens on yet.
-      if (channel.getLocalAddress().equals(channel.getRemoteAddress())) {
-        channel.setOption(StandardSocketOptions.SO_LINGER, 0);
-        throw new ConnectException("connection refused");
-      }
-      return channel;
-    } catch (IOException | RuntimeException e) {
-      Sockets.closeQuietly(channel);
-      throw e;
-    }
+    return new Connector(address).next(deadline);
   }
 
   /**
-   * Connects, greets and, with a key, authenticates.
+   * Connects, greets and, with a key, authenticates. If something other than the peer answers at
+   * one address of the host, it goes on to the next. It throws what {@link #connect} does, and:
    *
    * @param deadline for the peer's greeting; the handshake then has its own limit
    * @throws DistributedConfigurationException if the peer is ours, but cannot be in this group
-   * @throws SocketTimeoutException if nothing answers
+   * @throws EOFException if the connection was accepted, and then closed or reset
    * @throws ProtocolException if what answers is not ours
    */
   public static Connection greet(
       HostPort address, Identity self, int peer, Purpose purpose, Deadline deadline)
       throws IOException {
-    Connection connection = new Connection(connect(address, deadline));
+    Connector connector = new Connector(address);
+    DistributedConfigurationException objection = null;
     try (Selector selector = Selector.open()) {
-      connection.channel().register(selector, SelectionKey.OP_READ);
-      byte[] greeting = self.greet(peer, purpose).encode();
-      connection.sendRaw(Greeting.magic());
-      connection.send(greeting);
-      expectMagic(connection, selector, deadline);
-      Decoder answer = receive(connection, selector, deadline);
-      connection.greeted(Greeting.decode(answer));
-      String objection =
-          connection.peer() == peer
-              ? self.objectionTo(connection.greeting())
-              : ("rank %d looked for rank %d at %s, but found rank %d. Give every process a rank of"
-                      + " its own, and all the same list of hosts.")
-                  .formatted(self.rank(), peer, address, connection.peer());
+      while (true) {
+        Connection connection = new Connection(connector.next(deadline));
+        InetAddress reached = connection.channel().socket().getInetAddress();
+        try {
+          exchangeGreetings(connection, selector, address, self, peer, purpose, deadline);
+          return connection;
+        } catch (SocketTimeoutException | ProtocolException e) {
+          connector.failed(reached, e);
+        } catch (InterruptedIOException e) {
+          connection.close();
+          throw e;
+        } catch (IOException e) {
+          // A reset has no type of its own, but nothing else ends a connection this young.
+          connector.failed(reached, new EOFException(Sockets.reason(e)));
+        } catch (DistributedConfigurationException e) {
+          objection = e;
+        } catch (RuntimeException | Error e) {
+          connection.close();
+          throw e;
+        }
+        connection.close();
+        // Until the selector has dropped its key, the socket stays open.
+        selector.selectNow();
+      }
+    } catch (IOException e) {
       if (objection != null) {
-        throw new DistributedConfigurationException(objection);
+        throw objection;
       }
-      if (self.hasKey()) {
-        authenticate(connection, selector, self, self.handshake(true, greeting, answer.message()));
-      }
-      return connection;
-    } catch (IOException | RuntimeException e) {
-      connection.close();
       throw e;
+    }
+  }
+
+  private static void exchangeGreetings(
+      Connection connection,
+      Selector selector,
+      HostPort address,
+      Identity self,
+      int peer,
+      Purpose purpose,
+      Deadline deadline)
+      throws IOException {
+    connection.channel().register(selector, SelectionKey.OP_READ);
+    byte[] greeting = self.greet(peer, purpose).encode();
+    connection.sendRaw(Greeting.magic());
+    connection.send(greeting);
+    expectMagic(connection, selector, deadline);
+    Decoder answer = receive(connection, selector, deadline);
+    connection.greeted(Greeting.decode(answer));
+    String objection =
+        connection.peer() == peer
+            ? self.objectionTo(connection.greeting())
+            : ("rank %d looked for rank %d at %s, but found rank %d. Give every process a rank of"
+                    + " its own, and all the same list of hosts.")
+                .formatted(self.rank(), peer, address, connection.peer());
+    if (objection != null) {
+      throw new DistributedConfigurationException(objection);
+    }
+    if (self.hasKey()) {
+      authenticate(connection, selector, self, self.handshake(true, greeting, answer.message()));
     }
   }
 

@@ -34,7 +34,7 @@ public final class Listener implements Closeable {
   private static final long SWEEP_MILLIS = 1000;
 
   private final Identity self;
-  private final List<ServerSocketChannel> servers;
+  private final ServerSockets servers;
   private final Selector selector;
   private final Consumer<byte[]> onForeignBytes;
   private final Thread thread;
@@ -48,14 +48,13 @@ public final class Listener implements Closeable {
   private volatile @Nullable String lastRefusal;
   private volatile boolean closed;
 
-  private Listener(
-      Identity self, List<ServerSocketChannel> servers, Consumer<byte[]> onForeignBytes)
+  private Listener(Identity self, ServerSockets servers, Consumer<byte[]> onForeignBytes)
       throws IOException {
     this.self = self;
     this.servers = servers;
     this.onForeignBytes = onForeignBytes;
     selector = Selector.open();
-    for (ServerSocketChannel server : servers) {
+    for (ServerSocketChannel server : servers.channels()) {
       server.register(selector, SelectionKey.OP_ACCEPT);
     }
     thread = new Thread(this::run, "nuvec-listener-" + self.rank());
@@ -69,14 +68,14 @@ public final class Listener implements Closeable {
    */
   public static Listener open(
       List<HostPort> addresses, Identity self, FormingWait wait, Consumer<byte[]> onForeignBytes) {
-    List<ServerSocketChannel> servers = ServerSockets.bind(addresses, self, wait);
+    ServerSockets servers = ServerSockets.bind(addresses, self, wait);
     try {
       Listener listener = new Listener(self, servers, onForeignBytes);
       wait.follow(listener);
       listener.thread.start();
       return listener;
     } catch (IOException e) {
-      servers.forEach(Sockets::closeQuietly);
+      servers.close();
       throw FormingWait.cannotForm(e);
     }
   }
@@ -107,14 +106,14 @@ public final class Listener implements Closeable {
   public synchronized boolean takeStrangers(BiConsumer<SocketChannel, byte[]> taker) {
     List.copyOf(arrivals).forEach(this::advance);
     List<Arrival> chosen = new ArrayList<>();
-    for (int address = 0; address < servers.size(); address++) {
+    for (int address = 0; address < servers.entries(); address++) {
       int wanted = address;
       arrivals.stream()
           .filter(arrival -> arrival.address == wanted && arrival.isStranger())
           .reduce((older, newer) -> newer.supersedes(older) ? newer : older)
           .ifPresent(chosen::add);
     }
-    if (chosen.size() < servers.size()) {
+    if (chosen.size() < servers.entries()) {
       return false;
     }
     for (Arrival arrival : chosen) {
@@ -139,7 +138,7 @@ public final class Listener implements Closeable {
     // Strangers go first: a refused dial while they stay open would mean "MLX" to the left rank.
     arrivals.forEach(arrival -> arrival.connection.close());
     Sockets.closeQuietly(selector);
-    servers.forEach(Sockets::closeQuietly);
+    servers.close();
     greeted.values().forEach(Connection::close);
     arrivals.clear();
     greeted.clear();
@@ -206,7 +205,7 @@ public final class Listener implements Closeable {
       channel = server.accept();
       if (channel != null) {
         Sockets.configure(channel);
-        Arrival arrival = new Arrival(channel, servers.indexOf(server), self);
+        Arrival arrival = new Arrival(channel, servers.entryOf(server), self);
         channel.register(selector, SelectionKey.OP_READ, arrival);
         arrivals.add(arrival);
       }

@@ -1,82 +1,137 @@
 package io.nuvec.distributed.internal.control;
 
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.link.Sockets;
+import java.io.Closeable;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
 import java.nio.channels.ServerSocketChannel;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Binds a rank's own addresses. */
-final class ServerSockets {
+/** A rank's listening sockets: for each of its entries, one on every local address of that host. */
+final class ServerSockets implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(ServerSockets.class);
   private static final int BACKLOG = 1024;
   private static final Set<List<HostPort>> warnedOf = ConcurrentHashMap.newKeySet();
 
+  private final Map<ServerSocketChannel, Integer> entryOfChannel = new LinkedHashMap<>();
+  private int entries;
+
   private ServerSockets() {}
 
-  static List<ServerSocketChannel> bind(List<HostPort> addresses, Identity self, FormingWait wait) {
-    List<InetSocketAddress> resolved =
-        addresses.stream().map(address -> resolve(address, self.rank(), wait)).toList();
-    List<ServerSocketChannel> servers = new ArrayList<>();
-    for (int i = 0; i < addresses.size(); i++) {
+  /**
+   * Tries until forming is out of time. A container's name may resolve late or at first give its
+   * old address, and the port may be held by an outgoing connection or a process that is ending.
+   */
+  static ServerSockets bind(List<HostPort> own, Identity self, FormingWait wait) {
+    ServerSockets sockets = new ServerSockets();
+    try {
+      for (HostPort entry : own) {
+        sockets.add(entry, self.rank(), wait);
+      }
+    } catch (RuntimeException | Error e) {
+      sockets.close();
+      throw e;
+    }
+    sockets.warnIfExposed(own, self);
+    return sockets;
+  }
+
+  Set<ServerSocketChannel> channels() {
+    return entryOfChannel.keySet();
+  }
+
+  int entries() {
+    return entries;
+  }
+
+  /** The index of the entry that the socket was bound for. */
+  int entryOf(ServerSocketChannel channel) {
+    return Objects.requireNonNull(entryOfChannel.get(channel));
+  }
+
+  @Override
+  public void close() {
+    channels().forEach(Sockets::closeQuietly);
+  }
+
+  private void add(HostPort entry, int rank, FormingWait wait) {
+    for (boolean first = true; ; first = false) {
       try {
-        ServerSocketChannel server = ServerSocketChannel.open();
-        servers.add(server);
-        server.setOption(StandardSocketOptions.SO_REUSEADDR, true);
-        server.bind(resolved.get(i), BACKLOG).configureBlocking(false);
-      } catch (IOException | UnsupportedOperationException | IllegalArgumentException e) {
-        servers.forEach(Sockets::closeQuietly);
-        throw cannotListen(self.rank(), addresses.get(i), e);
+        open(entry).forEach(channel -> entryOfChannel.put(channel, entries));
+        entries++;
+        return;
+      } catch (IOException e) {
+        pauseOrGiveUp(rank, entry, e, first, wait);
       }
     }
-    boolean exposed = !resolved.stream().allMatch(own -> own.getAddress().isLoopbackAddress());
-    if (exposed && !self.hasKey() && warnedOf.add(addresses)) {
+  }
+
+  private static List<ServerSocketChannel> open(HostPort entry) throws IOException {
+    List<ServerSocketChannel> opened = new ArrayList<>();
+    int port = entry.port();
+    for (InetAddress address : ListenAddresses.localAddresses(entry)) {
+      try {
+        ServerSocketChannel server = ServerSocketChannel.open();
+        opened.add(server);
+        server.setOption(StandardSocketOptions.SO_REUSEADDR, true).configureBlocking(false);
+        server.bind(new InetSocketAddress(address, port), BACKLOG);
+        // If the system chose the port, the entry's other addresses get the same one.
+        port = server.socket().getLocalPort();
+      } catch (IOException e) {
+        opened.forEach(Sockets::closeQuietly);
+        throw e instanceof BindException ? ListenAddresses.portIsTaken(entry, address) : e;
+      }
+    }
+    return opened;
+  }
+
+  private void warnIfExposed(List<HostPort> own, Identity self) {
+    boolean exposed =
+        !channels().stream().allMatch(one -> one.socket().getInetAddress().isLoopbackAddress());
+    if (exposed && !self.hasKey() && warnedOf.add(own)) {
       log.warn(
           "rank {} listens on {} without a key, so anyone who can reach it can join the group or"
               + " read its data. Set NUVEC_DISTRIBUTED_KEY on every rank.",
           self.rank(),
-          addresses);
-    }
-    return servers;
-  }
-
-  /** A container's own name may resolve only some time after it has started. */
-  private static InetSocketAddress resolve(HostPort address, int rank, FormingWait wait) {
-    while (true) {
-      try {
-        return new InetSocketAddress(InetAddress.getByName(address.host()), address.port());
-      } catch (UnknownHostException e) {
-        wait.pause(
-            () ->
-                new Awaited(
-                    "rank " + rank + " could not listen on " + address,
-                    "the name does not resolve",
-                    "Correct the name"));
-      }
+          own);
     }
   }
 
-  private static DistributedConfigurationException cannotListen(
-      int rank, HostPort address, Exception cause) {
-    String reason = cause instanceof IOException io ? Sockets.reason(io) : cause.toString();
-    String wayOut =
-        reason.contains("in use")
-            ? "Stop the process that holds the port, or give this rank another"
-            : "Check this process's rank, and give that rank an address of this machine";
-    return new DistributedConfigurationException(
-        ("rank %d cannot listen on %s (%s). %s in nuvec.distributed.ring.hosts, the hostfile"
-                + " (MLX_HOSTFILE) or nuvec.distributed.jaccl.coordinator.")
-            .formatted(rank, address, reason, wayOut),
-        cause);
+  private static void pauseOrGiveUp(
+      int rank, HostPort entry, IOException failure, boolean first, FormingWait wait) {
+    String what = "rank " + rank + " could not listen on " + entry;
+    if (!(failure instanceof AddressException obstacle)) {
+      String wayOut =
+          failure instanceof UnknownHostException ? "Correct the name" : "Check this machine";
+      wait.pause(() -> new Awaited(what, Sockets.reason(failure), wayOut));
+      return;
+    }
+    String message = obstacle.explain("rank " + rank + " cannot listen on " + entry);
+    if (obstacle.isPermanent()) {
+      throw new DistributedConfigurationException(message, obstacle);
+    }
+    if (first) {
+      log.warn("{} It tries again until form-timeout.", message);
+    }
+    try {
+      wait.pause(() -> new Awaited(what, Sockets.reason(obstacle), obstacle.wayOut()));
+    } catch (GroupUnavailableException outOfTime) {
+      throw new DistributedConfigurationException(message, outOfTime);
+    }
   }
 }

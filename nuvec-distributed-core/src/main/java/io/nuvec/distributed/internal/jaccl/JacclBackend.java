@@ -11,6 +11,7 @@ import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.ListenAddresses;
 import io.nuvec.distributed.internal.control.Listener;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.Formation;
@@ -167,7 +168,10 @@ public final class JacclBackend {
   private static Listener listen(JacclLayout layout, Identity self, FormingWait waiting) {
     Listener listener =
         Listener.open(
-            List.of(layout.coordinator()), self, waiting, bytes -> warnOfMlx(bytes, layout));
+            List.of(ListenAddresses.ofCoordinator(layout.coordinator())),
+            self,
+            waiting,
+            bytes -> warnOfMlx(bytes, layout));
     listener.expireStrangers();
     return listener;
   }

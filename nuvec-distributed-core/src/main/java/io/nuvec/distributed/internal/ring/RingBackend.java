@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.control.Awaited;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.ListenAddresses;
 import io.nuvec.distributed.internal.control.Listener;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.Formation;
@@ -47,8 +48,7 @@ public final class RingBackend {
         Map.of("the number of addresses a rank", Integer.toString(layout.width()));
     Identity self = new Identity(settings, layout, "ring", terms);
     try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
-      Listener listener =
-          Listener.open(layout.hosts().get(layout.rank()), self, waiting, bytes -> {});
+      Listener listener = Listener.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
       try {
         RingContext ring = new RingContext(settings, layout, self, listener, waiting, null);
         Formation formation = form(ring, previousGeneration, statistics);

@@ -82,9 +82,10 @@ class RefusalTest {
     List<List<HostPort>> hosts = FreePorts.ring(2, 2);
     HostPort taken = hosts.get(0).get(1);
     trial.own(Trial.listen(taken));
+    Rings rings = Rings.tcp().formTimeout(Duration.ofMillis(500));
 
     assertRefused(
-        List.of(catchThrowable(() -> Rings.tcp().join(0, hosts, 0))),
+        List.of(catchThrowable(() -> rings.join(0, hosts, 0))),
         List.of("rank 0 cannot listen on " + taken, "Stop the process that holds the port"));
     Trial.listen(hosts.get(0).get(0)).close();
   }
