@@ -5,7 +5,6 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.Backends;
 import io.nuvec.distributed.internal.registry.GroupCache;
 import java.util.Objects;
@@ -15,22 +14,24 @@ import java.util.Objects;
  * and the environment. A Spring context shares nothing with it.
  *
  * <p>A shutdown hook closes the groups from here, so a rank may simply exit after its last call.
- * Other shutdown hooks run at the same time, and cannot rely on them.
+ * Other shutdown hooks run at the same time, and cannot rely on them. Once the last group is
+ * closed, the hook is removed.
  */
 public final class Distributed {
   private static final GroupCache cache = new GroupCache(GroupConfig::fromEnvironment);
-  private static final ExitHook exitHook = ExitHook.install(cache);
+  private static final ExitHook exitHook = ExitHook.of(cache);
 
   private Distributed() {}
 
   /** As {@link GroupRegistry#init()}: {@code init(false, ANY)}, unless the settings differ. */
   public static Group init() {
-    return cache.init();
+    return exitHook.cover(cache::init);
   }
 
   /** As {@link GroupRegistry#init(boolean, Backend)}. */
   public static Group init(boolean strict, Backend backend) {
-    return cache.init(strict, Objects.requireNonNull(backend, "backend"));
+    Objects.requireNonNull(backend, "backend");
+    return exitHook.cover(() -> cache.init(strict, backend));
   }
 
   /**
@@ -43,7 +44,7 @@ public final class Distributed {
 
   /** As {@link GroupRegistry#defaultGroup()}. */
   public static Group defaultGroup() {
-    return cache.defaultGroup();
+    return exitHook.cover(cache::defaultGroup);
   }
 
   /**
@@ -54,9 +55,8 @@ public final class Distributed {
    * @throws GroupUnavailableException if a rank does not join within {@code form-timeout}
    */
   public static Group connect(GroupConfig config) {
-    FormedGroup group = Backends.connect(Objects.requireNonNull(config, "config"));
-    exitHook.add(group);
-    return group;
+    Objects.requireNonNull(config, "config");
+    return exitHook.cover(() -> Backends.connect(config));
   }
 
   /** A new group of one, whatever the environment says. */

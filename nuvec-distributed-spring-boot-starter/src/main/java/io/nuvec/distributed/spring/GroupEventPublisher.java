@@ -3,9 +3,8 @@ package io.nuvec.distributed.spring;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupObserver;
-import io.nuvec.distributed.internal.registry.Threads;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import io.nuvec.distributed.internal.registry.SerialExecutor;
+import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -15,7 +14,7 @@ final class GroupEventPublisher implements GroupObserver {
   private static final Logger log = LoggerFactory.getLogger(GroupEventPublisher.class);
 
   private final ApplicationEventPublisher context;
-  private final ThreadPoolExecutor thread = Threads.serial("nuvec-events");
+  private final SerialExecutor thread = new SerialExecutor("nuvec-events");
   private long generation;
 
   GroupEventPublisher(ApplicationEventPublisher context) {
@@ -36,17 +35,12 @@ final class GroupEventPublisher implements GroupObserver {
   @Override
   public void closed() {
     publish(new GroupClosedEvent(context, generation));
-    thread.shutdown();
   }
 
   /** After the close, gives listeners a second before their beans are destroyed. */
   void drain() {
-    try {
-      thread.awaitTermination(1, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    thread.getQueue().clear();
+    thread.awaitIdle(Duration.ofSeconds(1));
+    thread.discardWaiting();
   }
 
   private void publish(GroupEvent event) {
@@ -57,7 +51,7 @@ final class GroupEventPublisher implements GroupObserver {
           } catch (DistributedException e) {
             // Expected of a resync that meets the next failure, whose own event follows.
             log.warn("A listener of {} ended: {}", event.getClass().getSimpleName(), e.toString());
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) {
             log.error("A listener of {} failed", event.getClass().getSimpleName(), e);
           }
         });

@@ -26,7 +26,7 @@ final class GroupLifecycle implements SmartLifecycle {
   @Override
   public void start() {
     running = true;
-    cache.observe(events);
+    cache.lifecycle().observe(events);
   }
 
   /** A context that only stops or pauses can start again, which a closed group cannot. */

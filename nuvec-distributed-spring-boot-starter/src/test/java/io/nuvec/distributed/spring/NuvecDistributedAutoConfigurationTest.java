@@ -198,6 +198,7 @@ class NuvecDistributedAutoConfigurationTest {
     @EventListener
     void formed(GroupFormedEvent event) {
       seen.add(event.getGeneration() + " summed " + PairOfRanks.sum(event.getGroup()));
+      throw new OutOfMemoryError("nor must an error");
     }
 
     @EventListener

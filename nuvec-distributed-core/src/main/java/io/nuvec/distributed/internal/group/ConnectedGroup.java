@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final long generation;
   private final Map<String, String> details;
   private final @Nullable Supplier<Formation> formSide;
+  private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
   private volatile @Nullable ConnectedGroup side;
 
   private ConnectedGroup(Formation formation) {
@@ -52,6 +54,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
           group.calls.close();
           group.awaitSide();
           formation.release().run();
+          group.released.complete(null);
         });
     return group;
   }
@@ -119,6 +122,12 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   @Override
   public void whenDown(Runnable action) {
     watch.whenDown(action);
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the action.
+  public void whenReleased(Runnable action) {
+    released.thenRun(action);
   }
 
   @Override

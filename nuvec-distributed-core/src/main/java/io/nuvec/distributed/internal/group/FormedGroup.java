@@ -11,6 +11,17 @@ public interface FormedGroup extends FunnelGroup {
    */
   void whenDown(Runnable action);
 
+  /** Runs the action once the group has ended and freed its links, or at once if it has. */
+  void whenReleased(Runnable action);
+
+  /**
+   * Whether it is down only because members joined or left in good order, so that the next
+   * generation takes its place. That is no failure. Settled before {@link #health} turns down.
+   */
+  default boolean isSuperseded() {
+    return false;
+  }
+
   /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
   void evict();
 

@@ -4,14 +4,14 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.internal.group.FormedGroup;
 
 /**
- * Follows the default group of a {@link GroupCache}. The methods run in order under the cache's
- * lock, so they must neither block nor call the cache.
+ * Follows a {@link Lifecycle}. The methods run in order under its lock, so they must neither block
+ * nor call the cache.
  */
 public interface GroupObserver {
   /** This group has become the default. */
   default void formed(FormedGroup group) {}
 
-  /** The default group has gone down. Called once for each group. */
+  /** The default group has failed. Called once, and not for a group that was superseded. */
   default void failed(FormedGroup group, DistributedException cause) {}
 
   /** The cache was closed. Nothing follows. */

@@ -16,11 +16,18 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A group that outlives failures: it stands for the default group of a cache, which it owns. */
+/**
+ * A group that outlives its generations: it stands for the default group of a cache, which it owns.
+ * Its rank and size are those of the newest generation.
+ */
 public final class RejoiningGroup extends ForwardingGroup {
+  private static final Logger log = LoggerFactory.getLogger(RejoiningGroup.class);
+
   private final GroupCache cache;
-  private final Standing standing = new Standing();
+  private final Lifecycle lifecycle;
   private final int configuredRank;
   private final int configuredSize;
   private final Map<String, String> configuredDetails;
@@ -28,8 +35,10 @@ public final class RejoiningGroup extends ForwardingGroup {
   /** The generation that served the last direct call, until a caller has learnt of its end. */
   private final AtomicReference<@Nullable Group> served = new AtomicReference<>();
 
-  private RejoiningGroup(GroupCache cache) {
+  /** One that forms nothing until {@link #joinInBackground}. Bad settings throw here. */
+  public RejoiningGroup(GroupCache cache) {
     this.cache = cache;
+    lifecycle = cache.lifecycle();
     GroupConfig config = cache.config();
     Selection selection = ConfigAccess.of(config).select(config.isStrict(), config.backend());
     if (selection instanceof Selection.Chosen chosen) {
@@ -41,6 +50,7 @@ public final class RejoiningGroup extends ForwardingGroup {
       configuredSize = 1;
       configuredDetails = Map.of();
     }
+    lifecycle.observe(new FailureLog());
   }
 
   /**
@@ -52,14 +62,22 @@ public final class RejoiningGroup extends ForwardingGroup {
    */
   public static RejoiningGroup start(GroupCache cache, boolean inBackground, boolean reform) {
     RejoiningGroup group = new RejoiningGroup(cache);
-    cache.observe(group.standing);
     if (!inBackground || group.configuredSize == 1) {
       cache.init();
     }
     if (inBackground || reform) {
-      Threads.daemon("nuvec-reform", new Reformer(cache, group.standing, reform)).start();
+      group.joinInBackground(reform);
     }
     return group;
+  }
+
+  /**
+   * Starts the thread that forms the first generation, and the next whenever one is superseded.
+   *
+   * @param reform whether it also forms again after each failure
+   */
+  public void joinInBackground(boolean reform) {
+    Threads.start("nuvec-reform", new RejoinLoop(cache, reform));
   }
 
   public GroupCache cache() {
@@ -68,42 +86,42 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   /** The last calls of the newest generation, even if it has failed. */
   public List<String> recentCalls() {
-    FormedGroup group = standing.latest();
+    FormedGroup group = lifecycle.state().latest();
     return group == null ? List.of() : group.recentCalls();
   }
 
   @Override
   public int rank() {
-    Group group = standing.latest();
+    Group group = lifecycle.state().latest();
     return group == null ? configuredRank : group.rank();
   }
 
   @Override
   public int size() {
-    Group group = standing.latest();
+    Group group = lifecycle.state().latest();
     return group == null ? configuredSize : group.size();
   }
 
   @Override
   public List<Member> members() {
-    Group group = standing.latest();
+    Group group = lifecycle.state().latest();
     return group == null ? super.members() : group.members();
   }
 
   @Override
   public long generation() {
-    Group group = standing.latest();
+    Group group = lifecycle.state().latest();
     return group == null ? 0 : group.generation();
   }
 
   @Override
   public FormedGroup current(Duration wait) {
-    return standing.awaitUp(wait);
+    return lifecycle.awaitUp(wait);
   }
 
   @Override
   public GroupHealth health() {
-    GroupHealth health = standing.health();
+    GroupHealth health = lifecycle.state().health();
     return health.details().isEmpty() ? health.withDetails(configuredDetails) : health;
   }
 
@@ -119,7 +137,7 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   @Override
   FunnelGroup target() {
-    FunnelGroup live = standing.live();
+    FunnelGroup live = lifecycle.state().live();
     return live != null && live == served.get() ? live : changeTarget();
   }
 
@@ -133,18 +151,20 @@ public final class RejoiningGroup extends ForwardingGroup {
   private FunnelGroup changeTarget() {
     while (true) {
       Group previous = served.get();
-      FunnelGroup live = standing.live();
+      FunnelGroup live = lifecycle.state().live();
       if (live != null && (previous == null || previous == live)) {
         if (served.compareAndSet(previous, live)) {
           return live;
         }
       } else if (served.compareAndSet(previous, null)) {
-        throw previous == null || live == null ? standing.refusal() : crossing(previous, live);
+        throw previous == null || live == null
+            ? lifecycle.state().refusal()
+            : generationChanged(previous, live);
       }
     }
   }
 
-  private static DistributedException crossing(Group previous, Group live) {
+  private static DistributedException generationChanged(Group previous, Group live) {
     return new GroupUnavailableException(
         "the group has formed again since the last call (generation "
             + previous.generation()
@@ -153,5 +173,13 @@ public final class RejoiningGroup extends ForwardingGroup {
             + "), so other ranks may have lost their state. Nothing was sent. Bring the ranks"
             + " back in step and call again, best on a handle from current(wait).",
         previous.health().cause().orElse(null));
+  }
+
+  /** A failure between calls would otherwise be seen by nobody. */
+  private static final class FailureLog implements GroupObserver {
+    @Override
+    public void failed(FormedGroup group, DistributedException cause) {
+      log.warn("Generation {} of the group is down: {}", group.generation(), cause.getMessage());
+    }
   }
 }

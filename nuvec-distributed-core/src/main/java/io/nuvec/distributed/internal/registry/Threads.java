@@ -1,25 +1,49 @@
 package io.nuvec.distributed.internal.registry;
 
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Background threads, none of which keeps the JVM alive. */
+/** Background threads that do not keep the JVM alive, and that outlast a full heap. */
 public final class Threads {
+  private static final Logger log = LoggerFactory.getLogger(Threads.class);
+
+  /** Gives the application time to free memory, and keeps a lasting error from filling the log. */
+  static final long RETRY_MILLIS = 500;
+
   private Threads() {}
 
-  /** Runs tasks one at a time, in order, and holds no thread while idle. */
-  public static ThreadPoolExecutor serial(String name) {
-    ThreadPoolExecutor executor =
-        new ThreadPoolExecutor(
-            1, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> daemon(name, task));
-    executor.allowCoreThreadTimeOut(true);
-    return executor;
+  /** Work that can start again from the top, wherever it was cut off. */
+  public interface Restartable {
+    void run() throws InterruptedException;
   }
 
-  static Thread daemon(String name, Runnable task) {
+  /** Starts a daemon thread. */
+  public static Thread start(String name, Runnable task) {
     Thread thread = new Thread(task, name);
     thread.setDaemon(true);
+    thread.start();
     return thread;
+  }
+
+  /** Runs the work until it returns or is interrupted. After anything else it starts again. */
+  public static void runToCompletion(Restartable work) throws InterruptedException {
+    while (true) {
+      try {
+        work.run();
+        return;
+      } catch (RuntimeException | Error e) {
+        report(e);
+        Thread.sleep(RETRY_MILLIS);
+      }
+    }
+  }
+
+  /** Logs what this thread has survived, and never throws. */
+  static void report(Throwable survived) {
+    try {
+      log.error("Thread {} met an error, and goes on", Thread.currentThread().getName(), survived);
+    } catch (OutOfMemoryError ignored) {
+      // Going on matters more than saying so.
+    }
   }
 }

@@ -1,4 +1,4 @@
-/** Internal: choosing a backend, caching its group, and forming it again. */
+/** Internal: choosing a backend, caching its group, and its lifecycle over generations. */
 @NullMarked
 package io.nuvec.distributed.internal.registry;
 

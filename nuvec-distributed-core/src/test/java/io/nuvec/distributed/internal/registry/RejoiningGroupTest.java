@@ -137,7 +137,7 @@ class RejoiningGroupTest {
     RejoiningGroup zero = start(pair.config(0), true);
     Group one = start(pair.config(1), true);
     List<String> seen = new CopyOnWriteArrayList<>();
-    zero.cache().observe(recordingTo(seen));
+    zero.cache().lifecycle().observe(recordingTo(seen));
     List<String> expected = new ArrayList<>();
 
     for (long generation = 1; generation <= 10; generation++) {
@@ -150,7 +150,7 @@ class RejoiningGroupTest {
     }
 
     assertThat(List.copyOf(seen)).startsWith(expected.toArray(String[]::new));
-    assertThat(zero.cache().failures()).isEqualTo(10);
+    assertThat(zero.cache().lifecycle().failures()).isEqualTo(10);
   }
 
   @Test

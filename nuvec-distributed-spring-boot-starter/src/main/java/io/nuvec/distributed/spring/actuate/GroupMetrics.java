@@ -13,6 +13,7 @@ import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupCache;
 import io.nuvec.distributed.internal.registry.GroupObserver;
+import io.nuvec.distributed.internal.registry.Lifecycle;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import java.util.HashSet;
 import java.util.Locale;
@@ -37,7 +38,7 @@ final class GroupMetrics implements MeterBinder {
         .register(registry);
     if (group instanceof RejoiningGroup rejoining) {
       GroupCache cache = rejoining.cache();
-      FunctionCounter.builder("nuvec.group.failures", cache, GroupCache::failures)
+      FunctionCounter.builder("nuvec.group.failures", cache.lifecycle(), Lifecycle::failures)
           .description("Generations that went down")
           .register(registry);
       CallStatistics statistics = cache.statistics();
@@ -45,7 +46,7 @@ final class GroupMetrics implements MeterBinder {
       for (Operation operation : Operation.values()) {
         bindCalls(registry, statistics, operation);
       }
-      cache.observe(new WaitCounters(registry, statistics));
+      cache.lifecycle().observe(new WaitCounters(registry, statistics));
     }
   }
 

@@ -5,6 +5,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.registry.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -135,6 +136,14 @@ final class Dispatcher implements SmartLifecycle {
 
   private void dispatch(Listeners found) {
     try (Watchdog watchdog = new Watchdog()) {
+      Threads.runToCompletion(() -> serveGenerations(found, watchdog));
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void serveGenerations(Listeners found, Watchdog watchdog) throws InterruptedException {
+    try {
       while (Thread.currentThread() == thread) {
         try {
           Generation next = generation(LONG_WAIT);
@@ -150,8 +159,6 @@ final class Dispatcher implements SmartLifecycle {
           Thread.sleep(RETRY_MILLIS);
         }
       }
-    } catch (InterruptedException stopped) {
-      Thread.currentThread().interrupt();
     } catch (UnsupportedOperationException e) {
       log.debug("GroupTemplate has no group to serve", e);
     }

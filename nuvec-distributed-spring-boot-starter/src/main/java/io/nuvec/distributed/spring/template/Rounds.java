@@ -6,6 +6,7 @@ import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.registry.Threads;
 import io.nuvec.distributed.spring.template.Invocation.Results;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -36,6 +37,7 @@ final class Rounds {
   private final Watchdog watchdog;
   private final Lock inRound;
 
+  private @Nullable SideGroup lastOpened;
   private int lastStartedOrigin = -1;
   private long lastStartedId;
   private @Nullable DistributedException lastFailure;
@@ -51,8 +53,18 @@ final class Rounds {
 
   /** Returns once the queue is closed. */
   void serve() throws InterruptedException {
+    // Restarted here, where the last start is still known, so that no request runs twice.
+    Threads.runToCompletion(this::serveUntilClosed);
+  }
+
+  private void serveUntilClosed() throws InterruptedException {
+    if (lastOpened != null) {
+      // An error may have cut its closing short.
+      lastOpened.close();
+    }
     while (queue.isOpen()) {
       try (SideGroup side = group.openSide()) {
+        lastOpened = side;
         serveUntilFailure(side);
       } catch (DistributedException e) {
         Thread.sleep(REOPEN_PAUSE_MILLIS);
@@ -102,10 +114,12 @@ final class Rounds {
             .putLong(lastStartedId);
     List<ByteBuffer> lastStarts = Frame.LAST_STARTED.exchange(side, own);
     Request inDoubt = queue.taken();
-    if (inDoubt != null && lastFailure != null) {
+    if (inDoubt != null) {
+      DistributedException cause =
+          lastFailure != null ? lastFailure : new DistributedException("its links were replaced");
       for (ByteBuffer start : lastStarts) {
         if (start.getInt() == side.rank() && start.getLong() == inDoubt.id()) {
-          inDoubt.fail(Failures.forCaller(inDoubt.listener(), lastFailure, null));
+          inDoubt.fail(Failures.forCaller(inDoubt.listener(), cause, null));
         }
       }
     }

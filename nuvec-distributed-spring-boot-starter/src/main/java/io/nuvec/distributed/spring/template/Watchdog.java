@@ -1,34 +1,28 @@
 package io.nuvec.distributed.spring.template;
 
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import io.nuvec.distributed.internal.registry.Threads;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * Acts when a listener outlives its deadline. A timer for each invocation would wake a thread each
- * time, so one pending check serves all later deadlines, and moves on when it finds time left.
+ * Acts when a listener outlives its deadline. Waking its thread for each invocation would be slow,
+ * so the thread sleeps until the deadline that it knows, and moves on when it finds a later one.
  */
 final class Watchdog implements AutoCloseable {
-  private final ScheduledThreadPoolExecutor timer;
+  private @Nullable Thread thread;
   private @Nullable Runnable onOverrun;
   private long deadline;
-  private @Nullable ScheduledFuture<?> pendingCheck;
-  private long pendingCheckAt;
-
-  Watchdog() {
-    CustomizableThreadFactory threads = new CustomizableThreadFactory("nuvec-template-deadline-");
-    threads.setDaemon(true);
-    timer = new ScheduledThreadPoolExecutor(1, threads);
-    timer.setRemoveOnCancelPolicy(true);
-  }
+  private long wakesAt;
+  private boolean idle;
 
   synchronized void watch(long remainingNanos, Runnable onOverrun) {
+    if (thread == null) {
+      thread = Threads.start("nuvec-template-deadline", this::run);
+    }
     this.onOverrun = onOverrun;
     deadline = System.nanoTime() + remainingNanos;
-    if (pendingCheck == null || deadline - pendingCheckAt < 0) {
-      scheduleCheck();
+    if (idle || deadline - wakesAt < 0) {
+      notifyAll();
     }
   }
 
@@ -38,28 +32,33 @@ final class Watchdog implements AutoCloseable {
   }
 
   @Override
-  public void close() {
-    timer.shutdownNow();
+  public synchronized void close() {
+    if (thread != null) {
+      thread.interrupt();
+    }
   }
 
-  private void scheduleCheck() {
-    if (pendingCheck != null) {
-      pendingCheck.cancel(false);
+  private void run() {
+    try {
+      Threads.runToCompletion(this::enforceDeadlines);
+    } catch (InterruptedException closed) {
+      Thread.currentThread().interrupt();
     }
-    pendingCheckAt = deadline;
-    pendingCheck = timer.schedule(this::check, deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
   }
 
-  private synchronized void check() {
-    pendingCheck = null;
-    if (onOverrun == null) {
-      return;
-    }
-    if (deadline - System.nanoTime() > 0) {
-      scheduleCheck();
-    } else {
-      onOverrun.run();
-      onOverrun = null;
+  private synchronized void enforceDeadlines() throws InterruptedException {
+    while (true) {
+      long left = deadline - System.nanoTime();
+      idle = left <= 0;
+      if (!idle) {
+        wakesAt = deadline;
+        TimeUnit.NANOSECONDS.timedWait(this, left);
+      } else if (onOverrun != null) {
+        onOverrun.run();
+        onOverrun = null;
+      } else {
+        wait();
+      }
     }
   }
 }

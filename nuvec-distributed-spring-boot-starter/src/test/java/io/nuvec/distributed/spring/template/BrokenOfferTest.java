@@ -58,6 +58,22 @@ class BrokenOfferTest {
     assertThat(probes(1).started).containsExactly(1, 2);
   }
 
+  @Test
+  void anErrorWhileOpeningLinksDoesNotEndTheTemplate() {
+    AtomicBoolean armed = new AtomicBoolean(true);
+    GroupTemplate template =
+        startAdvised(
+            call -> {
+              if (call.getMethod().getName().equals("openSide") && armed.getAndSet(false)) {
+                throw new OutOfMemoryError("injected");
+              }
+              return call.proceed();
+            });
+
+    assertThat(template.invokeAll("job", Job.sound(1), int.class)).containsExactly(3, 3);
+    assertThat(armed).isFalse();
+  }
+
   private GroupTemplate start(BiConsumer<SideGroup, byte[]> beforeFailing) {
     AtomicBoolean armed = new AtomicBoolean(true);
     byte offerTag = Frame.OFFER.allocate(0).get(0);
@@ -73,13 +89,16 @@ class BrokenOfferTest {
           }
           return call.proceed();
         };
-    MethodInterceptor adviseSides =
+    return startAdvised(
         call ->
             call.getMethod().getName().equals("openSide")
                 ? advised(call.proceed(), failFirstOffer)
-                : call.proceed();
+                : call.proceed());
+  }
+
+  private GroupTemplate startAdvised(MethodInterceptor onRankZero) {
     List<FormedGroup> groups = Rings.tcp().form(2);
-    ranks.add(run((Group) advised(groups.get(0), adviseSides)));
+    ranks.add(run((Group) advised(groups.get(0), onRankZero)));
     ranks.add(run(groups.get(1)));
     return ranks.get(0).getBean(GroupTemplate.class);
   }
