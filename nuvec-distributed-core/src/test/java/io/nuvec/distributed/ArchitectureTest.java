@@ -35,6 +35,7 @@ class ArchitectureTest {
               ".internal.mlx",
               ".internal.ring",
               ".internal.jaccl",
+              ".internal.elastic",
               ".internal.registry",
               ".registry",
               ".testing",

@@ -1,0 +1,100 @@
+package io.nuvec.distributed.internal.elastic;
+
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+
+/** What a process knows and can do, whichever {@link Role} it has. */
+final class Context {
+  final Peer self;
+  final Rules rules;
+  final StoreView store;
+  final Applicants applicants;
+
+  long now;
+  String token;
+  Generation generation = Generation.NONE;
+  Seniority seniority = Seniority.NEWCOMER;
+
+  /** The members of the last generation that included this process. */
+  List<Peer> lastColleagues = List.of();
+
+  private final Effects effects;
+  private final RandomGenerator random;
+  private final Map<Peer, Long> lastPongs = new HashMap<>();
+
+  Context(Peer self, Rules rules, Effects effects, RandomGenerator random) {
+    this.self = self;
+    this.rules = rules;
+    this.effects = effects;
+    this.random = random;
+    store = new StoreView(rules, effects, random);
+    applicants = new Applicants(rules);
+    // Used only if this process turns out to be the one that creates the record.
+    byte[] secret = new byte[16];
+    random.nextBytes(secret);
+    token = HexFormat.of().formatHex(secret);
+  }
+
+  void send(Peer to, Message message) {
+    if (!to.equals(self)) {
+      effects.send(to, message);
+    }
+  }
+
+  void ping(Peer to, boolean failed, List<Peer> alsoPing) {
+    send(to, new Message.Ping(generation.number(), failed, alsoPing));
+  }
+
+  /** Whether that process has lately answered this one. */
+  boolean hears(Peer peer) {
+    Long at = lastPongs.get(peer);
+    return peer.equals(self) || (at != null && now - at < rules.patience());
+  }
+
+  void heard(Peer peer) {
+    lastPongs.put(peer, now);
+  }
+
+  void forget(Peer peer) {
+    lastPongs.remove(peer);
+  }
+
+  void forgetSilent() {
+    lastPongs.values().removeIf(at -> now - at >= rules.patience());
+  }
+
+  /** Whether the record, as last read, holds the newest generation that this process knows. */
+  boolean storeIsAbreast() {
+    RosterRecord stored = store.record();
+    return stored != null && stored.generation().session() == generation.session();
+  }
+
+  /** The record of the current generation, as far as this process has seen it. */
+  RosterRecord record() {
+    RosterRecord stored = store.record();
+    return stored != null && storeIsAbreast()
+        ? stored
+        : RosterRecord.of(token, generation, rules.timeout());
+  }
+
+  /** The members that have not closed, as far as the record tells. */
+  List<Peer> remainingMembers() {
+    RosterRecord record = record();
+    return generation.members().stream().filter(member -> !record.hasLeft(member)).toList();
+  }
+
+  /**
+   * Tries to store the next generation.
+   *
+   * @param lastServed the newest generation that any of them has been in. It is ahead of the record
+   *     only if somebody deleted that.
+   */
+  void propose(List<Peer> members, long lastServed) {
+    long number = Math.max(generation.number(), lastServed) + 1;
+    Generation next = new Generation(number, random.nextLong(), members);
+    store.write(RosterRecord.of(token, next, rules.timeout()), now);
+  }
+}

@@ -1,0 +1,31 @@
+package io.nuvec.distributed.internal.elastic;
+
+import java.util.List;
+
+/**
+ * Who is in one generation. This never changes once it is stored.
+ *
+ * @param session random; tells this generation's connections from all others
+ * @param members in the order of their ranks
+ */
+record Generation(long number, long session, List<Peer> members) {
+  /** What a group has before it is founded. */
+  static final Generation NONE = new Generation(0, 0, List.of());
+
+  Generation {
+    members = List.copyOf(members);
+  }
+
+  int size() {
+    return members.size();
+  }
+
+  /** The longest-serving member, which renews the lease and takes newcomers in. */
+  Peer coordinator() {
+    return members.get(0);
+  }
+
+  boolean includes(Peer peer) {
+    return members.contains(peer);
+  }
+}

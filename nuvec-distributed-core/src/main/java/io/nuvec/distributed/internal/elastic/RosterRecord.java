@@ -1,0 +1,77 @@
+package io.nuvec.distributed.internal.elastic;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * All that the store holds of a group.
+ *
+ * @param token random, and kept for the life of the record; a process must know it to be heard
+ * @param leaseMillis how long the lease lasts, by the settings of its last writer
+ * @param renewals how often the coordinator has renewed the lease in this generation
+ * @param left the ids of the members that have closed in good order
+ * @param claims each lists a process that cannot work with this generation, and then those that it
+ *     reaches. Through them, such processes find each other.
+ */
+record RosterRecord(
+    String token,
+    Generation generation,
+    long leaseMillis,
+    long renewals,
+    List<Long> left,
+    List<List<Peer>> claims) {
+  private static final int MANY_CLAIMS = 16;
+
+  RosterRecord {
+    left = List.copyOf(left);
+    claims = claims.stream().map(List::copyOf).toList();
+  }
+
+  static RosterRecord of(String token, Generation generation, long leaseMillis) {
+    return new RosterRecord(token, generation, leaseMillis, 0, List.of(), List.of());
+  }
+
+  RosterRecord renewed(long millis) {
+    return new RosterRecord(token, generation, millis, renewals + 1, left, claims);
+  }
+
+  RosterRecord withLeaver(Peer leaver) {
+    List<Long> all = Stream.concat(left.stream(), Stream.of(leaver.id())).toList();
+    return new RosterRecord(token, generation, leaseMillis, renewals, all, claims);
+  }
+
+  /**
+   * Adds a claim, keeping so many at most. Those whose processes look gone are dropped only once
+   * there are many, since a firewall can make the living look gone.
+   */
+  RosterRecord withClaim(List<Peer> claim, Set<Peer> gone, int most) {
+    List<List<Peer>> kept = new ArrayList<>(claims);
+    if (kept.size() >= MANY_CLAIMS) {
+      kept.removeIf(gone::containsAll);
+    }
+    kept.add(claim);
+    kept = kept.subList(Math.max(0, kept.size() - most), kept.size());
+    return new RosterRecord(token, generation, leaseMillis, renewals, left, kept);
+  }
+
+  boolean hasLeft(Peer member) {
+    return left.contains(member.id());
+  }
+
+  List<Peer> claimants() {
+    return claims.stream().flatMap(List::stream).distinct().toList();
+  }
+
+  /** Whether the coordinator has shown no sign of life between that record and this one. */
+  boolean hasSameLeaseAs(RosterRecord earlier) {
+    return generation.session() == earlier.generation.session() && renewals == earlier.renewals;
+  }
+
+  /** Leaves the token out, which must not reach a log. */
+  @Override
+  public String toString() {
+    return generation + ", renewals " + renewals + ", left " + left + ", claims " + claims;
+  }
+}

@@ -1,0 +1,89 @@
+package io.nuvec.distributed.internal.elastic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.nuvec.distributed.internal.elastic.RecordFormat.UnreadableRecordException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RecordFormatTest {
+  /** Stores hold this text, so every later release must read it. */
+  private static final String FORMAT_1 =
+      """
+      {"format":1,"token":"5f1d0c9e","generation":7,"session":"fffffffffffffffe","members":[\
+      {"process":"00000000000000a1","id":"web-1","address":"10.0.0.1:4000"},\
+      {"process":"00000000000000b2","id":"web \\"2\\"","address":"[fd00::2]:4000"}],\
+      "leaseMillis":30000,"renewals":12,"left":["00000000000000b2"],"claims":[[\
+      {"process":"00000000000000c3","id":"web-3","address":"web-3:4000"}]]}""";
+
+  private static final RosterRecord RECORD =
+      new RosterRecord(
+          "5f1d0c9e",
+          new Generation(
+              7,
+              -2,
+              List.of(
+                  new Peer(0xa1, "web-1", "10.0.0.1:4000"),
+                  new Peer(0xb2, "web \"2\"", "[fd00::2]:4000"))),
+          30_000,
+          12,
+          List.of(0xb2L),
+          List.of(List.of(new Peer(0xc3, "web-3", "web-3:4000"))));
+
+  @Test
+  void format1IsPinned() throws Exception {
+    assertThat(RecordFormat.write(RECORD)).isEqualTo(FORMAT_1);
+    assertThat(RecordFormat.read(FORMAT_1)).isEqualTo(RECORD);
+  }
+
+  @Test
+  void unknownFieldsAndWhiteSpaceAreIgnored() throws Exception {
+    String text = FORMAT_1.replace("\"token\"", "\r\n \"later\": [1.5, {\"a\": null}], \"token\"");
+
+    assertThat(RecordFormat.read(text + "\n")).isEqualTo(RECORD);
+  }
+
+  @Test
+  void aNewerFormatAsksForAnUpgradeWhateverElseItHolds() {
+    assertThatThrownBy(() -> RecordFormat.read("{\"members\":3,\"format\":2}"))
+        .isInstanceOf(UnreadableRecordException.class)
+        .hasMessageContainingAll("format 2", "Upgrade");
+  }
+
+  @Test
+  void aRecordThatIsCutShortAnywhereIsDamaged() {
+    for (int length = 0; length < FORMAT_1.length(); length++) {
+      checkDamaged(FORMAT_1.substring(0, length), "");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          "format":1       | "format":0                    | 'format'
+          "generation":7   | "generation":"7"              | 'generation'
+          "generation":7   | "generation":-7               | 'generation'
+          "generation":7   | "generation":7,"generation":8 | not valid JSON
+          "members"        | "membres"                     | 'members'
+          00000000000000a1 | a1                            | 'process'
+          00000000000000a1 | 00000000000000b2              | twice
+          "claims":[       | "claims":[[],                 | a claim is empty
+          ]]}              | ]]}{}                         | more text
+          """)
+  void damageIsNamed(String part, String replacement, String named) {
+    checkDamaged(FORMAT_1.replace(part, replacement), named);
+  }
+
+  private static void checkDamaged(String text, String named) {
+    assertThatThrownBy(() -> RecordFormat.read(text))
+        .isInstanceOf(UnreadableRecordException.class)
+        .hasMessageContainingAll("is damaged", named)
+        .hasMessageNotContaining(RECORD.token());
+  }
+}

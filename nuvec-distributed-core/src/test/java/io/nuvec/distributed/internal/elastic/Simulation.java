@@ -1,0 +1,163 @@
+package io.nuvec.distributed.internal.elastic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** Processes, a network and a store on a virtual clock. The seed decides everything. */
+final class Simulation {
+  final Rules rules;
+  final Random random;
+  final SimulatedStore store = new SimulatedStore(this);
+  final List<SimulatedProcess> processes = new ArrayList<>();
+  long now;
+
+  /** The chance that a message is lost, and that it is late. */
+  double messageFaults;
+
+  /** The chance that a process dies just before any one thing that it does. */
+  double crashes;
+
+  /** Whether a cut answers with a refusal, as some firewalls do, rather than with silence. */
+  boolean cutsRefuse;
+
+  private final Set<List<SimulatedProcess>> cuts = new HashSet<>();
+  private final PriorityQueue<Event> events =
+      new PriorityQueue<>(Comparator.comparingLong(Event::time).thenComparingLong(Event::order));
+  private long scheduled;
+
+  Simulation(Rules rules, long seed) {
+    this.rules = rules;
+    random = new Random(seed * 0x9E3779B97F4A7C15L);
+  }
+
+  SimulatedProcess start() {
+    return start("m" + processes.size(), "right");
+  }
+
+  SimulatedProcess start(String memberId, String key) {
+    Peer peer = new Peer(random.nextLong(), memberId, Integer.toString(processes.size()));
+    SimulatedProcess process = new SimulatedProcess(this, peer, key);
+    processes.add(process);
+    return process;
+  }
+
+  /** Starts so many at once, and returns them by rank once they work together. */
+  List<SimulatedProcess> startGroup(int size) {
+    List<SimulatedProcess> started = new ArrayList<>();
+    for (int i = 0; i < size; i++) {
+      started.add(start());
+    }
+    timeUntilWorking(started);
+    return working();
+  }
+
+  SimulatedProcess process(Peer peer) {
+    return processes.get(Integer.parseInt(peer.address()));
+  }
+
+  List<SimulatedProcess> living() {
+    return processes.stream().filter(process -> process.alive).toList();
+  }
+
+  /** The members of the stored generation, if they all work in it. */
+  List<SimulatedProcess> working() {
+    Generation newest = store.generation();
+    List<SimulatedProcess> members = newest.members().stream().map(this::process).toList();
+    return members.stream().allMatch(member -> member.worksIn(newest)) ? members : List.of();
+  }
+
+  void cutOneWay(SimulatedProcess from, SimulatedProcess to) {
+    cuts.add(List.of(from, to));
+  }
+
+  /** Cuts these off from all others that have been started. */
+  void partition(List<SimulatedProcess> side) {
+    for (SimulatedProcess inside : side) {
+      for (SimulatedProcess outside : processes) {
+        if (!side.contains(outside)) {
+          cutOneWay(inside, outside);
+          cutOneWay(outside, inside);
+        }
+      }
+    }
+  }
+
+  void heal() {
+    cuts.clear();
+  }
+
+  boolean connected(SimulatedProcess one, SimulatedProcess other) {
+    return !isCut(one, other) && !isCut(other, one) && one.key.equals(other.key);
+  }
+
+  void send(SimulatedProcess from, SimulatedProcess to, Message message) {
+    if (chance(messageFaults)) {
+      return;
+    }
+    String token = from.participant.token();
+    after(
+        1 + random.nextInt(chance(messageFaults) ? 3000 : 10),
+        () -> {
+          if (isCut(from, to) ? cutsRefuse : !to.listens()) {
+            from.handle(participant -> participant.gone(to.peer));
+          } else if (isCut(from, to)) {
+            return;
+          } else if (!from.key.equals(to.key)) {
+            to.handle(any -> from.handle(sender -> sender.rejectedBy(to.peer, "another key")));
+          } else {
+            to.handle(
+                participant -> {
+                  if (token.equals(participant.token())) {
+                    participant.received(from.peer, message);
+                  }
+                });
+          }
+        });
+  }
+
+  boolean chance(double probability) {
+    return probability > 0 && random.nextDouble() < probability;
+  }
+
+  void after(long delay, Runnable action) {
+    events.add(new Event(now + delay, scheduled++, action));
+  }
+
+  void run(long millis) {
+    long end = now + millis;
+    while (!events.isEmpty() && events.peek().time() <= end) {
+      Event event = events.remove();
+      now = event.time();
+      event.action().run();
+    }
+    now = end;
+  }
+
+  /** How long it takes until exactly these work together. */
+  long timeUntilWorking(List<SimulatedProcess> expected) {
+    return timeUntil(() -> Set.copyOf(working()).equals(Set.copyOf(expected)));
+  }
+
+  long timeUntil(BooleanSupplier condition) {
+    long start = now;
+    while (!condition.getAsBoolean()) {
+      assertThat(now - start).as(store::history).isLessThan(20 * rules.timeout());
+      run(10);
+    }
+    return now - start;
+  }
+
+  private boolean isCut(SimulatedProcess from, SimulatedProcess to) {
+    return !cuts.isEmpty() && cuts.contains(List.of(from, to));
+  }
+
+  private record Event(long time, long order, Runnable action) {}
+}
