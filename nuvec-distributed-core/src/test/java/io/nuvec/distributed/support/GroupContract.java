@@ -328,6 +328,22 @@ public abstract class GroupContract {
   }
 
   @Test
+  void refusesAFusedListThatOverlapsAtEverySize() {
+    Group group = groups.get(0);
+    for (int count : new int[] {2, 32_767, 32_768}) {
+      TypedBuffer tied = TypedBuffer.of(new float[count]);
+      TypedBuffer other = TypedBuffer.allocate(FLOAT32, count);
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> group.allSumFused(List.of(tied, other, tied)))
+          .withMessageContaining("buffers 0 and 2 overlap");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> group.allAverageFused(List.of(tied, other.slice(1, 1), other)))
+          .withMessageContaining("buffers 1 and 2 overlap");
+    }
+    onAll(rank -> checkReduce(rank, INT32, ReduceOp.SUM, 4, Storage.DIRECT));
+  }
+
+  @Test
   void sendsToADistantRankOrRefusesAtOnce() {
     int far = size() / 2;
     boolean linked = far == 1 || "mesh".equals(groups.get(0).health().details().get("topology"));

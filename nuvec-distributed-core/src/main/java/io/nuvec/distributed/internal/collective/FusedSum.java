@@ -10,6 +10,7 @@ import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.link.BufferPool;
 import io.nuvec.distributed.internal.memory.BufferMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.memory.OverlapFinder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.RandomAccess;
@@ -27,6 +28,7 @@ public class FusedSum extends CallDescriptor {
   private static final long TRAVELS_ALONE = BUCKET / 4;
 
   private final boolean average;
+  private final OverlapFinder overlaps = new OverlapFinder();
   private @Nullable List<TypedBuffer> buffers;
   private @Nullable BufferMemory bucket;
 
@@ -59,7 +61,16 @@ public class FusedSum extends CallDescriptor {
                 .formatted(i, buffer));
       }
       count += buffer.count();
-      bytes += memoryOf(buffer).size();
+      Memory memory = memoryOf(buffer);
+      bytes += memory.size();
+      overlaps.add(memory);
+    }
+    OverlapFinder.Pair overlap = overlaps.find();
+    if (overlap != null) {
+      throw new IllegalArgumentException(
+          ("buffers %d and %d overlap, so their common elements would be summed twice. List each"
+                  + " element once, also of weights that are tied.")
+              .formatted(overlap.first(), overlap.second()));
     }
     sequence.beginCollective(count, shape(DType.UINT8, ReduceOp.SUM, layoutOf(list)));
     schedule(list);
@@ -69,6 +80,7 @@ public class FusedSum extends CallDescriptor {
   @Override
   public final void clear() {
     buffers = null;
+    overlaps.clear();
   }
 
   protected void schedule(List<TypedBuffer> buffers) {
