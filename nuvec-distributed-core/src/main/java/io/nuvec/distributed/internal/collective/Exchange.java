@@ -10,7 +10,6 @@ import io.nuvec.distributed.internal.reduce.Reducer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 
@@ -31,7 +30,6 @@ public final class Exchange {
 
   private static final int SHARED_MEMORY_SPINS = 200;
   private static final int SWEEPS_BETWEEN_CHECKS = 256;
-  private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final Supervisor supervisor;
   private final CallStatistics statistics;
@@ -318,7 +316,7 @@ public final class Exchange {
       }
       boolean moved = sweep();
       if (!moved && !nudged) {
-        waiter.sleep(LONGEST_SLEEP);
+        waiter.sleep(Waiter.LONGEST_SLEEP_IN_A_CALL);
       }
       waiter.disarm();
       for (QueuedLink queued : allLinks) {

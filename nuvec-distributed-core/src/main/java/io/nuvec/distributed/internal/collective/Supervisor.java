@@ -15,7 +15,7 @@ public interface Supervisor {
    * Called before each sleep of a call, and throws if waiting is no use.
    *
    * @param peer a rank that the call waits on
-   * @param nanos how long no byte has moved
+   * @param nanos how long no byte has moved, less any time for which this process was stopped
    */
   void checkWait(int peer, long nanos);
 

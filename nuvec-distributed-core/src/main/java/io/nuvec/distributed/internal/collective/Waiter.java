@@ -20,6 +20,9 @@ final class Waiter implements Sleeper {
   /** Shorter, or a steady trickle of work would keep a core busy. */
   static final long YIELD_BETWEEN_CALLS = 500_000;
 
+  /** A call wakes this often to check on its group. */
+  static final long LONGEST_SLEEP_IN_A_CALL = TimeUnit.MILLISECONDS.toNanos(100);
+
   /** A yield that takes this long has run another thread, so spinning would only hold it up. */
   private static final long CROWDED_NANOS = 1_500;
 
@@ -43,7 +46,7 @@ final class Waiter implements Sleeper {
   private boolean crowded;
   private int spins;
   private boolean timing;
-  private long since;
+  private long waited;
   private long now;
   private long yieldsFrom = System.nanoTime();
   private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
@@ -72,17 +75,17 @@ final class Waiter implements Sleeper {
   /** Yields once, or returns false when it is time to sleep. */
   @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
   boolean yieldOnce(long limitNanos) {
-    now = System.nanoTime();
+    readClock();
     if (!timing) {
       timing = true;
-      since = now;
+      waited = 0;
     }
-    if (now - since > limitNanos || now - yieldsFrom < 0) {
+    if (waited > limitNanos || now - yieldsFrom < 0) {
       return false;
     }
     Thread.yield();
     long before = now;
-    now = System.nanoTime();
+    readClock();
     crowded = now - before > CROWDED_NANOS;
     if (now - before > HOGGED_NANOS) {
       if (before - lastHogged < 2 * HOGGED_PAUSE_NANOS) {
@@ -94,9 +97,9 @@ final class Waiter implements Sleeper {
     return true;
   }
 
-  /** How long this wait has lasted, not counting its spins. */
+  /** How long this wait has lasted, not counting its spins or time for which it was stopped. */
   long waitedNanos() {
-    return timing ? now - since : 0;
+    return timing ? waited : 0;
   }
 
   @Override
@@ -132,7 +135,7 @@ final class Waiter implements Sleeper {
     } else {
       selector().select(key -> {}, nanos / MILLISECOND);
     }
-    now = System.nanoTime();
+    readClock();
   }
 
   /** Forgets what the links asked for. */
@@ -154,5 +157,16 @@ final class Waiter implements Sleeper {
 
   synchronized void close() {
     Sockets.closeQuietly(selector);
+  }
+
+  /**
+   * A gap far longer than any sleep of a call means that this process was stopped. Its peers may
+   * have been too, so the gap counts as one sleep.
+   */
+  private void readClock() {
+    long before = now;
+    now = System.nanoTime();
+    long gap = now - before;
+    waited += gap > 2 * LONGEST_SLEEP_IN_A_CALL ? LONGEST_SLEEP_IN_A_CALL : gap;
   }
 }
