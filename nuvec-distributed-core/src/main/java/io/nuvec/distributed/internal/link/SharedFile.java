@@ -4,87 +4,116 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.nuvec.distributed.internal.link.SharedMapping.Side;
 import io.nuvec.distributed.internal.noise.Primitives;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.HexFormat;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The file behind a {@link SharedMemoryLink}. Host names prove nothing, so each side shows the
- * other a random number through the mapping itself. Closing unlinks the file; the mapping lives on.
+ * The file behind a {@link SharedMemoryLink}, while two ranks find out whether they share it. Host
+ * names prove nothing, so each side shows the other a random number through the file itself.
  */
 public final class SharedFile implements Closeable {
   private static final int PROOF = SharedMemoryLink.BYTES;
-  private static final int SIZE = PROOF + Long.BYTES;
+  private static final Set<String> FILE_SYSTEMS_IN_MEMORY = Set.of("tmpfs", "ramfs");
 
   private final Path path;
-  private final ByteBuffer mapping;
+  private final FileChannel file;
+  private final FileLock lock;
   private final long id;
   private final long proof;
-  private final boolean creator;
 
-  private SharedFile(Path path, FileChannel file, long id, long proof, boolean creator)
-      throws IOException {
+  /** The creator maps only a file that was joined, as a mapping lasts until a collection. */
+  private @Nullable SharedMapping mapping;
+
+  /** To a link, or back to the system. */
+  private boolean handedOn;
+
+  private SharedFile(Path path, FileChannel file, FileLock lock, long id, long proof) {
     this.path = path;
-    this.mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE).order(ByteOrder.LITTLE_ENDIAN);
+    this.file = file;
+    this.lock = lock;
     this.id = id;
     this.proof = proof;
-    this.creator = creator;
   }
 
-  /** Memory-backed where the system has such a folder. */
-  public static Path defaultFolder() {
+  /**
+   * Where the files go: in memory, if the system has such a folder.
+   *
+   * @param confidential whether the data must stay off disks
+   * @throws IOException if it must, and the folder is not in memory
+   */
+  public static Path folder(boolean confidential) throws IOException {
     Path memory = Path.of("/dev/shm");
-    return Files.isDirectory(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
+    Path folder =
+        Files.isDirectory(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
+    if (confidential) {
+      requireInMemory(folder);
+    }
+    return folder;
+  }
+
+  static void requireInMemory(Path folder) throws IOException {
+    String type = Files.getFileStore(folder.toRealPath()).type();
+    if (!FILE_SYSTEMS_IN_MEMORY.contains(type)) {
+      throw new IOException(
+          "a key is set, and %s is on %s, not in memory, so data could reach a disk in the clear"
+              .formatted(folder, type));
+    }
   }
 
   /** Makes a file that only this user can open, with all its space in place. */
-  public static SharedFile create(Path folder) throws IOException {
-    long id = Primitives.randomLong();
-    Path path = pathOf(folder, id);
-    try (FileChannel file =
-        FileChannel.open(
-            path,
-            Set.of(CREATE_NEW, READ, WRITE),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+  public static synchronized SharedFile create(Path folder) throws IOException {
+    tidy(folder);
+    SharedFile created = createLocked(folder);
+    try {
       // Touching a mapped page that has no space behind it would crash the JVM.
-      ByteBuffer zeros = ByteBuffer.allocate(64 * 1024);
-      while (file.position() < SIZE) {
-        file.write(zeros.clear().limit((int) Math.min(zeros.capacity(), SIZE - file.position())));
+      ByteBuffer chunk = ByteBuffer.allocate(64 * 1024).order(ByteOrder.LITTLE_ENDIAN);
+      while (created.file.position() < PROOF) {
+        int left = (int) (PROOF - created.file.position());
+        created.file.write(chunk.clear().limit(Math.min(chunk.capacity(), left)));
       }
-      SharedFile shared = new SharedFile(path, file, id, Primitives.randomLong(), true);
-      shared.mapping.putLong(PROOF, shared.proof);
-      return shared;
-    } catch (UnsupportedOperationException e) {
-      throw new IOException("files in " + folder + " cannot be made private", e);
+      chunk.clear().putLong(created.proof).flip();
+      while (chunk.hasRemaining()) {
+        created.file.write(chunk);
+      }
+      return created;
     } catch (IOException e) {
-      Files.deleteIfExists(path);
+      created.discard();
       throw e;
     }
   }
 
   /** Maps the file that a peer made, or throws if this process does not see that very file. */
-  public static SharedFile join(Path folder, long id, long proof) throws IOException {
-    Path path = pathOf(folder, id);
-    try (FileChannel file = FileChannel.open(path, READ, WRITE, LinkOption.NOFOLLOW_LINKS)) {
-      if (file.size() != SIZE) {
-        throw new IOException(path + " has another size");
-      }
-      SharedFile shared = new SharedFile(path, file, id, proof, false);
-      if (shared.mapping.getLong(PROOF) != proof) {
+  public static synchronized SharedFile join(Path folder, long id, long proof) throws IOException {
+    tidy(folder);
+    Path path = SharedFolder.pathOf(folder, id);
+    FileChannel file = FileChannel.open(path, READ, WRITE, LinkOption.NOFOLLOW_LINKS);
+    try {
+      FileLock lock = Side.JOINER.tryLock(file);
+      if (lock == null || !holds(file, proof)) {
         throw new IOException(path + " is not the peer's file");
       }
-      shared.mapping.putLong(PROOF, ~proof);
-      return shared;
+      Files.deleteIfExists(path);
+      SharedFile joined = new SharedFile(path, file, lock, id, proof);
+      joined.mapping = new SharedMapping(file, Side.JOINER, lock);
+      joined.mapping.bytes.putLong(PROOF, ~proof);
+      return joined;
+    } catch (IOException e) {
+      file.close();
+      throw e;
     }
   }
 
@@ -96,21 +125,97 @@ public final class SharedFile implements Closeable {
     return proof;
   }
 
-  /** Whether the creator can see what the other side wrote as it joined. */
+  /** Whether this side can see, in its own mapping, what the other wrote as it joined. */
   public boolean isShared() {
-    return mapping.getLong(PROOF) == ~proof;
+    try {
+      if (mapping == null && holds(file, ~proof)) {
+        mapping = new SharedMapping(file, Side.CREATOR, lock);
+      }
+    } catch (IOException closedOrNotMappable) {
+      return false;
+    }
+    return !handedOn && mapping != null && mapping.bytes.getLong(PROOF) == ~proof;
   }
 
+  /** Hands the memory to a link, which releases it when it closes. */
   public Link link(SocketChannel doorbell) {
-    return new SharedMemoryLink(mapping, creator, doorbell);
+    if (!isShared()) {
+      throw new IllegalStateException(path + " is not shared");
+    }
+    handedOn = true;
+    return new SharedMemoryLink(Objects.requireNonNull(mapping), doorbell);
   }
 
+  /** Unlinks the file. One that is shared can still become a {@link #link}; any other is gone. */
   @Override
   public void close() throws IOException {
+    if (!handedOn && !isShared()) {
+      release();
+    }
     Files.deleteIfExists(path);
   }
 
-  private static Path pathOf(Path folder, long id) {
-    return folder.resolve("nuvec-" + HexFormat.of().toHexDigits(id));
+  /** Gives the file up for good, unless a link has it. */
+  public void discard() {
+    if (!handedOn) {
+      release();
+    }
+    Sockets.closeQuietly(this);
+  }
+
+  private void release() {
+    handedOn = true;
+    if (mapping == null) {
+      Sockets.closeQuietly(file);
+    } else {
+      mapping.release();
+    }
+  }
+
+  private static void tidy(Path folder) {
+    SharedFolder.sweep(folder);
+    ReleasedMappings.reclaim(folder);
+  }
+
+  private static SharedFile createLocked(Path folder) throws IOException {
+    while (true) {
+      long id = SharedFolder.newId();
+      Path path = SharedFolder.pathOf(folder, id);
+      FileChannel file = createPrivate(path);
+      try {
+        FileLock lock = Side.CREATOR.tryLock(file);
+        // Until it is locked, another process's sweep takes the file for an abandoned one.
+        if (lock != null && Files.exists(path)) {
+          return new SharedFile(path, file, lock, id, Primitives.randomLong());
+        }
+      } catch (IOException e) {
+        abandon(path, file);
+        throw e;
+      }
+      abandon(path, file);
+    }
+  }
+
+  private static FileChannel createPrivate(Path path) throws IOException {
+    try {
+      return FileChannel.open(
+          path,
+          Set.of(CREATE_NEW, READ, WRITE),
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    } catch (UnsupportedOperationException e) {
+      throw new IOException("files in " + path.getParent() + " cannot be made private", e);
+    }
+  }
+
+  private static void abandon(Path path, FileChannel file) throws IOException {
+    file.close();
+    Files.deleteIfExists(path);
+  }
+
+  private static boolean holds(FileChannel file, long proof) throws IOException {
+    ByteBuffer found = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    return file.size() == SharedMapping.FILE_BYTES
+        && file.read(found, PROOF) == Long.BYTES
+        && found.getLong(0) == proof;
   }
 }

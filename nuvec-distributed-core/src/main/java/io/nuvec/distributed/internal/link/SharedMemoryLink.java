@@ -61,13 +61,16 @@ public final class SharedMemoryLink implements Link {
   /** The size of the memory that a link needs, zeroed. */
   static final int BYTES = FIRST_BLOCK + BLOCKS * BLOCK;
 
-  private final ByteBuffer words;
-  private final Memory memory;
+  private static final ByteBuffer NO_MEMORY = ByteBuffer.allocate(0);
+
   private final SocketChannel doorbell;
   private final ByteBuffer chime = ByteBuffer.allocate(64);
   private final int mine;
   private final int theirs;
   private final BlockStock stock;
+  private @Nullable SharedMapping mapping;
+  private ByteBuffer words;
+  private Memory memory;
   private long returned;
 
   private long published;
@@ -83,9 +86,11 @@ public final class SharedMemoryLink implements Link {
   private int windowEnd;
   private @Nullable IOException end;
 
-  SharedMemoryLink(ByteBuffer shared, boolean firstHalf, SocketChannel doorbell) {
-    words = shared;
-    memory = Memory.wrap(shared);
+  SharedMemoryLink(SharedMapping mapping, SocketChannel doorbell) {
+    boolean firstHalf = mapping.side == SharedMapping.Side.CREATOR;
+    this.mapping = mapping;
+    words = mapping.bytes;
+    memory = Memory.wrap(words);
     this.doorbell = doorbell;
     mine = firstHalf ? 0 : HALF;
     theirs = HALF - mine;
@@ -201,6 +206,14 @@ public final class SharedMemoryLink implements Link {
 
   @Override
   public void close() {
+    SharedMapping held = mapping;
+    if (held != null) {
+      // Whoever keeps a closed group must not keep its memory mapped, nor touch an emptied file.
+      mapping = null;
+      words = NO_MEMORY;
+      memory = Memory.wrap(NO_MEMORY);
+      held.release();
+    }
     Sockets.closeQuietly(doorbell);
   }
 

@@ -45,7 +45,10 @@ final class LinkChoice implements Closeable {
       return;
     }
     try {
-      file = settings.sharedMemory() ? SharedFile.create(SharedFile.defaultFolder()) : null;
+      file =
+          settings.sharedMemory()
+              ? SharedFile.create(SharedFile.folder(settings.key() != null))
+              : null;
     } catch (ClosedByInterruptException e) {
       throw e;
     } catch (IOException e) {
@@ -65,20 +68,22 @@ final class LinkChoice implements Closeable {
       long id = offer.i64();
       long proof = offer.i64();
       try {
-        file = SharedFile.join(SharedFile.defaultFolder(), id, proof);
+        file = SharedFile.join(SharedFile.folder(settings.key() != null), id, proof);
       } catch (IOException e) {
         log.debug("rank {} shares no memory with this one ({})", peer(), e.toString());
       }
     }
-    close();
+    Sockets.closeQuietly(file);
     first.send(new Encoder().flag(file != null).toBytes());
   }
 
   void confirm(Rounds rounds) throws IOException {
     if (offers) {
       boolean joined = rounds.receive(first).flag();
-      close();
-      file = joined && file != null && file.isShared() ? file : null;
+      Sockets.closeQuietly(file);
+      if (!joined || file == null || !file.isShared()) {
+        close();
+      }
       first.send(new Encoder().flag(file != null).toBytes());
     }
   }
@@ -86,7 +91,7 @@ final class LinkChoice implements Closeable {
   /** Turns the connections into links, and closes those that are not needed. */
   List<Link> toLinks(Rounds rounds) throws IOException {
     if (!offers && !rounds.receive(first).flag()) {
-      file = null;
+      close();
     }
     if (file != null) {
       connections.stream().skip(1).forEach(Connection::close);
@@ -96,9 +101,12 @@ final class LinkChoice implements Closeable {
     return connections.stream().map(used -> used.toLink(encrypt)).toList();
   }
 
-  /** Unlinks the file, if there is one. */
+  /** Gives up the file, unless a link has it. */
   @Override
   public void close() {
-    Sockets.closeQuietly(file);
+    if (file != null) {
+      file.discard();
+      file = null;
+    }
   }
 }

@@ -1,14 +1,28 @@
 package io.nuvec.distributed.internal.link;
 
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.support.Child;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class SharedFileTest {
@@ -46,6 +60,83 @@ class SharedFileTest {
       assertThatIOException()
           .isThrownBy(() -> SharedFile.join(folder, created.id(), created.proof() + 1));
       assertThat(onlyFile()).hasBinaryContent(before);
+    }
+  }
+
+  @Test
+  void theFileOfAKilledCreatorGoesAtTheNextFormingAndThatOfALiveOneStays() throws Exception {
+    try (Child creator = Child.start(Child.java(Creator.class, folder.toString()), Map.of())) {
+      creator.awaitLine("created", Duration.ofSeconds(60));
+      SharedFile.create(folder).close();
+      assertThat(folder).isNotEmptyDirectory();
+    }
+
+    SharedFile.create(folder).close();
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void aFileOfVersionOneGoesOnlyWhenItIsOldAndOtherFilesStay() throws IOException {
+    Path young = Files.createFile(folder.resolve("nuvec-0000000000000001"));
+    Path old = Files.createFile(folder.resolve("nuvec-0000000000000002"));
+    Path unrelated = Files.createFile(folder.resolve("nuvec-notes"));
+    Files.setLastModifiedTime(old, FileTime.fromMillis(0));
+    Files.setLastModifiedTime(unrelated, FileTime.fromMillis(0));
+
+    SharedFile.create(folder).close();
+
+    assertThat(old).doesNotExist();
+    assertThat(List.of(young, unrelated)).allMatch(Files::exists);
+  }
+
+  @Test
+  void theSideThatFinishesLastEmptiesTheFile() throws IOException {
+    SharedFile created = SharedFile.create(folder);
+    Path secondName = Files.createLink(otherHost.resolve("kept"), onlyFile());
+    SharedFile joined = SharedFile.join(folder, created.id(), created.proof());
+    Link reader = joined.link(SocketChannel.open());
+    Link writer = created.link(SocketChannel.open());
+
+    writer.write(Memory.allocate(1000), 0, 1000);
+    writer.flush();
+    writer.close();
+    assertThat(reader.read(Memory.allocate(1000), 0, 1000)).isEqualTo(1000);
+
+    reader.close();
+    assertThat(secondName).isEmptyFile();
+  }
+
+  @Test
+  void aFileIsNeverEmptiedUnderAPeerThatTakesNoLock() throws IOException {
+    SharedFile created = SharedFile.create(folder);
+    try (FileChannel peer = FileChannel.open(onlyFile(), READ, WRITE)) {
+      ByteBuffer answer = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      peer.write(answer.putLong(0, ~created.proof()), SharedMemoryLink.BYTES);
+
+      created.link(SocketChannel.open()).close();
+
+      assertThat(peer.size()).isEqualTo(SharedMapping.FILE_BYTES);
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aKeyAllowsOnlyAFolderInMemory() throws IOException {
+    assertThat(SharedFile.folder(/* confidential= */ true)).isEqualTo(Path.of("/dev/shm"));
+    assertThatIOException()
+        .isThrownBy(() -> SharedFile.requireInMemory(Path.of("/proc")))
+        .withMessageContaining("is on proc, not in memory");
+  }
+
+  /** Makes a file, and waits to be killed. */
+  static final class Creator {
+    private Creator() {}
+
+    public static void main(String[] arguments) throws IOException {
+      try (SharedFile file = SharedFile.create(Path.of(arguments[0]))) {
+        System.out.println("created " + file.id());
+        System.in.readAllBytes();
+      }
     }
   }
 
