@@ -1,14 +1,17 @@
 package io.nuvec.distributed.cli;
 
+import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.AddressException;
+import io.nuvec.distributed.internal.control.Addresses;
+import io.nuvec.distributed.internal.control.ListenAddresses;
+import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.Socket;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Checks that this rank could listen where it must, and can name whom it dials. Dials nobody. */
 final class AddressCheck {
@@ -23,97 +26,89 @@ final class AddressCheck {
   }
 
   void check(RingLayout ring) {
-    boolean listensOnLoopback = false;
-    boolean dialsBeyondLoopback = false;
+    List<InetAddress> own = new ArrayList<>();
+    List<InetAddress> dialled = new ArrayList<>();
     for (int rank = 0; rank < ring.size(); rank++) {
-      for (HostPort address : ring.hosts().get(rank)) {
-        if (rank == ring.rank()) {
-          listensOnLoopback |=
-              checkOwn(rank, address).filter(InetAddress::isLoopbackAddress).isPresent();
-        } else if (rank == ring.right()) {
-          dialsBeyondLoopback |=
-              checkDialled(rank, address).filter(ip -> !ip.isLoopbackAddress()).isPresent();
-        } else {
+      if (rank == ring.rank()) {
+        ListenAddresses.of(ring).forEach(address -> own.addAll(checkOwn(ring.rank(), address)));
+      } else if (rank == ring.right()) {
+        ring.hosts().get(rank).forEach(one -> dialled.addAll(checkDialled(ring.right(), one)));
+      } else {
+        for (HostPort address : ring.hosts().get(rank)) {
           table.add(rank, address, address.isPlaceholder() ? "placeholder" : "not checked");
         }
       }
     }
-    if (listensOnLoopback && dialsBeyondLoopback) {
-      warnOfLoopback(ring.hosts().get(ring.rank()));
+    if (!own.isEmpty() && isLoopback(own) && !isLoopback(dialled)) {
+      report.warn(
+          "this rank listens on loopback, at %s, which other machines cannot reach. Give its network address."
+              .formatted(ring.listenAddresses()));
     }
   }
 
   void check(JacclLayout jaccl) {
     if (jaccl.rank() == 0) {
-      checkOwn(0, jaccl.coordinator());
+      checkOwn(0, ListenAddresses.ofCoordinator(jaccl.coordinator()));
     } else {
       checkDialled(0, jaccl.coordinator());
     }
   }
 
-  private Optional<InetAddress> checkOwn(int rank, HostPort address) {
-    Optional<InetAddress> resolved = resolve(address);
-    String prefix = "rank " + rank + " cannot listen on " + address;
-    if (resolved.isEmpty()) {
+  /** Returns the addresses that the rank would listen on. */
+  private List<InetAddress> checkOwn(int rank, HostPort address) {
+    String what = "rank " + rank + " cannot listen on " + address;
+    List<InetAddress> local;
+    try {
+      local = ListenAddresses.localAddresses(address);
+    } catch (AddressException e) {
+      table.add(rank, address, e.isPermanent() ? "not usable" : "not local");
+      report.problem(e.explain(what));
+      return List.of();
+    } catch (IOException e) {
       table.add(rank, address, "does not resolve");
       report.problem(
-          prefix
-              + ": the name does not resolve. Add it to DNS or /etc/hosts, or give an IP address.");
-    } else if (bindFailure(resolved.get(), 0).isPresent()) {
-      table.add(rank, address, "not local");
-      report.problem(
-          "%s: %s is not an address of this machine. Check the rank, or write 0.0.0.0 as its host on this rank alone."
-              .formatted(prefix, resolved.get().getHostAddress()));
-    } else {
-      Optional<String> failure = bindFailure(resolved.get(), address.port());
-      table.add(rank, address, failure.isEmpty() ? "local, free" : "local, not free");
-      failure.ifPresent(
-          why ->
-              report.problem(
-                  "%s (%s). Stop the process that has the port, or choose another above 1023."
-                      .formatted(prefix, why)));
-      if (!hasKey && !resolved.get().isLoopbackAddress()) {
-        report.warn(
-            "without a key, anyone who can reach %s can join the group. Set NUVEC_DISTRIBUTED_KEY alike on every rank."
-                .formatted(address));
-      }
+          "%s: %s. Add it to DNS or /etc/hosts, or give an IP address."
+              .formatted(what, Sockets.reason(e)));
+      return List.of();
     }
-    return resolved;
-  }
-
-  private Optional<InetAddress> checkDialled(int rank, HostPort address) {
-    Optional<InetAddress> resolved = resolve(address);
-    table.add(
-        rank,
-        address,
-        resolved.map(ip -> "resolves to " + ip.getHostAddress()).orElse("does not resolve"));
-    if (resolved.isEmpty()) {
+    List<InetAddress> taken =
+        local.stream()
+            .filter(one -> FreePorts.whyNotFree(one, address.port()).isPresent())
+            .toList();
+    table.add(rank, address, taken.isEmpty() ? "local, free" : "local, not free");
+    taken.forEach(one -> report.problem(ListenAddresses.portIsTaken(address, one).explain(what)));
+    if (!hasKey && !isLoopback(local)) {
       report.warn(
-          "the name in rank %s's address, %s, does not resolve. Forming waits for it; if that rank is up, check the name."
-              .formatted(rank, address));
+          "without a key, anyone who can reach %s can join the group. Set NUVEC_DISTRIBUTED_KEY alike on every rank."
+              .formatted(address));
     }
-    return resolved;
+    return local;
   }
 
-  private void warnOfLoopback(List<HostPort> own) {
-    report.warn(
-        ("this rank listens on loopback, at %s, which other machines cannot reach. Give its network"
-                + " address, and check /etc/hosts for a line such as 127.0.1.1.")
-            .formatted(own));
-  }
-
-  private static Optional<InetAddress> resolve(HostPort address) {
-    return Optional.ofNullable(new InetSocketAddress(address.host(), address.port()).getAddress());
-  }
-
-  /** Binds without listening, so that a neighbour that is dialling already is not misled. */
-  private static Optional<String> bindFailure(InetAddress address, int port) {
-    try (Socket socket = new Socket()) {
-      socket.setReuseAddress(true);
-      socket.bind(new InetSocketAddress(address, port));
-      return Optional.empty();
+  /** Returns the addresses that the rank would dial. */
+  private List<InetAddress> checkDialled(int rank, HostPort address) {
+    try {
+      List<InetAddress> resolved = Addresses.resolve(address.host());
+      if (!Addresses.anyHasRoute(resolved)) {
+        report.warn(
+            "this machine has no route to rank %d at %s. Forming waits for one; check the address and the interfaces."
+                .formatted(rank, Addresses.describe(resolved)));
+      }
+      table.add(rank, address, "resolves to " + Addresses.describe(resolved));
+      return resolved;
+    } catch (AddressException e) {
+      table.add(rank, address, "not usable");
+      report.problem(e.explain("this rank cannot dial rank " + rank + " at " + address));
     } catch (IOException e) {
-      return Optional.of(String.valueOf(e.getMessage()));
+      table.add(rank, address, "does not resolve");
+      report.warn(
+          "in rank %d's address, %s, %s. Forming waits for it; if that rank is up, check the name."
+              .formatted(rank, address, Sockets.reason(e)));
     }
+    return List.of();
+  }
+
+  private static boolean isLoopback(List<InetAddress> addresses) {
+    return addresses.stream().allMatch(InetAddress::isLoopbackAddress);
   }
 }

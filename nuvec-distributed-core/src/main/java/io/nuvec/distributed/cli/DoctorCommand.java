@@ -1,14 +1,12 @@
 package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
-import io.nuvec.distributed.registry.Distributed;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -64,6 +62,7 @@ final class DoctorCommand implements Callable<Integer> {
       table.add(
           chosen.backend().name().toLowerCase(Locale.ROOT), layout.rank(), layout.size(), cabling);
       report.note(chosen.reason());
+      chosen.warnings().forEach(report::warn);
       if (layout.size() > 1) {
         checkLayout(layout, configuration.settings().key() != null);
       }
@@ -86,9 +85,7 @@ final class DoctorCommand implements Callable<Integer> {
       RdmaCheck.checkCables(jaccl, report);
     }
     if (connect && report.isOk()) {
-      try (Group group = Distributed.connect(GroupConfig.fromEnvironment())) {
-        LinkCheck.run(group, report);
-      }
+      LinkCheck.run(GroupConfig.fromEnvironment(), report);
     }
   }
 }

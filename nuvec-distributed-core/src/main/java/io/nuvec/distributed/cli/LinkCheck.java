@@ -1,15 +1,24 @@
 package io.nuvec.distributed.cli;
 
+import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.DType;
+import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.registry.Distributed;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 
-/** Measures each link of a formed group by ping-pong, one pair of ranks at a time. */
+/**
+ * Measures each link by ping-pong, one pair of ranks at a time, and names the one that fails. Ranks
+ * of earlier releases make the same calls, so their order and sizes cannot change.
+ */
 final class LinkCheck {
   private static final int SMALL_BYTES = 8;
   private static final int LARGE_BYTES = 4 << 20;
@@ -21,26 +30,75 @@ final class LinkCheck {
   private static final int MOST_RANKS_IN_A_MESH = 16;
 
   private final Group group;
+  private final Report report;
   private final Report.Table table;
+  private final Duration patience;
   private final TypedBuffer message = TypedBuffer.allocate(DType.INT8, LARGE_BYTES);
+  private final List<Long> trips = new ArrayList<>();
+  private boolean sendingLarge;
 
-  private LinkCheck(Group group, Report report) {
+  private LinkCheck(Group group, Report report, Duration patience) {
     this.group = group;
+    this.report = report;
+    this.patience = patience;
     table = report.table("links", "peer", "transport", "latencyMicros", "megabytesPerSecond");
   }
 
-  static void run(Group group, Report report) {
-    GroupHealth health = group.health();
-    report.note("The group formed: " + health.details() + ".");
-    LinkCheck check = new LinkCheck(group, report);
+  /** Forms the group, which may throw, and reports what its links do. */
+  static void run(GroupConfig config, Report report) {
+    // No rank computes here, so a wait this long is a fault, even one that the wire cannot detect.
+    Duration patience =
+        Collections.min(
+            List.of(config.callTimeout(), config.timeout().multipliedBy(2).plusSeconds(2)));
+    try (Group group = Distributed.connect(config.toBuilder().callTimeout(patience).build())) {
+      describe(group.health().details(), report);
+      new LinkCheck(group, report, patience).checkEveryPair();
+    }
+  }
+
+  private static void describe(Map<String, String> details, Report report) {
+    String version = details.get("wire-version");
+    report.table("group", "wire", "wireVersion").add(details.get("wire"), version);
+    report.note("The group formed: " + details + ".");
+    if ("1".equals(version)) {
+      report.warn(
+          "the group speaks wire version 1, so a data link that is cut, or that a NAT forgets while"
+              + " it is idle, is found only after call-timeout. Run this release on every rank.");
+    }
+  }
+
+  private void checkEveryPair() {
+    List<GroupHealth.Peer> peers = group.health().peers();
     int size = group.size();
     for (int low = 0; low < size; low++) {
       for (int high = low + 1; high < size; high++) {
-        if (size <= MOST_RANKS_IN_A_MESH || high - low == 1 || high - low == size - 1) {
-          check.takeTurn(low, high, health.peers());
+        try {
+          if (size <= MOST_RANKS_IN_A_MESH || high - low == 1 || high - low == size - 1) {
+            takeTurn(low, high, peers);
+          }
+        } catch (DistributedException e) {
+          report.problem(diagnose(low, high, e));
+          return;
         }
       }
     }
+  }
+
+  private String diagnose(int low, int high, DistributedException failure) {
+    String cause =
+        failure instanceof CallTimeoutException
+            ? "nothing arrived for " + Deadline.describe(patience)
+            : String.valueOf(failure.getMessage());
+    String link = "the link between rank %d and rank %d".formatted(low, high);
+    // One end can count a trip whose answer then never leaves its socket.
+    if (sendingLarge && trips.size() <= 1) {
+      return ("on %s, small messages pass and large ones do not (%s). Most likely the path drops"
+              + " packets as large as the hosts' MTU: lower that, or let ICMP through.")
+          .formatted(link, cause);
+    }
+    return ("the check of %s did not finish (%s). Read the other ranks' reports, and look for a"
+            + " firewall, NAT or proxy that ends or drops connections.")
+        .formatted(link, cause);
   }
 
   private void takeTurn(int low, int high, List<GroupHealth.Peer> peers) {
@@ -57,14 +115,16 @@ final class LinkCheck {
       return;
     }
     double latencyMicros = oneWayNanos(peer.rank(), SMALL_BYTES) / 1e3;
+    sendingLarge = true;
     double megabytesPerSecond = LARGE_BYTES * 1e3 / oneWayNanos(peer.rank(), LARGE_BYTES);
+    sendingLarge = false;
     table.add(peer.rank(), peer.transport(), tenths(latencyMicros), tenths(megabytesPerSecond));
   }
 
   /** Half the median round trip. The lower rank keeps the time, and marks its last message. */
   private double oneWayNanos(int peer, int bytes) {
     TypedBuffer ball = message.slice(0, bytes);
-    List<Long> trips = new ArrayList<>();
+    trips.clear();
     long end = System.nanoTime() + EACH_SIZE.toNanos();
     do {
       long start = System.nanoTime();

@@ -131,7 +131,7 @@ final class Cluster implements AutoCloseable {
   /** Every rank comes up without one failed forming, and its calls give the right results. */
   void awaitWorkingAtFirstAttempt() {
     await("UP", ranks());
-    assertThat(work()).as(this::tails).isOne();
+    assertThat(workBriefly()).as(this::tails).isOne();
     ranks()
         .forEach(rank -> assertThat(child(rank).output()).doesNotContain(Event.marker("REFUSED")));
   }
@@ -199,6 +199,18 @@ final class Cluster implements AutoCloseable {
   long work() {
     order("work", ranks());
     return generationOf(await("WORKING", ranks()));
+  }
+
+  /** As {@link #work}, but the ranks stop after a few calls. They must have been idle. */
+  long workBriefly() {
+    order("work-briefly", ranks());
+    return generationOf(await("WORKING", ranks()));
+  }
+
+  /** Has all ranks make one checked sum, and returns their one generation. */
+  long sum(int bytes) {
+    order("sum " + bytes, ranks());
+    return generationOf(await("PASSED", ranks()));
   }
 
   List<Event> await(String kind, List<Integer> ranks) {

@@ -23,7 +23,6 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Worker {
   private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-  private static final long REST_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
   private static final int CALLS_BEFORE_REPORT = 8;
 
   private final BlockingQueue<String> orders = new LinkedBlockingQueue<>();
@@ -32,7 +31,9 @@ public final class Worker {
   private volatile Group group;
   private long finished;
   private boolean working;
+  private boolean stopsAtReport;
   private int untilReport;
+  private Duration rest = Duration.ofMillis(5);
 
   private Worker() {}
 
@@ -58,6 +59,7 @@ public final class Worker {
       }
       finished = 0;
       working = false;
+      print("WIRE", -1, group.health().details().toString());
       print("UP", -1, group.health().peers().stream().map(p -> p.transport()).toList().toString());
       DistributedException cause = serve();
       Thread.interrupted();
@@ -74,7 +76,7 @@ public final class Worker {
         } else if (working) {
           call();
           // Leaves the other processes some time, and lets a fault find this one between calls.
-          LockSupport.parkNanos(finished % 4 == 0 ? REST_NANOS : 0);
+          LockSupport.parkNanos(finished % 4 == 0 ? rest.toNanos() : 0);
         }
       }
       return group.health().cause().orElseThrow();
@@ -85,9 +87,16 @@ public final class Worker {
 
   private void obey(String[] order) {
     switch (order[0]) {
-      case "work" -> {
+      case "work", "work-briefly" -> {
         working = true;
+        stopsAtReport = order[0].equals("work-briefly");
         untilReport = CALLS_BEFORE_REPORT;
+      }
+      case "rest" -> rest = Duration.ofMillis(Long.parseLong(order[1]));
+      case "sum" -> sum(Integer.parseInt(order[1]));
+      case "sum-and-close" -> {
+        sum(Integer.parseInt(order[1]));
+        group.close();
       }
       case "barrier" -> {
         print("CALLING", -1, "");
@@ -106,14 +115,25 @@ public final class Worker {
   }
 
   private void call() {
-    if (!workload.call(group, finished)) {
+    count(workload.call(group, finished));
+    if (--untilReport == 0) {
+      working = !stopsAtReport;
+      print("WORKING", -1, "");
+    }
+  }
+
+  private void sum(int bytes) {
+    print("CALLING", -1, "");
+    count(Workload.sum(group, bytes / Integer.BYTES));
+    print("PASSED", -1, "");
+  }
+
+  private void count(boolean resultIsRight) {
+    if (!resultIsRight) {
       print("WRONG", -1, "");
       Runtime.getRuntime().halt(1);
     }
     finished++;
-    if (--untilReport == 0) {
-      print("WORKING", -1, "");
-    }
   }
 
   /** Some orders act on a call in progress, so this thread carries them out. */

@@ -4,6 +4,7 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 
@@ -50,6 +51,14 @@ final class Workload {
         yield holds(out, i -> sum(salt, size, i));
       }
     };
+  }
+
+  /** Makes one sum in place, and says whether its result was right. */
+  static boolean sum(Group group, int count) {
+    int[] data = new int[count];
+    Arrays.setAll(data, i -> value(count, group.rank(), i));
+    group.allSum(data);
+    return holds(TypedBuffer.of(data), i -> sum(count, group.size(), i));
   }
 
   private static int value(int salt, int rank, int index) {

@@ -10,6 +10,7 @@ import java.net.StandardProtocolFamily;
 import java.net.UnknownHostException;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -46,12 +47,12 @@ public final class Addresses {
     return addresses;
   }
 
-  public static boolean isLiteral(String host) {
+  static boolean isLiteral(String host) {
     return LITERAL.matcher(host).matches();
   }
 
   /** Whether a socket can be bound to it. */
-  public static boolean isLocal(InetAddress address) throws IOException {
+  static boolean isLocal(InetAddress address) throws IOException {
     try (SocketChannel probe = SocketChannel.open()) {
       requireUsable(address);
       probe.bind(new InetSocketAddress(address, 0));
@@ -61,15 +62,18 @@ public final class Addresses {
     }
   }
 
-  /** Whether this machine would know where to send a packet for it. */
-  public static boolean hasRoute(InetAddress address) throws IOException {
-    try (DatagramChannel probe = DatagramChannel.open()) {
-      try {
-        return probe.connect(new InetSocketAddress(address, ANY_PORT)).isConnected();
-      } catch (SocketException | IllegalArgumentException e) {
-        return false;
+  /** Whether this machine would know where to send a packet for one of them. */
+  public static boolean anyHasRoute(List<InetAddress> addresses) throws IOException {
+    for (InetAddress address : addresses) {
+      DatagramChannel probe = DatagramChannel.open();
+      try (probe) {
+        probe.connect(new InetSocketAddress(address, ANY_PORT));
+        return true;
+      } catch (SocketException | UnsupportedAddressTypeException noRoute) {
+        // The next may have one.
       }
     }
+    return false;
   }
 
   public static String describe(List<InetAddress> addresses) {
@@ -92,7 +96,7 @@ public final class Addresses {
               "it is an IPv6 address, and this machine has no IPv6", "Give an IPv4 address");
     }
     // Some systems choose an interface by themselves.
-    if (ipv6.isLinkLocalAddress() && ipv6.getScopeId() == 0 && !hasRoute(ipv6)) {
+    if (ipv6.isLinkLocalAddress() && ipv6.getScopeId() == 0 && !anyHasRoute(List.of(ipv6))) {
       throw AddressException.permanent(
           "a link-local address needs a scope",
           "Add the interface of this machine that leads there, as in [fe80::1%eth0]:32323");
