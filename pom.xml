@@ -201,10 +201,45 @@
         <google-java-format.version>1.30.0</google-java-format.version>
       </properties>
     </profile>
+    <!-- The linters use the compiler's insides, which change with each JDK. -->
+    <profile>
+      <id>too-new-to-lint</id>
+      <activation>
+        <jdk>[26,)</jdk>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.3</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <alwaysFail>
+                      <level>WARN</level>
+                      <message>Spotless, Error Prone and NullAway are skipped: they run on JDK 17 to 25, and this is ${java.version}. The tests still run.</message>
+                    </alwaysFail>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- On unless -Dquick: Spotless and Error Prone on all code, NullAway on the source. -->
     <profile>
       <id>lint</id>
       <activation>
+        <jdk>[17,26)</jdk>
         <property>
           <name>!quick</name>
         </property>
