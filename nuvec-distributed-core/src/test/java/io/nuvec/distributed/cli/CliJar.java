@@ -1,6 +1,7 @@
 package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Prerequisites;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,9 @@ final class CliJar {
   }
 
   static List<String> command(String... arguments) {
+    if (List.of(arguments).contains("launch")) {
+      Prerequisites.requireUnix("launch, which needs /bin/sh and process groups");
+    }
     List<String> command = Child.java("-jar", path());
     command.addAll(List.of(arguments));
     return command;

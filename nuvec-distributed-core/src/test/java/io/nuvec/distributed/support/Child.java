@@ -96,6 +96,7 @@ public final class Child implements AutoCloseable {
 
   /** Sends a signal by name, such as {@code STOP}. */
   public void signal(String name) throws IOException, InterruptedException {
+    Prerequisites.requireUnix("signals");
     Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start();
     assertThat(kill.waitFor()).as("kill -%s", name).isZero();
   }

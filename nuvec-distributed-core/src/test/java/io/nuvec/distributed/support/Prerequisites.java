@@ -3,6 +3,8 @@ package io.nuvec.distributed.support;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import org.junit.jupiter.api.condition.OS;
+
 /** Decides whether a test that needs more than a JDK runs, skips or fails. */
 public final class Prerequisites {
   private Prerequisites() {}
@@ -22,5 +24,10 @@ public final class Prerequisites {
   /** Skips outside CI a test that needs root, much memory, much time or extra programs. */
   public static void requireCi(String needs) {
     assumeTrue(isCi(), "runs only under .ci/run: needs " + needs);
+  }
+
+  /** Skips on Windows a test that needs what only Linux, macOS and their like have. */
+  public static void requireUnix(String needs) {
+    assumeTrue(!OS.WINDOWS.isCurrentOs(), "does not run on Windows: needs " + needs);
   }
 }

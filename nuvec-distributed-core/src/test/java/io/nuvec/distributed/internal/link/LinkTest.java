@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.internal.noise.CipherState;
 import io.nuvec.distributed.internal.noise.Ciphers;
 import io.nuvec.distributed.support.Flow;
+import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -138,6 +139,7 @@ class LinkTest {
 
   private void link(String transport) throws IOException {
     if (transport.equals("shm")) {
+      Prerequisites.requireUnix("files that only their owner can open");
       try (SharedFile created = SharedFile.create(folder);
           SharedFile joined = SharedFile.join(folder, created.id(), created.proof())) {
         near = created.link(nearSocket);

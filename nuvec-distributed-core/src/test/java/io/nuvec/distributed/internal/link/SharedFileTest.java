@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -28,6 +30,11 @@ import org.junit.jupiter.api.io.TempDir;
 class SharedFileTest {
   @TempDir Path folder;
   @TempDir Path otherHost;
+
+  @BeforeEach
+  void requirePrivateFiles() {
+    Prerequisites.requireUnix("files that only their owner can open");
+  }
 
   @Test
   void isPrivateAndGoneOnceBothHaveIt() throws IOException {

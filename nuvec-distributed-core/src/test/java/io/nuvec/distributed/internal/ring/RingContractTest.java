@@ -4,6 +4,7 @@ import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.support.GroupContract;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Rings;
 import java.util.List;
 import java.util.function.Supplier;
@@ -24,6 +25,9 @@ class RingContractTest {
 
     @Override
     protected List<FormedGroup> form() {
+      if (transport.equals("shm")) {
+        Prerequisites.requireUnix("files that only their owner can open");
+      }
       return forming.get();
     }
 
