@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 /** The ranks that one launch started: decides when they stop, and with which exit status. */
 final class Job implements AutoCloseable {
   private static final int SIGNALLED = 128;
+  private static final int SIGPIPE = 13;
 
   /** Lets the other ranks report a failure in their own words before they are stopped. */
   private static final Duration LINGER = Duration.ofSeconds(1);
@@ -47,8 +48,9 @@ final class Job implements AutoCloseable {
     Process process = tree.root();
     ranks.add(tree);
     running++;
-    relays.add(OutputRelay.start(process.getInputStream(), System.out, prefix));
-    relays.add(OutputRelay.start(process.getErrorStream(), System.err, prefix));
+    Runnable outputLost = () -> events.add(this::onOutputLost);
+    relays.add(OutputRelay.start(process.getInputStream(), System.out, prefix, outputLost));
+    relays.add(OutputRelay.start(process.getErrorStream(), System.err, prefix, outputLost));
     var unused =
         process.onExit().thenRun(() -> events.add(() -> onExit(rank, process.exitValue())));
     if (keepGoing) {
@@ -102,6 +104,14 @@ final class Job implements AutoCloseable {
       stop(name);
     } else if (name.equals("INT")) {
       kill();
+    }
+  }
+
+  /** As in {@code launch ... | head}, where a program that wrote to the pipe itself would end. */
+  private void onOutputLost() {
+    if (!stopping) {
+      say("the output can no longer be written, so the ranks are stopped");
+      onStopSignal("TERM", SIGPIPE);
     }
   }
 

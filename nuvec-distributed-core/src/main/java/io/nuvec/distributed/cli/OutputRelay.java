@@ -6,35 +6,50 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Copies a rank's output line by line, so that ranks never mix within one. Bytes stay as they are.
+ * Copies a rank's output line by line, so that ranks never mix within one. A line with a carriage
+ * return in it, such as a progress bar, is passed on as it comes. Bytes stay as they are.
  */
 final class OutputRelay {
   private static final int LONGEST_LINE = 1 << 20;
   private static final int QUIET_MILLIS = 500;
 
-  // One lock for both streams, which usually end on the same terminal or in the same file.
+  // One lock for both streams, which usually end on the same terminal or in the same file. It
+  // guards the state of every relay's line, since one relay may end another's.
   private static final Object WRITING = new Object();
+
+  /** The relay whose progress bar is the last thing written, if one is. */
+  private static @Nullable OutputRelay drawing;
 
   private final InputStream from;
   private final PrintStream to;
   private final byte[] prefix;
+  private final Runnable onWriteFailure;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
-  private final ByteArrayOutputStream wholeLines = new ByteArrayOutputStream();
+  private final ByteArrayOutputStream ready = new ByteArrayOutputStream();
   private final Thread thread = new Thread(this::copy, "launch-output");
+  private int previous = '\n';
+  private boolean isRedrawn;
+  private boolean wasEndedByAnother;
 
   /** When the read in progress began, or 0 outside one. */
   private volatile long readingSince;
 
-  private OutputRelay(InputStream from, PrintStream to, String prefix) {
+  private OutputRelay(InputStream from, PrintStream to, String prefix, Runnable onWriteFailure) {
+    this.onWriteFailure = onWriteFailure;
     this.from = from;
     this.to = to;
     this.prefix = prefix.getBytes(UTF_8);
   }
 
-  static OutputRelay start(InputStream from, PrintStream to, String prefix) {
-    OutputRelay relay = new OutputRelay(from, to, prefix);
+  /**
+   * @param onWriteFailure runs whenever output is lost, as when the reader of a pipe has gone
+   */
+  static OutputRelay start(
+      InputStream from, PrintStream to, String prefix, Runnable onWriteFailure) {
+    OutputRelay relay = new OutputRelay(from, to, prefix, onWriteFailure);
     relay.thread.setDaemon(true);
     relay.thread.start();
     return relay;
@@ -56,21 +71,18 @@ final class OutputRelay {
   private void copy() {
     byte[] chunk = new byte[8192];
     for (int count = read(chunk); count >= 0; count = read(chunk)) {
-      for (int i = 0; i < count; i++) {
-        if (chunk[i] == '\n') {
-          endLine();
-          continue;
+      synchronized (WRITING) {
+        for (int i = 0; i < count; i++) {
+          take(chunk[i]);
         }
-        line.write(chunk[i]);
-        if (line.size() == LONGEST_LINE) {
-          endLine();
-        }
+        writeWhatIsReady();
       }
-      writeWholeLines();
     }
-    if (line.size() > 0) {
-      endLine();
-      writeWholeLines();
+    synchronized (WRITING) {
+      if (previous != '\n') {
+        take('\n');
+        writeWhatIsReady();
+      }
     }
   }
 
@@ -85,19 +97,55 @@ final class OutputRelay {
     }
   }
 
-  private void endLine() {
-    wholeLines.writeBytes(prefix);
-    wholeLines.writeBytes(line.toByteArray());
-    wholeLines.write('\n');
+  private void take(int next) {
+    boolean alreadyEnded = wasEndedByAnother && next == '\n';
+    wasEndedByAnother = false;
+    if (alreadyEnded) {
+      return;
+    }
+    if (previous == '\n' || (previous == '\r' && next != '\r' && next != '\n')) {
+      line.writeBytes(prefix);
+    }
+    line.write(next);
+    previous = next;
+    isRedrawn = next == '\r' || (isRedrawn && next != '\n');
+    if (next == '\n') {
+      releaseLine();
+    } else if (line.size() >= prefix.length + LONGEST_LINE) {
+      take('\n');
+    }
+  }
+
+  private void releaseLine() {
+    ready.writeBytes(line.toByteArray());
     line.reset();
   }
 
   /** Lines that a rank wrote together stay together. */
-  private void writeWholeLines() {
-    synchronized (WRITING) {
-      to.write(wholeLines.toByteArray(), 0, wholeLines.size());
-      to.flush();
+  private void writeWhatIsReady() {
+    if (isRedrawn) {
+      releaseLine();
     }
-    wholeLines.reset();
+    if (ready.size() == 0) {
+      return;
+    }
+    if (drawing != null && drawing != this) {
+      drawing.endProgressBar();
+    }
+    drawing = isRedrawn ? this : null;
+    to.write(ready.toByteArray(), 0, ready.size());
+    ready.reset();
+    // This also flushes.
+    if (to.checkError()) {
+      onWriteFailure.run();
+    }
+  }
+
+  private void endProgressBar() {
+    to.write('\n');
+    to.flush();
+    previous = '\n';
+    isRedrawn = false;
+    wasEndedByAnother = true;
   }
 }

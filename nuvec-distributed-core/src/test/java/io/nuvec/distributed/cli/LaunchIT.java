@@ -1,16 +1,19 @@
 package io.nuvec.distributed.cli;
 
 import static io.nuvec.distributed.cli.CliJar.LIMIT;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.support.Child;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class LaunchIT {
   /** Leaves a grandchild whose parent is gone, which no walk of descendants would find. */
@@ -97,6 +100,55 @@ class LaunchIT {
 
       assertThat(launch.awaitExit(LIMIT)).isEqualTo(137);
       assertNothingIsLeft(launch);
+    }
+  }
+
+  @Test
+  void showsAProgressBarAtOnceAndNeverInAnotherRanksLine(@TempDir Path folder) throws Exception {
+    String script =
+        """
+        if [ $MLX_RANK = 0 ]; then printf '\\r10%%\\r50%%'; read s; echo; printf 'end\\r\\n'
+        else until [ -e "$0" ]; do sleep 0.1; done; echo other; fi
+        """;
+    Path go = folder.resolve("go");
+    Path output = folder.resolve("output");
+    Process launch =
+        new ProcessBuilder(
+                CliJar.command("launch", "-n", "2", "--", "sh", "-c", script, go.toString()))
+            .redirectOutput(output.toFile())
+            .start();
+    try {
+      await().atMost(LIMIT).until(() -> Files.readString(output).endsWith("[0] 50%"));
+      Files.createFile(go);
+      await().atMost(LIMIT).until(() -> Files.readString(output).endsWith("other\n"));
+      launch.getOutputStream().close();
+
+      assertThat(launch.waitFor(LIMIT.toSeconds(), SECONDS)).isTrue();
+      assertThat(Files.readString(output))
+          .isEqualTo("[0] \r[0] 10%\r[0] 50%\n[1] other\n[0] end\r\n");
+    } finally {
+      launch.destroyForcibly();
+    }
+  }
+
+  @Test
+  void endsTheRanksWhenNobodyReadsTheOutput() throws Exception {
+    List<String> command =
+        new ArrayList<>(List.of("sh", "-c", "(\"$@\"; echo status $? >&2) | head -2", "sh"));
+    command.addAll(
+        CliJar.command(
+            "launch",
+            "-n",
+            "2",
+            "--",
+            "sh",
+            "-c",
+            "echo pid $$ >&2; while :; do echo more; sleep 0.1; done"));
+    try (Child pipeline = Child.start(command, Map.of())) {
+      assertThat(pipeline.awaitExit(LIMIT)).isZero();
+
+      assertThat(pipeline.output()).contains("can no longer be written", "status 141");
+      assertNothingIsLeft(pipeline);
     }
   }
 
