@@ -66,10 +66,14 @@ final class AddressParser {
   }
 
   /** Reads {@code host} or {@code host:port}. Without a port, the result has port 0. */
+  static HostPort withOptionalPort(String text, Location location) {
+    return hasPort(text) || text.contains("://")
+        ? parse(text, location)
+        : new HostPort(host(text, location), 0);
+  }
+
   static HostPort withOptionalPort(SettingValue value) {
-    return hasPort(value.text()) || value.text().contains("://")
-        ? parse(value.text(), Location.whole(value))
-        : new HostPort(host(value.text(), Location.whole(value)), 0);
+    return withOptionalPort(value.text(), Location.whole(value));
   }
 
   /** Whether a port follows the host, as opposed to the colons of a bare IPv6 address. */

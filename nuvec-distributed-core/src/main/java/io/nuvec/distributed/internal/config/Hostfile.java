@@ -4,14 +4,16 @@ import io.nuvec.distributed.internal.config.RingHosts.Entry;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads a hostfile: MLX's lists of addresses, a flat list of them, or a {@link MlxLaunchFile}. */
+/**
+ * Reads a hostfile: MLX's lists of addresses, a flat list of them, an {@link MpiHostfile} or an
+ * {@link MlxLaunchFile}.
+ */
 final class Hostfile {
   private static final String EXAMPLE = "[[\"10.0.0.1:32323\"], [\"10.0.0.2:32323\"]]";
-  private static final int FIRST_LAUNCHER_PORT = 32_323;
   private static final String USE_AS_DEVICE_FILE =
       "If this is JACCL's device file, give it as " + Setting.JACCL_DEVICES.property();
 
-  private int nextLauncherPort = FIRST_LAUNCHER_PORT;
+  private int nextLauncherPort = MlxLaunchFile.FIRST_PORT;
 
   private Hostfile() {}
 
@@ -20,6 +22,9 @@ final class Hostfile {
     // What mlx.launch -n 1 writes. A file of no bytes is more likely half-written, and is refused.
     if (!text.isEmpty() && text.isBlank()) {
       return new RingHosts(file, List.of(List.of()));
+    }
+    if (MpiHostfile.recognizes(text)) {
+      return MpiHostfile.read(file, text);
     }
     List<JsonValue> ranks = MlxLaunchFile.ranksOf(JsonValue.parse(file, text, EXAMPLE), EXAMPLE);
     Hostfile reader = new Hostfile();
@@ -87,7 +92,7 @@ final class Hostfile {
       throw ip.location()
           .error(
               "%s has a port, but those for \"ips\" are given out from %s. Remove it, or write %s."
-                  .formatted(ip.described(), FIRST_LAUNCHER_PORT, EXAMPLE));
+                  .formatted(ip.described(), MlxLaunchFile.FIRST_PORT, EXAMPLE));
     }
     return new HostPort(AddressParser.host(ip.text(), ip.location()), nextLauncherPort++);
   }

@@ -14,14 +14,16 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
 
 /**
- * A value in a hand-written JSON file, which knows its line.
+ * A value in a hand-written JSON file, which knows its line. A file may hold half a million of
+ * them, so each is kept small.
  *
  * @param text a string's contents, or any other value's first token
  * @param items of a list
  * @param fields of an object, with names in lower case
  */
 record JsonValue(
-    Location location,
+    SettingValue file,
+    int line,
     JsonToken kind,
     String text,
     List<JsonValue> items,
@@ -42,9 +44,7 @@ record JsonValue(
    * @param example a small valid file, shown in errors
    */
   static JsonValue parse(SettingValue file, String text, String example) {
-    // Copied along from a README. Its line stays, so that line numbers hold.
-    String unfenced = text.replaceAll("(?m)^```\\w* *$", "");
-    try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), unfenced)) {
+    try (JsonParser parser = LENIENT.createParser(ObjectReadContext.empty(), text)) {
       try {
         return onlyValue(file, parser, example);
       } catch (JacksonException e) {
@@ -54,6 +54,10 @@ record JsonValue(
             .error("it is not valid JSON (" + reasonOf(e) + "). Write it as in " + example + ".");
       }
     }
+  }
+
+  Location location() {
+    return Location.line(file, line);
   }
 
   boolean isList() {
@@ -93,7 +97,7 @@ record JsonValue(
     if (parser.nextToken() == null) {
       throw file.error("the file is empty. Write it as in " + example + ".");
     }
-    JsonValue value = read(file, parser, 1);
+    JsonValue value = read(file, parser, 1, /* listsRanks= */ true);
     if (parser.nextToken() != null) {
       throw locationOf(file, parser)
           .error("more follows the first JSON value. Put all ranks in one list: " + example + ".");
@@ -101,37 +105,43 @@ record JsonValue(
     return value;
   }
 
-  private static JsonValue read(SettingValue file, JsonParser parser, int depth) {
-    Location location = locationOf(file, parser);
+  private static JsonValue read(
+      SettingValue file, JsonParser parser, int depth, boolean listsRanks) {
+    int line = parser.currentTokenLocation().getLineNr();
     JsonToken kind = parser.currentToken();
     if (kind.isStructStart() && depth > Limits.FILE_NESTING) {
-      throw location.error(
-          "it nests deeper than the limit of %s levels. Check that it is the right file."
-              .formatted(Limits.FILE_NESTING));
+      throw Location.line(file, line)
+          .error(
+              "it nests deeper than the limit of %s levels. Check that it is the right file."
+                  .formatted(Limits.FILE_NESTING));
     }
-    String text = UserText.strip(parser.getString());
+    String text = UserText.strip(parser.getString()).intern();
     if (kind == JsonToken.START_OBJECT) {
-      return new JsonValue(location, kind, text, List.of(), readFields(file, parser, depth));
+      return new JsonValue(file, line, kind, text, List.of(), readFields(file, parser, depth));
     }
     List<JsonValue> items = new ArrayList<>();
     while (kind == JsonToken.START_ARRAY && parser.nextToken() != JsonToken.END_ARRAY) {
-      items.add(read(file, parser, depth + 1));
+      items.add(read(file, parser, depth + 1, /* listsRanks= */ false));
+      if (listsRanks) {
+        Location.line(file, line).checkRankCount(items.size());
+      }
     }
-    return new JsonValue(location, kind, text, items, Map.of());
+    return new JsonValue(file, line, kind, text, List.copyOf(items), Map.of());
   }
 
   private static Map<String, JsonValue> readFields(
       SettingValue file, JsonParser parser, int depth) {
     Map<String, JsonValue> fields = new HashMap<>();
     while (parser.nextToken() != JsonToken.END_OBJECT) {
-      String name = UserText.lowerCase(UserText.strip(parser.currentName()));
+      String name = UserText.lowerCase(UserText.strip(parser.currentName())).intern();
       Location location = locationOf(file, parser);
       parser.nextToken();
-      if (fields.put(name, read(file, parser, depth + 1)) != null) {
+      boolean listsRanks = depth == 1 && name.equals(MlxLaunchFile.HOSTS);
+      if (fields.put(name, read(file, parser, depth + 1, listsRanks)) != null) {
         throw location.error(UserText.quote(name) + " stands twice in one object. Remove one.");
       }
     }
-    return fields;
+    return Map.copyOf(fields);
   }
 
   private static Location locationOf(SettingValue file, JsonParser parser) {

@@ -8,11 +8,16 @@ import java.util.Optional;
  * file: a list of host objects, alone or under {@code "hosts"}.
  */
 final class MlxLaunchFile {
+  static final String HOSTS = "hosts";
+
+  /** The launcher gives out ports from here upwards, one for each address in the file's order. */
+  static final int FIRST_PORT = 32_323;
+
   private MlxLaunchFile() {}
 
   /** The file's one entry for each rank, whichever shape it has. */
   static List<JsonValue> ranksOf(JsonValue root, String example) {
-    JsonValue list = root.field("hosts").orElse(root);
+    JsonValue list = root.field(HOSTS).orElse(root);
     if (!list.isList()) {
       throw list.location()
           .error(

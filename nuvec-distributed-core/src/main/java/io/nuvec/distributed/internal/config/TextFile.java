@@ -1,20 +1,26 @@
 package io.nuvec.distributed.internal.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.Charset;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
 
 /** Reads the small text file that a setting names, in whichever Unicode encoding it was saved. */
 final class TextFile {
+  private static final String NOT_TEXT =
+      "the file is not text. Save it as JSON, in UTF-8 or UTF-16.";
+
   private TextFile() {}
 
   static String read(SettingValue file) {
@@ -23,12 +29,12 @@ final class TextFile {
       throw file.error(
           "the file is larger than the limit of 1 MiB. Check that it is the right one.");
     }
-    // Bytes of other encodings can only stand in comments, so their replacement does no harm.
-    String text = new String(bytes, charsetOf(bytes));
+    String text = decode(file, bytes);
     if (text.indexOf('\0') >= 0) {
-      throw file.error("the file is not text. Save it as JSON, in UTF-8 or UTF-16.");
+      throw file.error(NOT_TEXT);
     }
-    return text.replace("\uFEFF", "").replace('\u00A0', ' ');
+    // A Markdown fence is copied along from a README. As a comment it keeps the line numbers.
+    return text.replace("\uFEFF", "").replace('\u00A0', ' ').replaceAll("(?m)^```\\w* *$", "#");
   }
 
   private static byte[] bytesOf(SettingValue file, Path path) {
@@ -57,24 +63,22 @@ final class TextFile {
     }
   }
 
-  /** Without a byte-order mark, the zero bytes of the first character, which is ASCII, tell. */
-  private static Charset charsetOf(byte[] bytes) {
-    if (bytes.length < 2) {
-      return UTF_8;
+  /**
+   * Jackson tells the encoding from the first bytes, and makes a reader for any but UTF-8. Its
+   * parser is not given the bytes directly, because a file may be no JSON, or have a fence around
+   * it.
+   */
+  private static String decode(SettingValue file, byte[] bytes) {
+    try (JsonParser parser = new JsonFactory().createParser(ObjectReadContext.empty(), bytes)) {
+      if (parser.streamReadInputSource() instanceof Reader reader) {
+        StringWriter text = new StringWriter();
+        reader.transferTo(text);
+        return text.toString();
+      }
+      // Bytes of older encodings can only stand in comments, so their replacement does no harm.
+      return new String(bytes, UTF_8);
+    } catch (IOException | JacksonException e) {
+      throw file.error(NOT_TEXT);
     }
-    boolean wide = bytes.length >= 4 && bytes.length % 4 == 0;
-    if (wide && bytes[0] == 0 && bytes[1] == 0) {
-      return Charset.forName("UTF-32BE");
-    }
-    if (wide && bytes[2] == 0 && bytes[3] == 0) {
-      return Charset.forName("UTF-32LE");
-    }
-    if (bytes[0] == 0 || (bytes[0] == (byte) 0xFE && bytes[1] == (byte) 0xFF)) {
-      return UTF_16BE;
-    }
-    if (bytes[1] == 0 || (bytes[0] == (byte) 0xFF && bytes[1] == (byte) 0xFE)) {
-      return UTF_16LE;
-    }
-    return UTF_8;
   }
 }

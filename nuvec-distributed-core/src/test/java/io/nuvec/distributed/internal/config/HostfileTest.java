@@ -7,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.support.Prerequisites;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,6 +28,10 @@ class HostfileTest {
         "[{\"ssh\": \"x\", \"ips\": [\"a\"]}, {\"ssh\": \"y\", \"ips\": [\"b\"], \"rdma\": []}]",
         "{\"backend\": \"ring\", \"envs\": [], \"hosts\": [{\"ips\": [\"a\"]}, {\"ips\": [\"b\"]}]}",
         "```json\r\n['a:32323', 'b:32324']\r\n```\r\n",
+        "['a:32323',\u00A0\uFEFF'b:32324']",
+        "a\nb\n",
+        "# nodes\r\n\r\nme@A\tslots = 1 max-slots=4 # first\r\nidle slots=0\r\nb:1 port=22",
+        "```\na:32323\nb:32324\n```\n",
         "{Hosts: [{IPs: 'a'}, {\" ips \": ['b']}]}"
       })
   void readsEveryShapeAlike(String text) {
@@ -35,6 +42,26 @@ class HostfileTest {
   void givesOutPortsAsTheLauncherDoes() {
     assertThat(read("[{'ips': ['a', '::1']}, {'ips': ['a', '[::1]']}]", 0).hosts())
         .hasToString("[[a:32323, [::1]:32324], [a:32325, [::1]:32326]]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"n1 slots=2\nn2", "n1:2\nn2:1", "n1\nn1\nn2", "n1:32323 slots=2\nn[2]"})
+  void givesEachSlotOfAnMpiHostfileARankAndAPort(String text) {
+    assertThat(read(text, 0).hosts()).hasToString("[[n1:32323], [n1:32324], [n2:32325]]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-32BE", "UTF-32LE", "windows-1252"})
+  void readsEveryKindOfFileInEveryEncoding(String encoding) {
+    Charset charset = Charset.forName(encoding);
+    for (String text :
+        List.of(
+            "```json\n// Büro\n[{'ssh': 'jürgen@a', 'ips': ['a']}, {'ips': ['b']}]\n```",
+            "a # Büro\nb")) {
+      assertThat(Layouts.ring(text.getBytes(charset), 0).hosts())
+          .hasToString("[[a:32323], [b:32324]]");
+    }
+    assertThat(Layouts.ring("\n".getBytes(charset), 0).size()).isOne();
   }
 
   @Test
@@ -89,7 +116,15 @@ class HostfileTest {
           [['a:1']~['b:1']]                  | line 2: it is not valid JSON
           [['a:1'],~['b:1']                  | line 2: it is not valid JSON (the file ends before
           [[“a:1”]]                          | curly quotes
-          a slots=2                          | line 1: it is not valid JSON (Unrecognized token 'a').
+          [a slots=2]                        | line 1: it is not valid JSON (Unrecognized token 'a').
+          null                               | has null where the list of ranks belongs
+          a~b slots=two                      | line 2: 'slots=two' follows the host
+          a b                                | line 1: 'b' follows the host
+          a~b~a                              | line 3: a is listed again after another host
+          a:2 slots=2                        | a port or a count of ranks
+          a:65535 slots=2                    | bad port
+          a slots=999999999                  | limit of 1024
+          a slots=0                          | lists no ranks
           ['a:1']~['b:1']                    | line 2: more follows
           [[[[[[[[['a:1']]]]]]]]]            | limit of 8 levels
           """)
@@ -123,6 +158,7 @@ class HostfileTest {
     assertThatThrownBy(() -> open(folder)).hasMessageContaining("is a folder");
     assertThatThrownBy(() -> open(folder.resolve("absent")))
         .hasMessageContaining("there is no file " + folder.resolve("absent"));
+    Prerequisites.requireUnix("/dev/null, and quotes in a path");
     assertThatThrownBy(() -> open(Path.of("/dev/null"))).hasMessageContaining("a pipe or a device");
     assertThatThrownBy(() -> open(Path.of("[[\"a:1\"]]"))).hasMessageContaining("JSON, not a path");
   }

@@ -22,6 +22,9 @@ class InlineHostsTest {
           app-{0..2}.app:32323         | [app-0.app:32323, app-1.app:32323, app-2.app:32323]
           127.0.0.1:{32323..32324} z:1 | [127.0.0.1:32323, 127.0.0.1:32324, z:1]
           n{09..10}:{1..2}             | [n09:1, n09:2, n10:1, n10:2]
+          n[1,2]:24000                 | [n1:24000, n2:24000]
+          n[08-09, 12]:1,[::1]:2       | [n08:1, n09:1, n12:1, [::1]:2]
+          r[1-2]n[1,3]:{5..5}          | [r1n1:5, r1n3:5, r2n1:5, r2n3:5]
           n{9..10}:1                   | [n9:1, n10:1]
           """)
   void readsAddressesAndRanges(String text, String expected) {
@@ -46,7 +49,10 @@ class InlineHostsTest {
           a:1,a:{1..2}            | entry 2: a:1 is listed twice
           a{3..1}:1               | runs backwards
           a{0-3}:1                | malformed range
-          a[0-3]:1                | malformed range
+          a[0..3]:1               | malformed range
+          a[1,]:1                 | malformed range
+          a[3-1]:1                | runs backwards
+          a[1-999,1000-2000]:1    | limit of 1024
           a{0..999999999}:1       | limit of 1024
           a{1..1000}:{1..1000}    | limit of 1024
           a:{1..1024},b:1         | limit of 1024
