@@ -141,6 +141,34 @@ class BackendSelectorTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "RANK=1 WORLD_SIZE=3, RANK",
+    "PMI_RANK=1 PMI_SIZE=3 SLURM_PROCID=0, PMI_RANK",
+    "RANK=1 WORLD_SIZE=3 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1, RANK",
+    "RANK=1 WORLD_SIZE=3 LOCAL_RANK=1 OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1, RANK",
+    "RANK=0 WORLD_SIZE=1 OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=3, OMPI_COMM_WORLD_RANK",
+    "RANK=0 PMI_RANK=0 SLURM_PROCID=1, SLURM_PROCID",
+    "RANK=captain WORLD_SIZE=3 JOB_COMPLETION_INDEX=1, JOB_COMPLETION_INDEX"
+  })
+  void torchrunAndMpichGiveTheRankWhereBothTheirVariablesAreSet(String environment, String origin) {
+    for (String variable : environment.split(" ", -1)) {
+      variables.put(variable.replaceAll("=.*", ""), variable.replaceAll(".*=", ""));
+    }
+    yaml.put("nuvec.distributed.ring.hosts", "a:{1..3}");
+
+    assertThat(chosen(Backend.ANY).reason()).contains("rank is '1' (from " + origin + ")");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"RANK, WORLD_SIZE", "PMI_RANK, PMI_SIZE"})
+  void severalOfTheirProcessesWithoutHostsDeserveAWarningToo(String rank, String size) {
+    variables.put(rank, "0");
+    assertThat(((NotSet) select(false, Backend.ANY)).partlySet()).isFalse();
+    variables.put(size, "2");
+    assertThat(((NotSet) select(false, Backend.ANY)).partlySet()).isTrue();
+  }
+
   @Test
   void launcherMustStartOneProcessForEachRank() {
     yaml.put("nuvec.distributed.ring.hosts", "a:{1..3}");
