@@ -4,18 +4,13 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.config.SettingNames;
 import io.nuvec.distributed.internal.config.SettingValue;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Lists every setting with its origin, and all that is wrong with them rather than the first. */
 final class SettingsCheck {
-  private static final Pattern OUR_NAMES = Pattern.compile("(?i)nuvec[._]distributed[._].*");
-  private static final Pattern STARTER_NAMES =
-      Pattern.compile("(?i)nuvec.distributed.(enabled|startup|(reform|template)[._].*)");
-
   private static final Map<Setting, String> DERIVED_DEFAULTS =
       Map.of(Setting.FORM_TIMEOUT, "as timeout", Setting.ENCRYPT, "with a key, on TCP");
 
@@ -38,7 +33,7 @@ final class SettingsCheck {
       // Alone, encrypt would lack its key. The check of the whole covers it.
       value.filter(unused -> setting != Setting.ENCRYPT).ifPresent(one -> checkAlone(one, report));
     }
-    warnOfUnknownNames(report);
+    SettingNames.ignoredInThisProcess().forEach(report::warn);
     return check(given, report);
   }
 
@@ -55,15 +50,5 @@ final class SettingsCheck {
       report.problem(e);
       return Optional.empty();
     }
-  }
-
-  private static void warnOfUnknownNames(Report report) {
-    Stream.concat(
-            System.getenv().keySet().stream(),
-            System.getProperties().stringPropertyNames().stream())
-        .filter(OUR_NAMES.asMatchPredicate().and(STARTER_NAMES.asMatchPredicate().negate()))
-        .filter(name -> Setting.named(name).isEmpty())
-        .sorted()
-        .forEach(name -> report.warn(name + " is no setting, and is ignored. Check its spelling."));
   }
 }

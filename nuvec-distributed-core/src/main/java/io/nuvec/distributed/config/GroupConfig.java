@@ -7,12 +7,17 @@ import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.config.SettingNames;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The settings of one rank: the properties under {@code nuvec.distributed}. Immutable.
@@ -27,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class GroupConfig {
+  private static final Logger log = LoggerFactory.getLogger(GroupConfig.class);
+  private static final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
+
   static {
     ConfigAccess.install(config -> ((GroupConfig) config).configuration);
   }
@@ -44,11 +52,15 @@ public final class GroupConfig {
 
   /**
    * The settings of this process. Strongest first: system properties, {@code NUVEC_DISTRIBUTED_*},
-   * then MLX's variables ({@code MLX_*}, {@code JACCL_*}).
+   * then MLX's variables ({@code MLX_*}, {@code JACCL_*}). A name that is no setting is logged
+   * once, as a warning.
    *
    * @throws DistributedConfigurationException if a value is bad, or contradicts another
    */
   public static GroupConfig fromEnvironment() {
+    SettingNames.ignoredInThisProcess().stream()
+        .filter(warnedOf::add)
+        .forEach(warning -> log.warn("{}", warning));
     return new GroupConfig(RawSettings.ofThisProcess());
   }
 

@@ -3,12 +3,13 @@ package io.nuvec.distributed.spring;
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.config.SettingNames;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,8 +37,6 @@ final class EnvironmentSettings {
   private static final ConfigurationPropertyName HOSTS =
       ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
   private static final String APPLICATION_NAME = "spring.application.name";
-  private static final Pattern SPRINGS_OWN =
-      Pattern.compile("nuvec\\.distributed\\.(enabled|startup|reform\\.enabled|template\\..*)");
 
   private final ConfigurableEnvironment environment;
   private final GroupConfig.Builder builder = GroupConfig.builder();
@@ -91,7 +90,7 @@ final class EnvironmentSettings {
       builder.readVariables(name -> text(source.getProperty(name), isKey(name)));
       builder.read(origin(), this::property);
       if (relaxed instanceof IterableConfigurationPropertySource names) {
-        names.stream().filter(PREFIX::isAncestorOf).forEach(this::checkWasRead);
+        names.stream().filter(PREFIX::isAncestorOf).forEach(this::checkWasReadAsMeant);
       }
     }
 
@@ -127,17 +126,27 @@ final class EnvironmentSettings {
       }
     }
 
-    private void checkWasRead(ConfigurationPropertyName name) {
+    private void checkWasReadAsMeant(ConfigurationPropertyName name) {
       if (HOSTS.isAncestorOf(name) && !asked.contains(name)) {
         throw new DistributedConfigurationException(
             ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
                     + " numbered from 0; several addresses for a rank need %s.")
                 .formatted(name, origin(), Setting.RING_HOSTFILE.property()));
       }
-      String text = name.toString();
-      if (Setting.named(text).isEmpty() && !SPRINGS_OWN.matcher(text).matches()) {
-        log.warn("{} (from {}) is no setting, and is ignored. Is it misspelt?", name, origin());
+      ConfigurationProperty property = relaxed.getConfigurationProperty(name);
+      if (!asked.contains(name) && !isKnown(name)) {
+        log.warn("{}", SettingNames.ignored(name.toString(), origin()));
+      } else if (property != null) {
+        YamlNumbers.warningFor(property, origin()).ifPresent(warning -> log.warn("{}", warning));
       }
+    }
+
+    /** Boot lists a variable with a dot for each underscore, also where it stands for a dash. */
+    private boolean isKnown(ConfigurationPropertyName name) {
+      String text = name.toString();
+      return SettingNames.isProperty(text)
+          || (source instanceof SystemEnvironmentPropertySource
+              && SettingNames.isVariable(text.replace('.', '_').toUpperCase(Locale.ROOT)));
     }
 
     private String origin() {

@@ -13,6 +13,7 @@ import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.config.SettingNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -138,6 +139,51 @@ class EnvironmentSettingsTest {
         .doesNotContain("a-secret");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          ringHosts: 'a:1'   | Write nuvec.distributed.ring.hosts.
+          call.timeout: 5    | Write nuvec.distributed.call-timeout.
+          template.timout: 5 | nuvec.distributed.template.timout
+          rank: [1]          | Write nuvec.distributed.rank.
+          """)
+  void aNameThatBootWouldNotBindIsWarnedOf(String yaml, String expected) throws Exception {
+    assertThat(Output.of(() -> read(yaml))).contains("is no setting", expected);
+  }
+
+  @Test
+  void noSpellingThatIsReadIsWarnedOf() throws Exception {
+    variables.putAll(
+        Map.of(
+            "NUVEC_DISTRIBUTED_TEMPLATE_QUEUE_CAPACITY", "5",
+            "NUVEC_DISTRIBUTED_FORMTIMEOUT", "5",
+            "NUVEC_DISTRIBUTED_RING_HOSTS_0", "a:1"));
+    String yaml =
+        "callTimeout: 0.50, template.max_payload_size: 1_000, strict: no, group-id: 1.1, rank: 07";
+
+    assertThat(Output.of(() -> read(yaml))).doesNotContain("nuvec.distributed.");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          group-id: 1.10                      | is written 1.10, which YAML reads as 1.1
+          group-id: &version 1e3              | is written 1e3, which YAML reads as 1000.0
+          group-id: no                        | is written no, which YAML reads as false
+          rank: 010                           | is written 010, which YAML reads as 8
+          template.queue-capacity: 0100       | is written 0100, which YAML reads as 64
+          key: 0123456701234567012345670123   | key (from application.yml) was not read as text
+          """)
+  void aValueThatYamlChangedIsWarnedOf(String yaml, String expected) throws Exception {
+    assertThat(Output.of(() -> read(yaml)))
+        .contains(expected, "in quotes")
+        .doesNotContain("01234567");
+  }
+
   @Test
   void anElasticGroupIsNamedAfterTheApplicationByDefault() throws IOException {
     assertThat(((ElasticLayout) layout("elastic.store: jdbc")).name()).isEqualTo("default");
@@ -162,6 +208,10 @@ class EnvironmentSettingsTest {
             "nuvec.distributed.enabled",
             "nuvec.distributed.startup",
             "nuvec.distributed.reform.enabled");
+    assertThat(described)
+        .filteredOn(name -> name.startsWith("nuvec.distributed."))
+        .as("a name that SettingNames lacks would be warned of as misspelt")
+        .containsExactlyInAnyOrderElementsOf(SettingNames.all());
   }
 
   private Layout layout(String yaml) throws IOException {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.config;
 
 import io.nuvec.distributed.elastic.RosterStore;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +36,7 @@ public final class RawSettings {
   public static RawSettings ofThisProcess() {
     RawSettings raw = new RawSettings();
     raw.readVariables(System::getenv);
-    raw.read("a system property", System::getProperty);
+    raw.read("a system property", RawSettings::systemProperty);
     return raw;
   }
 
@@ -87,7 +88,7 @@ public final class RawSettings {
     if (text != null) {
       jacclRank = SettingValue.cleaned(Setting.RANK, text, JACCL_RANK);
     }
-    apply(firstOfEach(setting -> List.of(setting.variable(), setting.bootVariable()), variables));
+    apply(firstOfEach(setting -> SettingNames.variablesOf(setting.property()), variables));
   }
 
   /** The value that was given, else the default, if there is one. */
@@ -151,6 +152,15 @@ public final class RawSettings {
       jacclRank = null;
     }
     values.putAll(source);
+  }
+
+  /** Also under the spellings that Boot binds, so that one flag means the same to every rank. */
+  private static @Nullable String systemProperty(String name) {
+    return System.getProperties().stringPropertyNames().stream()
+        .filter(written -> SettingNames.isSameProperty(written, name))
+        .min(Comparator.comparing(written -> !written.equals(name)))
+        .map(System::getProperty)
+        .orElse(null);
   }
 
   private void forgetHowToFindRanks() {

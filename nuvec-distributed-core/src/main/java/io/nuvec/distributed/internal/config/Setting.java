@@ -1,10 +1,11 @@
 package io.nuvec.distributed.internal.config;
 
+import static io.nuvec.distributed.internal.config.SettingNames.lettersOf;
+
 import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /** Every setting of the core, with its default and the variables of MLX that also give it. */
@@ -38,7 +39,7 @@ public enum Setting {
   WIRE("wire", "auto"),
   SHARED_MEMORY("shared-memory", "true");
 
-  private static final String PREFIX = "nuvec.distributed.";
+  static final String PREFIX = "nuvec.distributed.";
 
   private final String shortName;
   private final String defaultText;
@@ -82,12 +83,7 @@ public enum Setting {
   }
 
   public String variable() {
-    return property().replace('.', '_').replace('-', '_').toUpperCase(Locale.ROOT);
-  }
-
-  /** The variable as Spring Boot spells it, which drops dashes. */
-  String bootVariable() {
-    return property().replace('.', '_').replace("-", "").toUpperCase(Locale.ROOT);
+    return SettingNames.variablesOf(property()).get(0);
   }
 
   /** Empty where there is no default, or where it depends on other settings. */
@@ -106,9 +102,5 @@ public enum Setting {
     names.add(property());
     names.addAll(List.of(others));
     return UserText.listed(names, "or");
-  }
-
-  private static String lettersOf(String name) {
-    return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
   }
 }
