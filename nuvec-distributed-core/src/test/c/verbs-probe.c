@@ -25,6 +25,12 @@ int main(void) {
   FIELD(MR_LKEY, ibv_mr, lkey, 4);
   SIZE(GID_SIZE, union ibv_gid);
 
+#ifndef __APPLE__ /* Only Linux is asked for the type of a GID. */
+  SIZE(GID_ENTRY_SIZE, struct ibv_gid_entry);
+  FIELD(GID_ENTRY_TYPE, ibv_gid_entry, gid_type, 4);
+  CONSTANT(IBV_GID_TYPE_ROCE_V2);
+#endif
+
   SIZE(PORT_ATTR_SIZE, struct ibv_port_attr);
   FIELD(PORT_ATTR_STATE, ibv_port_attr, state, 4);
   FIELD(PORT_ATTR_GID_TBL_LEN, ibv_port_attr, gid_tbl_len, 4);

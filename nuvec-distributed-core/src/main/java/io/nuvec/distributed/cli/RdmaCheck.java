@@ -34,14 +34,14 @@ final class RdmaCheck {
     List<List<String>> row = layout.devices().get(layout.rank());
     for (int peer = 0; peer < row.size(); peer++) {
       for (String device : row.get(peer)) {
-        table.add(peer, device, opens(device, report) ? "usable" : "not usable");
+        table.add(peer, device, opens(device, layout, report) ? "usable" : "not usable");
       }
     }
   }
 
-  private static boolean opens(String device, Report report) {
+  private static boolean opens(String device, JacclLayout layout, Report report) {
     try {
-      Device.open(Verbs.system(), device).close();
+      Device.open(Verbs.system(), device, layout.gidIndex());
       return true;
     } catch (DistributedException e) {
       report.problem(e);

@@ -1,7 +1,7 @@
 package io.nuvec.distributed.rdma;
 
 import io.nuvec.distributed.internal.verbs.Gid;
-import io.nuvec.distributed.internal.verbs.Port;
+import io.nuvec.distributed.internal.verbs.PortStatus;
 import io.nuvec.distributed.internal.verbs.Verbs;
 import java.net.Inet4Address;
 import java.util.List;
@@ -14,9 +14,9 @@ import java.util.OptionalInt;
  */
 public final class RdmaDevice {
   private final String name;
-  private final Port port;
+  private final PortStatus port;
 
-  private RdmaDevice(String name, Port port) {
+  private RdmaDevice(String name, PortStatus port) {
     this.name = name;
     this.port = port;
   }
@@ -25,7 +25,7 @@ public final class RdmaDevice {
    * The devices as they are now, in the system's order; empty if there are none.
    *
    * @throws io.nuvec.distributed.DistributedConfigurationException if JNA or the verbs library does
-   *     not load
+   *     not load, or the library may not list the devices
    */
   public static List<RdmaDevice> list() {
     return list(Verbs.system());
@@ -33,7 +33,7 @@ public final class RdmaDevice {
 
   static List<RdmaDevice> list(Verbs verbs) {
     return verbs.deviceNames().stream()
-        .map(name -> new RdmaDevice(name, Port.of(verbs, name)))
+        .map(name -> new RdmaDevice(name, PortStatus.of(verbs, name)))
         .toList();
   }
 
@@ -52,7 +52,7 @@ public final class RdmaDevice {
     return Optional.ofNullable(port.gid()).map(Gid::address);
   }
 
-  /** Where that GID lies in the port's table. */
+  /** Where that GID lies in the port's table. Of RoCE v1 and v2, it is the one of v2. */
   public OptionalInt gidIndex() {
     return port.gid() == null ? OptionalInt.empty() : OptionalInt.of(port.gidIndex());
   }

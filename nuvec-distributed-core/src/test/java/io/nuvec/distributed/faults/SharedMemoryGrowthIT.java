@@ -44,9 +44,10 @@ class SharedMemoryGrowthIT {
     for (int generation = 1; generation < 80; generation++) {
       cluster.order("close", List.of(1));
       assertThat(cluster.await("UP", cluster.ranks())).allMatch(up -> up.text().contains("shm"));
+      assertThat(mappedFileSizes()).hasSizeLessThan(48);
     }
 
-    assertThat(mappedFileSizes()).hasSizeLessThan(48).filteredOn(size -> size > 0).hasSize(1);
+    assertThat(mappedFileSizes()).filteredOn(size -> size > 0).hasSize(1);
   }
 
   private List<Long> mappedFileSizes() throws IOException {

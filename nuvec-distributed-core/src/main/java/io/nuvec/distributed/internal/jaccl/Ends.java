@@ -47,7 +47,8 @@ final class Ends implements Closeable {
       for (Cable cable : cables) {
         Device device =
             devices.computeIfAbsent(
-                cable.device(layout), name -> Device.open(context.verbs(), name));
+                cable.device(layout),
+                name -> Device.open(context.verbs(), name, layout.gidIndex()));
         queuePairs.add(new QueuePair(device, context.reliable()));
       }
     } catch (RuntimeException | Error e) {

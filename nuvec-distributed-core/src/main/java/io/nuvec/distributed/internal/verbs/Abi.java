@@ -5,6 +5,12 @@ package io.nuvec.distributed.internal.verbs;
  * A test compiles {@code verbs-probe.c} against the installed header and compares each of them.
  */
 final class Abi {
+  /**
+   * The bytes that we give each struct of attributes, zeroed. Newer headers add fields at the end,
+   * so their sizes below are the least that we need, and may grow to this.
+   */
+  static final int STRUCT_ROOM = 512;
+
   static final int CONTEXT_POLL_CQ = 96;
   static final int CONTEXT_POST_SEND = 208;
   static final int CONTEXT_POST_RECV = 216;
@@ -12,6 +18,10 @@ final class Abi {
   static final int QP_NUM = 52;
   static final int MR_LKEY = 36;
   static final int GID_SIZE = 16;
+
+  static final int GID_ENTRY_SIZE = 32;
+  static final int GID_ENTRY_TYPE = 24;
+  static final int IBV_GID_TYPE_ROCE_V2 = 2;
 
   static final int PORT_ATTR_SIZE = 52;
   static final int PORT_ATTR_STATE = 0;

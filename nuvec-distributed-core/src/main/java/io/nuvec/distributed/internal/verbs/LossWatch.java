@@ -10,14 +10,14 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class LossWatch {
   private final AtomicLong sentByPeer = new AtomicLong();
-  private final long patienceNanos;
+  private final long timeoutNanos;
 
   private long awaited;
   private long since;
   private boolean overdue;
 
-  LossWatch(Duration patience) {
-    patienceNanos = patience.toNanos();
+  LossWatch(Duration timeout) {
+    timeoutNanos = timeout.toNanos();
   }
 
   /** Safe from any thread. */
@@ -39,7 +39,7 @@ final class LossWatch {
               .formatted(awaited, received));
     } else {
       // One more poll follows, in case this thread was paused since the last.
-      overdue = System.nanoTime() - since > patienceNanos;
+      overdue = System.nanoTime() - since > timeoutNanos;
     }
   }
 }

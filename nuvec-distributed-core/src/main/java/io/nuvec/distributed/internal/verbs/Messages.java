@@ -25,28 +25,28 @@ final class Messages {
   private final ByteBuffer bytes;
   private final ByteBuffer checked;
   private final CRC32C crc = new CRC32C();
-  private final Geometry geometry;
+  private final SlotLayout layout;
   private final boolean reliable;
   private final long ownToken;
   private final long peerToken;
 
-  Messages(ByteBuffer slots, Geometry geometry, boolean reliable, long ownToken, long peerToken) {
+  Messages(ByteBuffer slots, SlotLayout layout, boolean reliable, long ownToken, long peerToken) {
     this.memory = Memory.wrap(slots);
     this.bytes = slots.duplicate().order(ByteOrder.LITTLE_ENDIAN);
     this.checked = slots.duplicate();
-    this.geometry = geometry;
+    this.layout = layout;
     this.reliable = reliable;
     this.ownToken = ownToken;
     this.peerToken = peerToken;
   }
 
   int mostPayload() {
-    return geometry.messageBytes() - HEADER_BYTES;
+    return layout.messageBytes() - HEADER_BYTES;
   }
 
   /** Puts the header before the payload in a send slot, and returns how many bytes to send. */
   int stamp(int slot, int payload, long sequence, long credits) {
-    int at = geometry.sendOffset(slot);
+    int at = layout.sendOffset(slot);
     bytes.putInt(at + LENGTH, payload);
     bytes.putLong(at + TOKEN, peerToken);
     bytes.putLong(at + SEQUENCE, sequence);
@@ -55,12 +55,12 @@ final class Messages {
       return HEADER_BYTES + payload;
     }
     bytes.putInt(at + CHECKSUM, checksum(at, payload));
-    return geometry.messageBytes();
+    return layout.messageBytes();
   }
 
   /** Throws unless a receive slot holds the intact message that is due. */
   void check(int slot, int received, long due) throws IOException {
-    int at = geometry.receiveOffset(slot);
+    int at = layout.receiveOffset(slot);
     int payload = payload(slot);
     if (payload < 0
         || payload > mostPayload()
@@ -81,11 +81,11 @@ final class Messages {
   }
 
   int payload(int slot) {
-    return bytes.getInt(geometry.receiveOffset(slot) + LENGTH);
+    return bytes.getInt(layout.receiveOffset(slot) + LENGTH);
   }
 
   long credits(int slot) {
-    return bytes.getLong(geometry.receiveOffset(slot) + CREDITS);
+    return bytes.getLong(layout.receiveOffset(slot) + CREDITS);
   }
 
   private int checksum(int at, int payload) {

@@ -7,6 +7,7 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ final class NativeVerbs implements Verbs {
 
   private final Platform platform;
   private final NativeLibrary library;
+  private final OpenDevices openDevices = new OpenDevices();
 
   /** Throws a {@link LinkageError} if JNA itself is missing or broken. */
   static synchronized Verbs load() {
@@ -56,14 +58,21 @@ final class NativeVerbs implements Verbs {
   }
 
   @Override
-  public List<String> deviceNames() {
-    return withDevices(devices -> List.copyOf(devices.keySet()));
+  public OpenDevices openDevices() {
+    return openDevices;
+  }
+
+  @Override
+  public @Nullable List<String> getDeviceList() {
+    return withDevices(devices -> List.copyOf(devices.keySet())).orElse(null);
   }
 
   @Override
   public long openDevice(String name) {
     return withDevices(
-        devices -> devices.containsKey(name) ? pointer("ibv_open_device", devices.get(name)) : 0L);
+            devices ->
+                devices.containsKey(name) ? pointer("ibv_open_device", devices.get(name)) : 0L)
+        .orElse(0L);
   }
 
   @Override
@@ -82,23 +91,23 @@ final class NativeVerbs implements Verbs {
   }
 
   @Override
+  public int queryGidEntry(long context, int port, int index, long entry) {
+    try {
+      // The header's ibv_query_gid_ex is an inline call of this.
+      return status("_ibv_query_gid_ex", context, port, index, entry, 0, (long) Abi.GID_ENTRY_SIZE);
+    } catch (UnsatisfiedLinkError olderLibrary) {
+      return platform.enosys();
+    }
+  }
+
+  @Override
   public long allocPd(long context) {
     return pointer("ibv_alloc_pd", context);
   }
 
   @Override
-  public int deallocPd(long pd) {
-    return status("ibv_dealloc_pd", pd);
-  }
-
-  @Override
   public long regMr(long pd, long address, long length, int access) {
     return pointer("ibv_reg_mr", pd, address, length, access);
-  }
-
-  @Override
-  public int deregMr(long mr) {
-    return status("ibv_dereg_mr", mr);
   }
 
   @Override
@@ -141,11 +150,11 @@ final class NativeVerbs implements Verbs {
         new PointerCall(table.getLong(Abi.CONTEXT_POLL_CQ)));
   }
 
-  /** A device's pointer is valid only until its list is freed. */
-  private <T> T withDevices(Function<Map<String, Long>, T> action) {
+  /** A device's pointer is valid only until its list is freed. Empty if there is no list. */
+  private <T> Optional<T> withDevices(Function<Map<String, Long>, T> action) {
     long list = pointer("ibv_get_device_list", 0L);
     if (list == 0) {
-      return action.apply(Map.of());
+      return Optional.empty();
     }
     try {
       Map<String, Long> devices = new LinkedHashMap<>();
@@ -153,7 +162,7 @@ final class NativeVerbs implements Verbs {
         long address = Pointer.nativeValue(device);
         devices.put(new Pointer(pointer("ibv_get_device_name", address)).getString(0), address);
       }
-      return action.apply(devices);
+      return Optional.of(action.apply(devices));
     } finally {
       int errno = Native.getLastError();
       library.getFunction("ibv_free_device_list").invokeVoid(new Object[] {list});

@@ -31,7 +31,7 @@ public enum Platform {
   }
 
   int mostFramesPerMessage() {
-    return this == EARLY_MACOS ? 1 : Geometry.MOST_FRAMES;
+    return this == EARLY_MACOS ? 1 : SlotLayout.MOST_FRAMES;
   }
 
   String library() {
@@ -48,6 +48,23 @@ public enum Platform {
     return this == LINUX
         ? "Load the card's RDMA driver and check 'rdma link'"
         : "On a Mac with Thunderbolt 5, run 'rdma_ctl enable' in Recovery and restart";
+  }
+
+  /** The error number for "not implemented". */
+  int enosys() {
+    return this == LINUX ? 38 : 78;
+  }
+
+  String howToEnableRdma() {
+    return this == LINUX
+        ? "Run 'modprobe ib_uverbs' and load the card's driver"
+        : howToGetDevices();
+  }
+
+  String howToGetPermission() {
+    return this == LINUX
+        ? "Give this user or container access to /dev/infiniband and /sys/class/infiniband_verbs"
+        : "Run it outside any sandbox";
   }
 
   String howToAddAddress(String device) {

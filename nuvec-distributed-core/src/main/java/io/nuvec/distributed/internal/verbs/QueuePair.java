@@ -13,10 +13,6 @@ import org.slf4j.LoggerFactory;
 public final class QueuePair implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(QueuePair.class);
 
-  /** Sends need only local writes, but these three are what is known to work on Thunderbolt. */
-  private static final int THUNDERBOLT_ACCESS =
-      Abi.IBV_ACCESS_LOCAL_WRITE | Abi.IBV_ACCESS_REMOTE_READ | Abi.IBV_ACCESS_REMOTE_WRITE;
-
   private static final int PACKET_NUMBERS = 1 << 24;
 
   /** 4.096 µs × 2^18, about a second, for each of seven retries. */
@@ -30,14 +26,14 @@ public final class QueuePair implements AutoCloseable {
   private static final String END_OTHERS = "End other programs that use it, and check its cable.";
 
   private final Device device;
+  private final DeviceContext context;
   private final Verbs verbs;
   private final boolean reliable;
-  private final NativeBlock attributes = new NativeBlock(2 * Abi.ATTR_SIZE);
-  private final NativeBlock initAttributes = new NativeBlock(2 * Abi.INIT_ATTR_SIZE);
-  private final NativeBlock memory = MessageMemory.take();
+  private final NativeBlock attributes = new NativeBlock(Abi.STRUCT_ROOM);
+  private final NativeBlock initAttributes = new NativeBlock(Abi.STRUCT_ROOM);
+  private final Region region;
   private final Endpoint endpoint;
 
-  private long region;
   private long completionQueue;
   private long handle;
   private boolean closed;
@@ -49,24 +45,27 @@ public final class QueuePair implements AutoCloseable {
    */
   public QueuePair(Device device, boolean reliable) {
     this.device = device;
-    this.verbs = device.verbs;
+    context = device.context;
+    verbs = context.verbs;
     this.reliable = reliable;
-    device.retain();
-    try {
-      create();
-      endpoint =
-          new Endpoint(
-              NativeBlock.intAt(handle, Abi.QP_NUM),
-              Math.floorMod(Primitives.randomLong(), PACKET_NUMBERS),
-              device.port.lid(),
-              device.gid,
-              Primitives.randomLong(),
-              grantedDepth(),
-              verbs.platform().mostFramesPerMessage());
-      initialize();
-    } catch (RuntimeException | Error e) {
-      close();
-      throw e;
+    synchronized (context) {
+      region = context.takeRegion();
+      try {
+        create();
+        endpoint =
+            new Endpoint(
+                NativeBlock.intAt(handle, Abi.QP_NUM),
+                Math.floorMod(Primitives.randomLong(), PACKET_NUMBERS),
+                device.port.lid(),
+                device.gid,
+                Primitives.randomLong(),
+                grantedDepth(),
+                verbs.platform().mostFramesPerMessage());
+        initialize();
+      } catch (RuntimeException | Error e) {
+        close();
+        throw e;
+      }
     }
   }
 
@@ -78,74 +77,65 @@ public final class QueuePair implements AutoCloseable {
    * Connects to the other end and posts the receives. Nothing may be written to the link before the
    * other end has done the same. Closing the link closes this queue pair.
    *
-   * @param patience how long a message that the peer has sent may take to arrive
+   * @param timeout how long a message that the peer has sent may take to arrive
    * @throws GroupUnavailableException if the device refuses
    */
-  public Link connect(Endpoint peer, Duration patience) {
+  public Link connect(Endpoint peer, Duration timeout) {
     readyToReceive(peer);
     readyToSend();
-    Geometry geometry = Geometry.agree(endpoint, peer);
+    SlotLayout layout = SlotLayout.agree(endpoint, peer);
     try {
       WorkQueues queues =
           new WorkQueues(
-              verbs.dataPath(device.context),
+              context.dataPath(),
               handle,
               completionQueue,
-              memory.address,
-              NativeBlock.intAt(region, Abi.MR_LKEY),
-              geometry);
+              region.memory().address,
+              region.localKey(),
+              layout);
       Messages messages =
-          new Messages(memory.bytes, geometry, reliable, endpoint.token(), peer.token());
+          new Messages(region.memory().bytes, layout, reliable, endpoint.token(), peer.token());
       return new VerbsLink(
-          device.name, queues, messages, geometry, new LossWatch(patience), this::close);
+          context.name, queues, messages, layout, new LossWatch(timeout), this::close);
     } catch (IOException e) {
       throw new GroupUnavailableException(
-          "RDMA device %s failed: %s. %s".formatted(device.name, e.getMessage(), END_OTHERS), e);
+          "RDMA device %s failed: %s. %s".formatted(context.name, e.getMessage(), END_OTHERS), e);
     }
   }
 
-  /** Idempotent. The queue pair goes first, and as it is: Apple's driver wants no error state. */
+  /** Idempotent. The queue pair is destroyed as it is: Apple's driver wants no error state. */
   @Override
-  public synchronized void close() {
-    if (closed) {
-      return;
+  public void close() {
+    synchronized (context) {
+      if (closed) {
+        return;
+      }
+      closed = true;
+      if (context.destroy(handle, completionQueue)) {
+        context.giveBack(region);
+      } else {
+        log.warn(
+            "RDMA device {} did not release a queue pair; its memory is set aside", context.name);
+      }
     }
-    closed = true;
-    boolean released = handle == 0 || verbs.destroyQp(handle) == 0;
-    if (completionQueue != 0) {
-      verbs.destroyCq(completionQueue);
-    }
-    released &= region == 0 || verbs.deregMr(region) == 0;
-    if (released) {
-      MessageMemory.giveBack(memory);
-    } else {
-      log.warn("RDMA device {} did not release a queue pair; its memory is set aside", device.name);
-      MessageMemory.strand(memory);
-    }
-    device.close();
   }
 
   private void create() {
-    region =
-        device.created(
-            verbs.regMr(device.protectionDomain, memory.address, MessageMemory.BYTES, access()),
-            "ibv_reg_mr",
-            "Raise the limit on locked memory (ulimit -l): each link locks 1 MiB.");
     completionQueue =
-        device.created(
-            verbs.createCq(device.context, 2 * Geometry.MOST_SLOTS), "ibv_create_cq", END_OTHERS);
+        context.created(
+            verbs.createCq(context.handle, 2 * SlotLayout.MOST_SLOTS), "ibv_create_cq", END_OTHERS);
     initAttributes
         .cleared()
         .putLong(Abi.INIT_ATTR_SEND_CQ, completionQueue)
         .putLong(Abi.INIT_ATTR_RECV_CQ, completionQueue)
-        .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_SEND_WR, Geometry.DEPTH)
-        .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_RECV_WR, Geometry.DEPTH)
+        .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_SEND_WR, SlotLayout.DEPTH)
+        .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_RECV_WR, SlotLayout.DEPTH)
         .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_SEND_SGE, 1)
         .putInt(Abi.INIT_ATTR_CAP + Abi.CAP_MAX_RECV_SGE, 1)
         .putInt(Abi.INIT_ATTR_QP_TYPE, reliable ? Abi.IBV_QPT_RC : Abi.IBV_QPT_UC);
     handle =
-        device.created(
-            verbs.createQp(device.protectionDomain, initAttributes.address),
+        context.created(
+            verbs.createQp(context.protectionDomain, initAttributes.address),
             "ibv_create_qp",
             "It may have run out of queue pairs, or lack the kind %s: see nuvec.distributed.jaccl.queue-pair."
                 .formatted(reliable ? "rc" : "uc"));
@@ -154,7 +144,7 @@ public final class QueuePair implements AutoCloseable {
   /** Posting past what was granted would succeed, and then stall or corrupt. */
   private int grantedDepth() {
     ByteBuffer granted = attributes.cleared();
-    device.succeeded(
+    context.succeeded(
         verbs.queryQp(handle, attributes.address, Abi.IBV_QP_CAP, initAttributes.address),
         "ibv_query_qp",
         END_OTHERS);
@@ -162,21 +152,21 @@ public final class QueuePair implements AutoCloseable {
         Math.min(
             granted.getInt(Abi.ATTR_CAP + Abi.CAP_MAX_SEND_WR),
             granted.getInt(Abi.ATTR_CAP + Abi.CAP_MAX_RECV_WR));
-    if (depth < Geometry.FEWEST_SLOTS) {
+    if (depth < SlotLayout.FEWEST_SLOTS) {
       throw new GroupUnavailableException(
           "RDMA device %s granted a queue depth of %d, and a link needs %d. %s"
-              .formatted(device.name, depth, Geometry.FEWEST_SLOTS, END_OTHERS));
+              .formatted(context.name, depth, SlotLayout.FEWEST_SLOTS, END_OTHERS));
     }
-    return Math.min(depth, Geometry.DEPTH);
+    return Math.min(depth, SlotLayout.DEPTH);
   }
 
   private void initialize() {
     attributes
         .cleared()
-        .put(Abi.ATTR_PORT_NUM, (byte) Port.NUMBER)
-        .putInt(Abi.ATTR_ACCESS_FLAGS, access());
+        .put(Abi.ATTR_PORT_NUM, (byte) PortStatus.NUMBER)
+        .putInt(Abi.ATTR_ACCESS_FLAGS, context.access());
     int mask = Abi.IBV_QP_PKEY_INDEX | Abi.IBV_QP_PORT | Abi.IBV_QP_ACCESS_FLAGS;
-    device.succeeded(moveTo(Abi.IBV_QPS_INIT, mask), "ibv_modify_qp to INIT", END_OTHERS);
+    context.succeeded(moveTo(Abi.IBV_QPS_INIT, mask), "ibv_modify_qp to INIT", END_OTHERS);
   }
 
   private void readyToReceive(Endpoint peer) {
@@ -187,7 +177,7 @@ public final class QueuePair implements AutoCloseable {
             .putInt(Abi.ATTR_DEST_QP_NUM, peer.queuePair())
             .putInt(Abi.ATTR_RQ_PSN, peer.firstPacket())
             .putShort(Abi.ATTR_AH_DLID, (short) peer.lid())
-            .put(Abi.ATTR_AH_PORT_NUM, (byte) Port.NUMBER)
+            .put(Abi.ATTR_AH_PORT_NUM, (byte) PortStatus.NUMBER)
             .put(Abi.ATTR_AH_IS_GLOBAL, (byte) 1)
             .put(Abi.ATTR_AH_HOP_LIMIT, (byte) 1)
             .put(Abi.ATTR_AH_SGID_INDEX, (byte) device.port.gidIndex());
@@ -197,7 +187,7 @@ public final class QueuePair implements AutoCloseable {
       path.put(Abi.ATTR_MIN_RNR_TIMER, NOT_READY_DELAY);
       mask |= Abi.IBV_QP_MAX_DEST_RD_ATOMIC | Abi.IBV_QP_MIN_RNR_TIMER;
     }
-    device.succeeded(
+    context.succeeded(
         moveTo(Abi.IBV_QPS_RTR, mask),
         "ibv_modify_qp to RTR",
         "Check that its GID %s is still at index %d, and that its cable leads to %s."
@@ -218,15 +208,11 @@ public final class QueuePair implements AutoCloseable {
               | Abi.IBV_QP_RNR_RETRY
               | Abi.IBV_QP_MAX_QP_RD_ATOMIC;
     }
-    device.succeeded(moveTo(Abi.IBV_QPS_RTS, mask), "ibv_modify_qp to RTS", END_OTHERS);
+    context.succeeded(moveTo(Abi.IBV_QPS_RTS, mask), "ibv_modify_qp to RTS", END_OTHERS);
   }
 
   private int moveTo(int state, int mask) {
     attributes.bytes.putInt(Abi.ATTR_QP_STATE, state);
     return verbs.modifyQp(handle, attributes.address, mask | Abi.IBV_QP_STATE);
-  }
-
-  private int access() {
-    return verbs.platform() == Platform.LINUX ? Abi.IBV_ACCESS_LOCAL_WRITE : THUNDERBOLT_ACCESS;
   }
 }

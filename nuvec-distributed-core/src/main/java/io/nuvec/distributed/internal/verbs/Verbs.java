@@ -2,11 +2,13 @@ package io.nuvec.distributed.internal.verbs;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The verbs that we use, as C has them: a {@code long} is a pointer, null or a result other than
  * zero is a failure, and structs are laid out as {@link Abi} says. It holds no policy, so a fake
- * sees exactly what a device would.
+ * sees exactly what a device would. The verbs that free a protection domain or a registration are
+ * missing on purpose: see {@link DeviceContext}.
  */
 public interface Verbs {
   /**
@@ -32,7 +34,20 @@ public interface Verbs {
   /** The {@code errno} that this thread's last call left. */
   int errno();
 
-  List<String> deviceNames();
+  /** What the process keeps open of this library. Always the same instance. */
+  OpenDevices openDevices();
+
+  /** The names in {@code ibv_get_device_list}, or null if it fails. */
+  @Nullable List<String> getDeviceList();
+
+  /**
+   * Empty if there are none, as on a system with no support for RDMA.
+   *
+   * @throws DistributedConfigurationException if there may be some, but they cannot be listed
+   */
+  default List<String> deviceNames() {
+    return DeviceNames.list(this);
+  }
 
   long openDevice(String name);
 
@@ -42,13 +57,12 @@ public interface Verbs {
 
   int queryGid(long context, int port, int index, long gid);
 
+  /** {@code ibv_query_gid_ex}, which also fails where the library lacks it. */
+  int queryGidEntry(long context, int port, int index, long entry);
+
   long allocPd(long context);
 
-  int deallocPd(long pd);
-
   long regMr(long pd, long address, long length, int access);
-
-  int deregMr(long mr);
 
   long createCq(long context, int entries);
 

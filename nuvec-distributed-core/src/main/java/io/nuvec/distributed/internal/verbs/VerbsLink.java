@@ -28,7 +28,7 @@ final class VerbsLink implements Link {
   private final String device;
   private final WorkQueues queues;
   private final Messages messages;
-  private final Geometry geometry;
+  private final SlotLayout layout;
   private final LossWatch lossWatch;
   private final Runnable release;
   private final int slots;
@@ -62,17 +62,17 @@ final class VerbsLink implements Link {
       String device,
       WorkQueues queues,
       Messages messages,
-      Geometry geometry,
+      SlotLayout layout,
       LossWatch lossWatch,
       Runnable release)
       throws IOException {
     this.device = device;
     this.queues = queues;
     this.messages = messages;
-    this.geometry = geometry;
+    this.layout = layout;
     this.lossWatch = lossWatch;
     this.release = release;
-    slots = geometry.slots();
+    slots = layout.slots();
     window = slots - CREDIT_SLOTS;
     halfWindow = (window + 1) / 2;
     inbox = new int[slots];
@@ -96,7 +96,7 @@ final class VerbsLink implements Link {
     long taken = 0;
     while (taken < bytes && (filled > 0 || canStartMessage())) {
       int count = (int) Math.min(bytes - taken, messages.mostPayload() - filled);
-      int at = geometry.sendOffset(nextSendSlot()) + Messages.HEADER_BYTES + filled;
+      int at = layout.sendOffset(nextSendSlot()) + Messages.HEADER_BYTES + filled;
       source.copyTo(offset + taken, messages.memory, at, count);
       taken += count;
       filled += count;
@@ -135,7 +135,7 @@ final class VerbsLink implements Link {
       }
       int slot = oldestSlot();
       unread = messages.payload(slot);
-      unreadOffset = (long) geometry.receiveOffset(slot) + Messages.HEADER_BYTES;
+      unreadOffset = (long) layout.receiveOffset(slot) + Messages.HEADER_BYTES;
     }
     return unread;
   }

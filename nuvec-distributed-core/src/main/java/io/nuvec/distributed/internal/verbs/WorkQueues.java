@@ -26,18 +26,18 @@ final class WorkQueues {
       long completionQueue,
       long memory,
       int localKey,
-      Geometry geometry) {
+      SlotLayout layout) {
     this.path = path;
     this.queuePair = queuePair;
     this.completionQueue = completionQueue;
-    slots = geometry.slots();
+    slots = layout.slots();
     sends = new Requests(slots, Abi.SEND_WR_SIZE);
     receives = new Requests(slots, Abi.RECV_WR_SIZE);
     completions = new NativeBlock(2 * slots * Abi.WC_SIZE);
     for (int slot = 0; slot < slots; slot++) {
-      receives.describe(slot, slot, memory + geometry.receiveOffset(slot), localKey);
-      receives.setLength(slot, geometry.messageBytes());
-      sends.describe(slot, slots + slot, memory + geometry.sendOffset(slot), localKey);
+      receives.describe(slot, slot, memory + layout.receiveOffset(slot), localKey);
+      receives.setLength(slot, layout.messageBytes());
+      sends.describe(slot, slots + slot, memory + layout.sendOffset(slot), localKey);
       sends.setField(slot, Abi.SEND_WR_OPCODE, Abi.IBV_WR_SEND);
       sends.setField(slot, Abi.SEND_WR_SEND_FLAGS, Abi.IBV_SEND_SIGNALED);
     }

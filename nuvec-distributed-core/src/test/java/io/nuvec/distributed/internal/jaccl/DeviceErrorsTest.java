@@ -139,18 +139,21 @@ class DeviceErrorsTest {
     assertThat(steps).as("ten on each of two cables").isEqualTo(20);
 
     for (int step = 0; step < steps; step++) {
-      cluster.host(failing).failAfter(step);
-      FutureTask<FormedGroup> other = Ranks.start(() -> joinUntilFormed(1 - failing));
+      // Only a process's first forming takes every step.
+      Cluster fresh = Cluster.mesh(2, 2).fake();
+      fresh.host(failing).failAfter(step);
+      FutureTask<FormedGroup> other = Ranks.start(() -> joinUntilFormed(fresh, 1 - failing));
 
       assertThatExceptionOfType(GroupUnavailableException.class)
           .as("step %d", step)
-          .isThrownBy(() -> cluster.join(failing))
+          .isThrownBy(() -> fresh.join(failing))
           .withMessageContaining("RDMA device rdma_en");
-      Ranks.close(List.of(cluster.join(failing), other.get()));
+      Ranks.close(List.of(fresh.join(failing), other.get()));
+      fresh.fabric().assertNoBreachOrLeak();
     }
   }
 
-  private FormedGroup joinUntilFormed(int rank) {
+  private static FormedGroup joinUntilFormed(Cluster cluster, int rank) {
     try {
       return cluster.join(rank);
     } catch (GroupUnavailableException toldOfTheRefusal) {

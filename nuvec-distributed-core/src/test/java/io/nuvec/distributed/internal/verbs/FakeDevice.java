@@ -11,9 +11,14 @@ public final class FakeDevice {
   final AtomicReference<Fault> nextFault = new AtomicReference<>();
   FakeDevice farEnd;
   volatile int gidIndex = 1;
+  volatile int roceV2Index = -1;
   volatile boolean portUp = true;
   volatile boolean hasDomains = true;
   volatile int mostDepth = 4095;
+
+  // Under the fabric's lock.
+  int destroying;
+  int mostLinksAtOnce;
 
   FakeDevice(String name, Gid gid) {
     this.name = name;
@@ -24,12 +29,21 @@ public final class FakeDevice {
     gidIndex = index;
   }
 
+  /** As NVIDIA's cards do, after the entry of RoCE v1. */
+  public void listAddressAgainAsRoceV2(int index) {
+    roceV2Index = index;
+  }
+
   public void removeAddress() {
     gidIndex = -1;
   }
 
   public void takePortDown() {
     portUp = false;
+  }
+
+  public void bringPortUp() {
+    portUp = true;
   }
 
   public void refuseProtectionDomains() {

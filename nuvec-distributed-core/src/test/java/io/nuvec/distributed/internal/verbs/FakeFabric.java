@@ -2,6 +2,9 @@ package io.nuvec.distributed.internal.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.internal.verbs.FakeHost.CompletionQueue;
+import io.nuvec.distributed.internal.verbs.FakeHost.Context;
+import io.nuvec.distributed.internal.verbs.FakeHost.Domain;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,14 +42,27 @@ public final class FakeFabric {
     return List.copyOf(breaches);
   }
 
-  /** The contexts, domains, regions and queues that are open. */
+  /** The queue pairs and completion queues that are open. */
   public synchronized List<Object> openHandles() {
-    return List.copyOf(handles.values());
+    return handles.values().stream()
+        .filter(handle -> handle instanceof FakeQueuePair || handle instanceof CompletionQueue)
+        .toList();
   }
 
-  public void assertNoBreachOrLeak() {
+  /**
+   * All that may be left of a device is a context with its protection domain, and a region for each
+   * link that it ever had at once. Only a context that has died may be left beside it.
+   */
+  public synchronized void assertNoBreachOrLeak() {
     assertThat(breaches()).as("breaches of the hardware's rules").isEmpty();
     assertThat(openHandles()).as("handles left open").isEmpty();
+    for (Object handle : handles.values()) {
+      if (handle instanceof Context context) {
+        assertThat(context.dependants).as("protection domains in the %s", context).isOne();
+      } else if (handle instanceof Domain domain) {
+        assertThat(domain.regions).hasSizeLessThanOrEqualTo(domain.device.mostLinksAtOnce);
+      }
+    }
   }
 
   void require(boolean kept, String rule) {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 
@@ -18,12 +19,13 @@ public final class FakeHost implements Verbs {
 
   private static final int ENOMEM = 12;
   private static final int PAGE_BYTES = 16 * 1024;
-  private static final int MOST_DOMAINS = 11;
   private static final int MOST_REGIONS = 100;
   private static final int MOST_QUEUE_PAIRS = 3;
 
   private final FakeFabric fabric;
   private final Map<String, FakeDevice> devices = new LinkedHashMap<>();
+  private final OpenDevices openDevices = new OpenDevices();
+  private volatile int listingErrno;
   private int steps;
   private int failingStep = -1;
   private int keys;
@@ -50,6 +52,18 @@ public final class FakeHost implements Verbs {
     }
   }
 
+  /** Has {@code ibv_get_device_list} return null. */
+  public void refuseListing(int errno) {
+    listingErrno = errno;
+  }
+
+  /** As when the driver restarts: the contexts that are open stop answering. */
+  public void killContexts(String device) {
+    synchronized (fabric) {
+      fabric.all(Context.class, device(device)).forEach(context -> context.dead = true);
+    }
+  }
+
   FakeDevice addDevice(String name) {
     return devices.computeIfAbsent(name, unused -> new FakeDevice(name, fabric.nextGid()));
   }
@@ -61,12 +75,17 @@ public final class FakeHost implements Verbs {
 
   @Override
   public int errno() {
-    return ENOMEM;
+    return listingErrno == 0 ? ENOMEM : listingErrno;
   }
 
   @Override
-  public List<String> deviceNames() {
-    return List.copyOf(devices.keySet());
+  public OpenDevices openDevices() {
+    return openDevices;
+  }
+
+  @Override
+  public List<String> getDeviceList() {
+    return listingErrno == 0 ? List.copyOf(devices.keySet()) : null;
   }
 
   @Override
@@ -83,8 +102,12 @@ public final class FakeHost implements Verbs {
   public int queryPort(long context, int port, long attributes) {
     return attempt(
         () -> {
-          FakeDevice device = fabric.find(context, Context.class).device;
+          Context owner = fabric.find(context, Context.class);
+          FakeDevice device = owner.device;
           fabric.require(port == 1, "the port is 1");
+          if (owner.dead) {
+            return EINVAL;
+          }
           struct(attributes, Abi.PORT_ATTR_SIZE)
               .putInt(Abi.PORT_ATTR_STATE, device.portUp ? Abi.IBV_PORT_ACTIVE : Abi.IBV_PORT_DOWN)
               .putInt(Abi.PORT_ATTR_GID_TBL_LEN, FakeDevice.GID_ENTRIES);
@@ -98,7 +121,7 @@ public final class FakeHost implements Verbs {
       FakeDevice device = fabric.find(context, Context.class).device;
       fabric.require(port == 1 && index < FakeDevice.GID_ENTRIES, "a GID lies in port 1's table");
       ByteBuffer bytes = struct(gid, Abi.GID_SIZE).order(ByteOrder.BIG_ENDIAN);
-      if (index == device.gidIndex) {
+      if (index == device.gidIndex || index == device.roceV2Index) {
         bytes.putLong(0).putInt(0xffff).putInt(device.gid.ipv4());
       } else {
         // Link-local, with a tail that looks like a mapped address.
@@ -109,20 +132,27 @@ public final class FakeHost implements Verbs {
   }
 
   @Override
+  public int queryGidEntry(long context, int port, int index, long entry) {
+    synchronized (fabric) {
+      fabric.require(platform() == Platform.LINUX, "only Linux tells the type of a GID");
+      boolean second = index == fabric.find(context, Context.class).device.roceV2Index;
+      struct(entry, Abi.GID_ENTRY_SIZE)
+          .putInt(Abi.GID_ENTRY_TYPE, second ? Abi.IBV_GID_TYPE_ROCE_V2 : 1);
+      return 0;
+    }
+  }
+
+  @Override
   public long allocPd(long context) {
     return create(
         () -> {
           Context owner = fabric.find(context, Context.class);
           FakeDevice device = owner.device;
-          boolean room = fabric.all(Domain.class, device).size() < MOST_DOMAINS;
-          fabric.require(room, "a device has 11 protection domains");
+          fabric.require(
+              fabric.all(Domain.class, device).stream().allMatch(other -> other.context.dead),
+              "a process keeps one protection domain of a device");
           return device.portUp && device.hasDomains ? fabric.register(new Domain(owner)) : 0;
         });
-  }
-
-  @Override
-  public int deallocPd(long pd) {
-    return release(pd, Domain.class);
   }
 
   @Override
@@ -132,6 +162,9 @@ public final class FakeHost implements Verbs {
           Domain domain = fabric.find(pd, Domain.class);
           fabric.require(
               address % PAGE_BYTES == 0 && length % PAGE_BYTES == 0, "memory is page-aligned");
+          fabric.require(
+              address >>> 32 == (address + length - 1) >>> 32,
+              "a region crosses no multiple of 4 GiB");
           fabric.require(
               fabric.all(Region.class, domain.device).size() < MOST_REGIONS,
               "a device has 100 memory regions");
@@ -143,19 +176,13 @@ public final class FakeHost implements Verbs {
   }
 
   @Override
-  public int deregMr(long mr) {
-    synchronized (fabric) {
-      Region region = fabric.find(mr, Region.class);
-      fabric.require(
-          fabric.all(FakeQueuePair.class, region.device).stream().noneMatch(qp -> qp.uses(region)),
-          "the queue pair is destroyed before its memory is released");
-      region.domain.regions.remove(region);
-      return release(mr, Region.class);
-    }
-  }
-
-  @Override
   public long createCq(long context, int entries) {
+    synchronized (fabric) {
+      Context owner = fabric.find(context, Context.class);
+      fabric.require(!owner.dead, "a dead context is abandoned");
+      int links = fabric.all(CompletionQueue.class, owner.device).size() + 1;
+      owner.device.mostLinksAtOnce = Math.max(owner.device.mostLinksAtOnce, links);
+    }
     return create(
         () -> fabric.register(new CompletionQueue(fabric.find(context, Context.class), entries)));
   }
@@ -202,7 +229,17 @@ public final class FakeHost implements Verbs {
 
   @Override
   public int destroyQp(long qp) {
-    return release(qp, FakeQueuePair.class);
+    FakeDevice device;
+    synchronized (fabric) {
+      device = fabric.find(qp, FakeQueuePair.class).device;
+      device.destroying++;
+    }
+    // It takes a while, during which another thread's post would be a breach.
+    LockSupport.parkNanos(100_000);
+    synchronized (fabric) {
+      device.destroying--;
+      return release(qp, FakeQueuePair.class);
+    }
   }
 
   @Override
@@ -236,6 +273,8 @@ public final class FakeHost implements Verbs {
   }
 
   static final class Context extends Handle {
+    boolean dead;
+
     Context(FakeDevice device) {
       super(device);
     }
@@ -243,9 +282,11 @@ public final class FakeHost implements Verbs {
 
   static final class Domain extends Handle {
     final List<Region> regions = new ArrayList<>();
+    final Context context;
 
     Domain(Context context) {
       super(context.device, context);
+      this.context = context;
     }
   }
 
@@ -254,6 +295,7 @@ public final class FakeHost implements Verbs {
     final long address;
     final ByteBuffer bytes;
     final int key;
+    FakeQueuePair user;
 
     Region(Domain domain, long address, int length, int key) {
       super(domain.device, domain);

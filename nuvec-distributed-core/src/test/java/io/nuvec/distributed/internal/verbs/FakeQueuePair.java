@@ -18,6 +18,7 @@ final class FakeQueuePair extends FakeFabric.Handle {
   private static final AtomicInteger numbers = new AtomicInteger();
 
   final int depth;
+  int gidIndex;
 
   private final FakeFabric fabric;
   private final Domain domain;
@@ -31,7 +32,6 @@ final class FakeQueuePair extends FakeFabric.Handle {
   private int firstSent;
   private int firstExpected;
   private FakeQueuePair peer;
-  private Region usedRegion;
   private ByteBuffer overtaken;
 
   FakeQueuePair(FakeFabric fabric, Domain domain, CompletionQueue completions, ByteBuffer wanted) {
@@ -65,7 +65,8 @@ final class FakeQueuePair extends FakeFabric.Handle {
       fabric.require(
           attributes.get(Abi.ATTR_AH_IS_GLOBAL) == 1 && attributes.get(Abi.ATTR_AH_HOP_LIMIT) == 1,
           "the path is global, with a hop limit of 1");
-      if (attributes.get(Abi.ATTR_AH_SGID_INDEX) != device.gidIndex) {
+      gidIndex = attributes.get(Abi.ATTR_AH_SGID_INDEX);
+      if (gidIndex != device.gidIndex && gidIndex != device.roceV2Index) {
         return FakeHost.EINVAL;
       }
       firstExpected = attributes.getInt(Abi.ATTR_RQ_PSN);
@@ -77,19 +78,20 @@ final class FakeQueuePair extends FakeFabric.Handle {
     return 0;
   }
 
-  boolean uses(Region region) {
-    return usedRegion == region;
-  }
-
   void post(boolean send, long id, long address, int length, int key) {
     fabric.require(state == Abi.IBV_QPS_RTS, "work is posted only once ready to send");
+    fabric.require(device.destroying == 0, "nothing is posted while a queue pair is destroyed");
     Queue queue = send ? sends : receives;
     fabric.require(++queue.unreaped <= MOST_REQUESTS, "a queue holds 32 requests");
     Entry work = queue.waiting.add();
     work.id = id;
     work.send = send;
     work.length = length;
-    work.region = usedRegion = region(address, length, key);
+    work.region = region(address, length, key);
+    FakeQueuePair user = work.region.user;
+    fabric.require(
+        user == null || user == this || !user.open, "a region serves one queue pair at a time");
+    work.region.user = this;
     work.offset = (int) (address - work.region.address);
     int mostFrames = fabric.platform == Platform.EARLY_MACOS ? 1 : 128;
     fabric.require(work.frames() <= mostFrames, "a message is no longer than macOS allows");

@@ -11,7 +11,7 @@ import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 
 class MessagesTest {
-  private static final Geometry GEOMETRY = new Geometry(4096, 1);
+  private static final SlotLayout GEOMETRY = new SlotLayout(4096, 1);
   private static final long TOKEN = 0x5eed_1234_5678_9abcL;
   private static final int PAYLOAD = 8;
 

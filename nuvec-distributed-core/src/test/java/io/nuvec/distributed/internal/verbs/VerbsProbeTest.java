@@ -12,7 +12,9 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class VerbsProbeTest {
@@ -35,6 +37,15 @@ class VerbsProbeTest {
       if (!field.isSynthetic()) {
         ours.put(field.getName(), field.getInt(null));
       }
+    }
+    int room = ours.remove("STRUCT_ROOM");
+    for (String size : List.of("PORT_ATTR_SIZE", "INIT_ATTR_SIZE", "ATTR_SIZE", "GID_ENTRY_SIZE")) {
+      if (header.containsKey(size)) {
+        assertThat(header.remove(size)).as(size).isBetween(ours.remove(size), room);
+      }
+    }
+    if (OS.MAC.isCurrentOs()) {
+      ours.keySet().removeAll(Set.of("GID_ENTRY_SIZE", "GID_ENTRY_TYPE", "IBV_GID_TYPE_ROCE_V2"));
     }
     assertThat(header).isNotEmpty().containsExactlyInAnyOrderEntriesOf(ours);
   }

@@ -6,7 +6,7 @@ package io.nuvec.distributed.internal.verbs;
  *
  * @param slots the messages that fit in each direction
  */
-record Geometry(int messageBytes, int slots) {
+record SlotLayout(int messageBytes, int slots) {
   static final int FRAME_BYTES = 4096;
 
   /** Kept small, because on Thunderbolt the shortest payload costs a whole message. */
@@ -21,11 +21,11 @@ record Geometry(int messageBytes, int slots) {
   /** With fewer slots than this, smaller messages keep the cable busier. */
   private static final int COMFORTABLE_SLOTS = 8;
 
-  static Geometry agree(Endpoint one, Endpoint other) {
+  static SlotLayout agree(Endpoint one, Endpoint other) {
     int depth = Math.max(FEWEST_SLOTS, Math.min(DEPTH, Math.min(one.depth(), other.depth())));
     int allowed = Math.min(MOST_FRAMES, Math.min(one.mostFrames(), other.mostFrames()));
     int frames = Math.max(1, Math.min(allowed, depth / COMFORTABLE_SLOTS));
-    return new Geometry(frames * FRAME_BYTES, Math.min(MOST_SLOTS, depth / frames));
+    return new SlotLayout(frames * FRAME_BYTES, Math.min(MOST_SLOTS, depth / frames));
   }
 
   int receiveOffset(int slot) {
