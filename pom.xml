@@ -24,6 +24,7 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
 
     <spring-boot.version>4.2.0</spring-boot.version>
+    <fabric8.version>7.9.0</fabric8.version>
     <junit.version>5.14.5</junit.version>
     <google-java-format.version>1.28.0</google-java-format.version>
 
@@ -184,6 +185,9 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>loopback-only</excludedGroups>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -191,6 +195,41 @@
   </build>
 
   <profiles>
+    <!-- Runs the ITs tagged loopback-only in a network namespace of their own, which needs root. -->
+    <profile>
+      <id>loopback-only</id>
+      <activation>
+        <property>
+          <name>nuvec.ci</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>loopback-only</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>loopback-only</groups>
+                  <jvm>${maven.multiModuleProjectDirectory}/scripts/loopback-only/bin/java</jvm>
+                  <environmentVariables>
+                    <JAVA_HOME>${java.home}</JAVA_HOME>
+                  </environmentVariables>
+                  <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+                  <summaryFile>${project.build.directory}/failsafe-reports/loopback-only-summary.xml</summaryFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- No one release of the formatter runs on both Java 17 and 25. -->
     <profile>
       <id>java-25</id>

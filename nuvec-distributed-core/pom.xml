@@ -34,6 +34,14 @@
       <artifactId>jna</artifactId>
       <version>5.19.1</version>
     </dependency>
+    <!-- For the store "kubernetes". As "provided", it also stays out of the command-line jar. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <version>${fabric8.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
     <!-- For the command-line jar alone. -->
     <dependency>
       <groupId>info.picocli</groupId>
@@ -48,6 +56,24 @@
       <optional>true</optional>
     </dependency>
 
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.5.252</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.14</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>

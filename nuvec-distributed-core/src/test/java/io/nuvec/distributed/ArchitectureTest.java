@@ -21,6 +21,8 @@ class ArchitectureTest {
               ".internal.memory",
               "",
               ".elastic",
+              ".internal.store",
+              ".elastic.jdbc",
               ".internal.config",
               ".config",
               ".internal.reduce",
@@ -69,6 +71,8 @@ class ArchitectureTest {
   @Test
   void optionalLibrariesStayWhereTheyAreNeeded() {
     onlyIn(".internal.verbs", "com.sun.jna..");
+    onlyIn(".internal.store", "io.fabric8..");
+    onlyIn(".elastic.jdbc", "java.sql..");
     onlyIn(".cli", "picocli..");
   }
 

@@ -12,8 +12,9 @@ import java.util.Optional;
  *   <li>Both methods are atomic, and a read sees every write that returned before it began. A cache
  *       or a lagging replica breaks this.
  *   <li>Of all writes from one version, at most one ever succeeds.
- *   <li>A name and a text are data, whatever characters they hold. The text comes back exactly as
- *       it was written, and names that differ, if only in case, have separate records.
+ *   <li>A name and a text are data, whatever characters they hold, but a text never holds a NUL. It
+ *       comes back exactly as it was written, and names that differ, if only in case, have separate
+ *       records.
  *   <li>A store that cannot answer throws {@link IOException} within a bounded time. It never
  *       reports a record that it could not read as absent.
  * </ul>

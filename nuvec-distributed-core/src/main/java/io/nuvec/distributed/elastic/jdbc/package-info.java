@@ -1,0 +1,5 @@
+/** An elastic group's roster in a relational database. */
+@NullMarked
+package io.nuvec.distributed.elastic.jdbc;
+
+import org.jspecify.annotations.NullMarked;

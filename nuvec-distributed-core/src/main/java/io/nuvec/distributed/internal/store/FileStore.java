@@ -1,0 +1,237 @@
+package io.nuvec.distributed.internal.store;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.SYNC;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps each group's record in a directory, and takes no lock, so a process that dies or freezes
+ * while it writes holds nobody up.
+ *
+ * <p>A writer puts its text in a new file, {@code VERSION-ID.json}. The directory has one empty
+ * marker, {@code VERSION-ID.current}, that names the text in force. Renaming the marker is the
+ * compare-and-set: only one rename from a name can succeed, and that name never comes back. The
+ * first write renames a whole directory into place, which fails if the group has one.
+ */
+final class FileStore implements Stores.Opened {
+  private static final Logger log = LoggerFactory.getLogger(FileStore.class);
+  private static final Pattern FILE = Pattern.compile("(\\d{1,18})-([0-9a-f-]+)\\.(json|current)");
+
+  /** A look can miss the marker or its text only if a write ends during that look. */
+  private static final int LOOKS = 200;
+
+  private final Path folder;
+  private final StoreCalls calls;
+  private volatile boolean folderWasMade;
+
+  FileStore(Path folder) {
+    this.folder = folder;
+    calls = new StoreCalls(toString());
+  }
+
+  /** The files of one write. */
+  private record Write(Path directory, long version, String id) {
+    static Write next(Path directory, long version) {
+      return new Write(directory, version + 1, UUID.randomUUID().toString());
+    }
+
+    static Optional<Write> of(Path directory, Path file) {
+      Matcher name = FILE.matcher(file.getFileName().toString());
+      return name.matches()
+          ? Optional.of(new Write(directory, Long.parseLong(name.group(1)), name.group(2)))
+          : Optional.empty();
+    }
+
+    Path text() {
+      return directory.resolve(version + "-" + id + ".json");
+    }
+
+    Path marker() {
+      return directory.resolve(version + "-" + id + ".current");
+    }
+
+    void store(String text) throws IOException {
+      try {
+        Files.writeString(text(), text, CREATE_NEW, WRITE, SYNC);
+      } catch (IOException e) {
+        // On a full disk, each try would leave one more file.
+        Files.deleteIfExists(text());
+        throw e;
+      }
+    }
+  }
+
+  private record Current(Write write, String text) {}
+
+  @Override
+  public Optional<Entry> read(String name) throws IOException {
+    return calls.run(
+        () -> current(directoryOf(name)).map(now -> new Entry(now.write().version(), now.text())));
+  }
+
+  @Override
+  public boolean compareAndSet(String name, long version, String text) throws IOException {
+    return calls.run(
+        () -> {
+          Path directory = directoryOf(name);
+          Optional<Write> last = current(directory).map(Current::write);
+          if (last.map(Write::version).orElse(0L) != version) {
+            return false;
+          }
+          return last.isEmpty() ? create(directory, text) : replace(last.get(), text);
+        });
+  }
+
+  /** A folder that goes away later, as with a lost mount, is an outage and not an empty store. */
+  private Path directoryOf(String name) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      if (folderWasMade || Files.isRegularFile(folder)) {
+        throw new IOException("it is gone, or is not a folder");
+      }
+      Files.createDirectories(folder);
+    }
+    folderWasMade = true;
+    return folder.resolve("nuvec-" + RecordKey.of(name));
+  }
+
+  private Optional<Current> current(Path directory) throws IOException {
+    List<Path> files = List.of();
+    for (int look = 0; look < LOOKS; look++) {
+      try {
+        files = list(directory, "*");
+      } catch (NoSuchFileException absent) {
+        if (Files.isDirectory(folder)) {
+          return Optional.empty();
+        }
+        throw absent;
+      }
+      List<Write> marked =
+          files.stream()
+              .flatMap(
+                  file -> Write.of(directory, file).filter(w -> w.marker().equals(file)).stream())
+              .toList();
+      try {
+        if (marked.size() == 1) {
+          return Optional.of(new Current(marked.get(0), Files.readString(marked.get(0).text())));
+        }
+      } catch (NoSuchFileException replaced) {
+        // A later write has swept it away.
+      }
+    }
+    if (files.isEmpty()) {
+      return Optional.empty();
+    }
+    throw new IOException(
+        directory
+            + " is damaged: it must hold one .current file, and a .json file of the same name."
+            + " Stop the group, and delete that directory.");
+  }
+
+  private boolean create(Path directory, String text) throws IOException {
+    String drafts = directory.getFileName() + ".draft-";
+    String draft = drafts + UUID.randomUUID();
+    Write first = Write.next(folder.resolve(draft), 0);
+    try {
+      Files.createDirectory(first.directory());
+      first.store(text);
+      Files.createFile(first.marker());
+      sync(first.directory());
+      Files.move(first.directory(), directory, ATOMIC_MOVE);
+    } catch (IOException e) {
+      deleteDrafts(draft);
+      return lostRace(directory, e);
+    }
+    sync(folder);
+    deleteDrafts(drafts + "*");
+    return true;
+  }
+
+  /** Systems differ in how they refuse a rename onto a directory, so look at the result. */
+  private boolean lostRace(Path directory, IOException failure) throws IOException {
+    if (current(directory).isEmpty()) {
+      throw failure;
+    }
+    return false;
+  }
+
+  private boolean replace(Write last, String text) throws IOException {
+    Write next = Write.next(last.directory(), last.version());
+    next.store(text);
+    try {
+      Files.move(last.marker(), next.marker(), ATOMIC_MOVE);
+    } catch (NoSuchFileException e) {
+      return lostRace(last.directory(), e);
+    }
+    sync(next.directory());
+    deleteTextsBefore(next);
+    return true;
+  }
+
+  /** Also deletes the texts of writers that lost or died. One of a later version may yet win. */
+  private static void deleteTextsBefore(Write winner) {
+    try {
+      for (Path file : list(winner.directory(), "*.json")) {
+        Optional<Write> write = Write.of(winner.directory(), file);
+        if (write.filter(w -> w.version() <= winner.version() && !w.equals(winner)).isPresent()) {
+          Files.deleteIfExists(file);
+        }
+      }
+    } catch (IOException e) {
+      log.debug("Left old records in {} for the next write to delete", winner.directory(), e);
+    }
+  }
+
+  private void deleteDrafts(String glob) {
+    try {
+      for (Path draft : list(folder, glob)) {
+        for (Path file : list(draft, "*")) {
+          Files.deleteIfExists(file);
+        }
+        Files.deleteIfExists(draft);
+      }
+    } catch (IOException e) {
+      log.debug("Left a draft in {} to its writer", folder, e);
+    }
+  }
+
+  private static List<Path> list(Path directory, String glob) throws IOException {
+    List<Path> files = new ArrayList<>();
+    try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory, glob)) {
+      stream.forEach(files::add);
+    }
+    return files;
+  }
+
+  /** Makes a rename outlast a power cut. Windows cannot open a directory. */
+  private static void sync(Path directory) throws IOException {
+    if (directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+      try (FileChannel channel = FileChannel.open(directory)) {
+        channel.force(true);
+      }
+    }
+  }
+
+  @Override
+  public void close() {}
+
+  @Override
+  public String toString() {
+    return "the store file:" + folder;
+  }
+}
