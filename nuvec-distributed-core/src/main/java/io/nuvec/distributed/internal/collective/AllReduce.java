@@ -25,13 +25,19 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public class AllReduce extends CallDescriptor {
-  private final ArrayMemory arrayMemory = new ArrayMemory();
+  private static final int IN_PLACE = 0;
+  private static final int APART = 1;
+  private static final int ARRAY = 2;
+
+  private final ArrayMemory array = new ArrayMemory();
+
+  // Under G1 each store of a reference costs a fence, which shows in the shortest calls. So the
+  // form is a number, and the two enums are stored only when they change.
+  private int form;
   private @Nullable TypedBuffer in;
   private @Nullable TypedBuffer out;
   private @Nullable ReduceOp op;
-  private boolean inPlace;
-  private @Nullable Object array;
-  private @Nullable DType arrayType;
+  private DType arrayType = DType.FLOAT32;
 
   protected AllReduce(Collectives group) {
     super(Operation.ALL_REDUCE, group);
@@ -48,50 +54,53 @@ public class AllReduce extends CallDescriptor {
   }
 
   final AllReduce with(TypedBuffer data, ReduceOp op) {
+    form = IN_PLACE;
     out = data;
-    this.op = op;
-    inPlace = true;
+    if (this.op != op) {
+      this.op = op;
+    }
     return this;
   }
 
   final AllReduce with(TypedBuffer in, TypedBuffer out, ReduceOp op) {
+    with(out, op);
+    form = APART;
     this.in = in;
-    this.out = out;
-    this.op = op;
-    inPlace = false;
     return this;
   }
 
   /** A sum of a bare array, which would cost an allocation to wrap. */
-  final AllReduce withArray(Object array, DType type) {
-    this.array = array;
-    arrayType = type;
+  final AllReduce withArray(@Nullable Object data, DType type) {
+    if (data == null) {
+      // Refused as a missing buffer is.
+      form = IN_PLACE;
+      return this;
+    }
+    form = ARRAY;
+    array.bind(data);
+    if (arrayType != type) {
+      arrayType = type;
+    }
     return this;
   }
 
   @Override
   public final long perform(CallSequence sequence) {
-    if (arrayType != null) {
-      arrayMemory.bind(present(array, "data"));
-      return perform(sequence, arrayMemory, arrayMemory, arrayType, ReduceOp.SUM);
+    Memory source = array;
+    Memory target = array;
+    DType type = arrayType;
+    ReduceOp reduction = ReduceOp.SUM;
+    if (form != ARRAY) {
+      TypedBuffer result = writable(out, form == APART ? "out" : "data");
+      target = memoryOf(result);
+      source = form == APART ? inputFor(result) : target;
+      type = result.dtype();
+      reduction = present(op, "op");
     }
-    if (inPlace) {
-      TypedBuffer data = writable(out, "data");
-      Memory memory = memoryOf(data);
-      return perform(sequence, memory, memory, data.dtype(), present(op, "op"));
-    }
-    TypedBuffer source = present(in, "in");
-    TypedBuffer target = writable(out, "out");
-    Arguments.multiple(target, "out", 1, source, "in");
-    Arguments.apartOrAt(memoryOf(target), 0, memoryOf(source));
-    return perform(sequence, memoryOf(source), memoryOf(target), source.dtype(), present(op, "op"));
-  }
-
-  private long perform(CallSequence sequence, Memory in, Memory out, DType type, ReduceOp op) {
-    long bytes = in.size();
+    long bytes = source.size();
     long count = bytes >> Integer.numberOfTrailingZeros(type.byteSize());
-    sequence.beginCollective(count, shape(type, op, 0));
-    schedule(in, out, bytes, type, op);
+    sequence.beginCollective(count, shape(type, reduction, 0));
+    schedule(source, target, bytes, type, reduction);
     return bytes;
   }
 
@@ -99,10 +108,8 @@ public class AllReduce extends CallDescriptor {
   public final void clear() {
     in = null;
     out = null;
-    if (arrayType != null) {
-      arrayType = null;
-      array = null;
-      arrayMemory.unbind();
+    if (form == ARRAY) {
+      array.unbind();
     }
   }
 
@@ -125,6 +132,13 @@ public class AllReduce extends CallDescriptor {
       reduceThroughTree(in, out, bytes);
     }
     exchange.finish();
+  }
+
+  private Memory inputFor(TypedBuffer result) {
+    TypedBuffer input = present(in, "in");
+    Arguments.multiple(result, "out", 1, input, "in");
+    Arguments.apartOrAt(memoryOf(result), 0, memoryOf(input));
+    return memoryOf(input);
   }
 
   private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
