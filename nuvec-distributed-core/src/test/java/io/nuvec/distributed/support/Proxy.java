@@ -4,6 +4,7 @@ import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Purpose.Role;
 import io.nuvec.distributed.internal.link.FrameLength;
+import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -85,6 +86,11 @@ public final class Proxy implements AutoCloseable {
     routes.forEach(route -> route.vanished = true);
   }
 
+  /** The same for the connections of one role. */
+  public void vanish(Role role) {
+    routes.stream().filter(route -> route.role == role).forEach(route -> route.vanished = true);
+  }
+
   /** The first bytes that diallers have sent on the open connections of a role. */
   public List<byte[]> recorded(Role role) {
     return routes.stream()
@@ -115,12 +121,16 @@ public final class Proxy implements AutoCloseable {
     }
   }
 
-  private synchronized byte[] pass(Role role, byte[] piece) {
+  private byte[] pass(Role role, byte[] piece) {
+    return changeFor(role).apply(piece);
+  }
+
+  private synchronized UnaryOperator<byte[]> changeFor(Role role) {
     if (role == null || !altered.contains(role) || toSkip-- > 0) {
-      return piece;
+      return UnaryOperator.identity();
     }
     altered = Set.of();
-    return change.apply(piece);
+    return change;
   }
 
   private final class Route {
@@ -148,6 +158,9 @@ public final class Proxy implements AutoCloseable {
           }
           forward(pass(role, frame), to);
         }
+        if (beginsDataFrame(prefix)) {
+          prefix = pumpDataFrames(join(prefix, in.readNBytes(Integer.BYTES)), in, to);
+        }
         for (byte[] start = prefix; start.length > 0; start = in.readNBytes(1)) {
           forward(pass(role, join(start, in.readNBytes(in.available()))), to);
         }
@@ -156,6 +169,32 @@ public final class Proxy implements AutoCloseable {
       }
       finish(to);
       return null;
+    }
+
+    /** Changes only what frames carry, and so never a keep-alive. Returns what follows them. */
+    private byte[] pumpDataFrames(byte[] first, InputStream in, Socket to) throws IOException {
+      byte[] prefix = first;
+      for (;
+          prefix.length == FramedLink.PREFIX_BYTES;
+          prefix = in.readNBytes(FramedLink.PREFIX_BYTES)) {
+        int length = FramedLink.lengthIn(littleEndian(prefix).getLong());
+        if (length < 0 || length == Integer.MAX_VALUE) {
+          break;
+        }
+        byte[] content = length == 0 ? new byte[0] : pass(role, in.readNBytes(length));
+        littleEndian(prefix).putInt(~content.length).putInt(content.length);
+        forward(join(prefix, content), to);
+      }
+      return prefix;
+    }
+
+    /** The complement of a length, where version 1 has a call's number or a record's length. */
+    private boolean beginsDataFrame(byte[] start) {
+      return role == Role.DATA && start.length == Integer.BYTES && start[Integer.BYTES - 1] == -1;
+    }
+
+    private static ByteBuffer littleEndian(byte[] bytes) {
+      return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     void reset() throws IOException {
@@ -195,7 +234,7 @@ public final class Proxy implements AutoCloseable {
       if (prefix.length < FrameLength.BYTES) {
         return -1;
       }
-      int word = ByteBuffer.wrap(prefix).order(ByteOrder.LITTLE_ENDIAN).getInt();
+      int word = littleEndian(prefix).getInt();
       int length = word & FrameLength.MAX;
       return FrameLength.encode(length) == word ? length : -1;
     }

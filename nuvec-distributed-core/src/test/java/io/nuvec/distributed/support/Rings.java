@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Secret;
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.ring.RingBackend;
 import java.time.Duration;
@@ -27,6 +28,7 @@ public final class Rings {
   private boolean sharedMemory;
   private boolean neighboursOnly;
   private int width = 1;
+  private int wireVersion = WireVersion.NEWEST;
 
   public static Rings tcp() {
     return new Rings();
@@ -78,6 +80,12 @@ public final class Rings {
     return this;
   }
 
+  /** As a release whose newest wire version is this one. */
+  public Rings wireVersion(int value) {
+    wireVersion = value;
+    return this;
+  }
+
   public GroupSettings settings() {
     return new GroupSettings(
         timeout, formTimeout, callTimeout, key, encryption, groupId, wire, sharedMemory);
@@ -93,6 +101,7 @@ public final class Rings {
     return RingBackend.form(
         settings(),
         neighboursOnly ? withPlaceholders(layout) : layout,
+        wireVersion,
         previousGeneration,
         new CallStatistics());
   }

@@ -54,6 +54,12 @@ public record Call(long number, long count, long shape) {
     return (short) detail();
   }
 
+  /** Of a {@code sendRecv}, what is left once its send is done. */
+  public Call receiveAlone() {
+    DType type = requireNonNull(field(DType.values(), 8));
+    return new Call(number, count, shape(Operation.RECV, type, op(), peers(NOBODY, from())));
+  }
+
   /** As the user wrote it, such as {@code allSum(float32 x 12)}. */
   @Override
   public String toString() {

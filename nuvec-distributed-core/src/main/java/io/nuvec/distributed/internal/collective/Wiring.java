@@ -7,6 +7,7 @@ import java.util.Map;
 /**
  * What a backend has made: this rank's links, and the facts that all ranks choose schedules by.
  *
+ * @param version of the nuvec wire, and else 0
  * @param linksByPeer both ends of a pair list their links in the same order. On MLX's wire with two
  *     ranks, those from the left come first.
  * @param mesh whether every pair of ranks has a link; otherwise only neighbours have
@@ -14,6 +15,7 @@ import java.util.Map;
  */
 public record Wiring(
     Wire wire,
+    int version,
     int rank,
     int size,
     Map<Integer, List<Link>> linksByPeer,

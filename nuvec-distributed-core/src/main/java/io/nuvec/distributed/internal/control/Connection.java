@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.control;
 
 import io.nuvec.distributed.internal.link.FrameLength;
+import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.SealedLink;
 import io.nuvec.distributed.internal.link.Sockets;
@@ -89,14 +90,19 @@ public final class Connection implements Closeable {
   }
 
   /** Hands the socket over. This connection must not be used afterwards. */
-  public Link toLink(boolean encrypt) {
-    TcpLink link = TcpLink.watched(channel);
+  public Link toLink(boolean encrypt, int wireVersion) {
+    TcpLink socket = TcpLink.watched(channel);
+    Link link = wireVersion == WireVersion.FIRST ? socket : new FramedLink(socket);
     return encrypt ? new SealedLink(link, Objects.requireNonNull(ciphers)) : link;
   }
 
   @Override
   public void close() {
     Sockets.closeQuietly(channel);
+  }
+
+  boolean greetedAs(int from, Purpose purpose) {
+    return greeting != null && greeting.from() == from && greeting.purpose().equals(purpose);
   }
 
   void greeted(Greeting theirs) {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.control;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** A moment on the monotonic clock. */
@@ -23,6 +24,21 @@ public final class Deadline {
 
   public boolean hasPassed() {
     return nanoTime - System.nanoTime() <= 0;
+  }
+
+  /** Closing must work on an interrupted thread too, and must leave it interrupted. */
+  public void awaitUninterruptibly(CountDownLatch latch) {
+    boolean interrupted = false;
+    while (latch.getCount() > 0 && !hasPassed()) {
+      try {
+        latch.await(millisLeftAtLeastOne(), TimeUnit.MILLISECONDS);
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** For a selector, to which zero would mean for ever. */

@@ -22,6 +22,10 @@ public final class Decoder {
     return message;
   }
 
+  public boolean hasMore() {
+    return position < message.length;
+  }
+
   public int u8() throws ProtocolException {
     return (int) number(1);
   }

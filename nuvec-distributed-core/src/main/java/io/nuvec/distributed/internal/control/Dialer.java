@@ -18,6 +18,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.function.Supplier;
 
 /** Makes one outgoing connection. Every method blocks for a bounded time, or until an interrupt. */
 public final class Dialer {
@@ -52,14 +53,26 @@ public final class Dialer {
   public static Connection greet(
       HostPort address, Identity self, int peer, Purpose purpose, Deadline deadline)
       throws IOException {
+    return greet(address, self, peer, purpose, deadline, () -> deadline);
+  }
+
+  /** As the other, but {@code answerBy} is asked for a new deadline once the greeting is sent. */
+  public static Connection greet(
+      HostPort address,
+      Identity self,
+      int peer,
+      Purpose purpose,
+      Deadline connectBy,
+      Supplier<Deadline> answerBy)
+      throws IOException {
     Connector connector = new Connector(address);
     DistributedConfigurationException objection = null;
     try (Selector selector = Selector.open()) {
       while (true) {
-        Connection connection = new Connection(connector.next(deadline));
+        Connection connection = new Connection(connector.next(connectBy));
         InetAddress reached = connection.channel().socket().getInetAddress();
         try {
-          exchangeGreetings(connection, selector, address, self, peer, purpose, deadline);
+          exchangeGreetings(connection, selector, address, self, peer, purpose, answerBy);
           return connection;
         } catch (SocketTimeoutException | ProtocolException e) {
           connector.failed(reached, e);
@@ -94,12 +107,13 @@ public final class Dialer {
       Identity self,
       int peer,
       Purpose purpose,
-      Deadline deadline)
+      Supplier<Deadline> answerBy)
       throws IOException {
     connection.channel().register(selector, SelectionKey.OP_READ);
     byte[] greeting = self.greet(peer, purpose).encode();
     connection.sendRaw(Greeting.magic());
     connection.send(greeting);
+    Deadline deadline = answerBy.get();
     expectMagic(connection, selector, deadline);
     Decoder answer = receive(connection, selector, deadline);
     connection.greeted(Greeting.decode(answer));
@@ -107,7 +121,7 @@ public final class Dialer {
         connection.peer() == peer
             ? self.objectionTo(connection.greeting())
             : ("rank %d looked for rank %d at %s, but found rank %d. Give every process a rank of"
-                    + " its own, and all the same list of hosts.")
+                    + " its own, and all the same list of hosts. If they have, another group answers there.")
                 .formatted(self.rank(), peer, address, connection.peer());
     if (objection != null) {
       throw new DistributedConfigurationException(objection);

@@ -31,7 +31,8 @@ public final class FormingWait implements Closeable {
   private final Selector selector;
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
   private @Nullable Listener listener;
-  private Runnable furtherCheck = () -> {};
+  private boolean ownsListener;
+  private final List<Runnable> furtherChecks = new ArrayList<>();
 
   /** A side group logs quietly, since ranks outside Spring never join one. */
   public FormingWait(GroupSettings settings, boolean side) {
@@ -54,12 +55,22 @@ public final class FormingWait implements Closeable {
   /** From now on, each connection that the listener accepts ends a pause. */
   public void follow(Listener followed) {
     listener = followed;
-    followed.onChange(this::wake);
+    followed.addFollower(this);
+  }
+
+  /** The listener was opened for this forming, so a rank that it refuses was meant to join. */
+  void own(Listener opened) {
+    follow(opened);
+    ownsListener = true;
+  }
+
+  Duration limit() {
+    return settings.formTimeout();
   }
 
   /** From now on, forming also ends with whatever this throws. */
   public void alsoCheck(Runnable check) {
-    furtherCheck = check;
+    furtherChecks.add(check);
   }
 
   /** For a dial: the limit given, or the end of forming if that is sooner. */
@@ -73,7 +84,7 @@ public final class FormingWait implements Closeable {
     if (Thread.currentThread().isInterrupted()) {
       throw new GroupClosedException("forming was interrupted");
     }
-    furtherCheck.run();
+    furtherChecks.forEach(Runnable::run);
     if (listener != null && listener.isClosed()) {
       throw new GroupUnavailableException("the rank stopped listening while a group was forming");
     }
@@ -114,6 +125,9 @@ public final class FormingWait implements Closeable {
   @Override
   public synchronized void close() {
     Sockets.closeQuietly(selector);
+    if (listener != null) {
+      listener.removeFollower(this);
+    }
   }
 
   private DistributedException timedOut(Awaited awaited) {
@@ -126,7 +140,7 @@ public final class FormingWait implements Closeable {
                 awaited.why(),
                 awaited.wayOut(),
                 setting);
-    String refusal = listener == null ? null : listener.lastRefusal();
+    String refusal = listener != null && ownsListener ? listener.lastRefusal() : null;
     return refusal == null
         ? new GroupUnavailableException(message)
         : new DistributedConfigurationException(message + " A rank was turned away: " + refusal);

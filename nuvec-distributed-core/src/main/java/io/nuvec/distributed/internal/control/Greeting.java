@@ -23,7 +23,6 @@ public record Greeting(
     Purpose purpose,
     Duration timeout,
     Map<String, String> terms) {
-  static final int VERSION = 1;
 
   /** Long enough that no data of an MLX rank starts with it by chance. */
   private static final byte[] MAGIC = HexFormat.of().parseHex("896e75766563d1570b3a9c64e2f81b47");

@@ -21,12 +21,15 @@ public final class Identity {
   private final int size;
   private final Duration timeout;
   private final byte @Nullable [] presharedKey;
-  private final Map<String, String> terms = new LinkedHashMap<>();
+  private final Map<String, String> terms;
+  private final int newestVersion;
 
   /** {@code backendTerms} is whatever else must be the same on all ranks, by its name in errors. */
   public Identity(
       GroupSettings settings, Layout layout, String backend, Map<String, String> backendTerms) {
     rank = layout.rank();
+    terms = new LinkedHashMap<>();
+    newestVersion = WireVersion.NEWEST;
     size = layout.size();
     timeout = settings.timeout();
     Secret key = settings.key();
@@ -41,8 +44,26 @@ public final class Identity {
     terms.putAll(backendTerms);
   }
 
+  private Identity(Identity original, int newestVersion) {
+    rank = original.rank;
+    size = original.size;
+    timeout = original.timeout;
+    presharedKey = original.presharedKey;
+    terms = original.terms;
+    this.newestVersion = newestVersion;
+  }
+
+  /** The same, as a release would give it whose newest wire version is that one. */
+  public Identity speakingUpTo(int version) {
+    return new Identity(this, version);
+  }
+
   public int rank() {
     return rank;
+  }
+
+  public int newestVersion() {
+    return newestVersion;
   }
 
   boolean hasKey() {
@@ -50,7 +71,7 @@ public final class Identity {
   }
 
   Greeting greet(int peer, Purpose purpose) {
-    return new Greeting(Greeting.VERSION, Greeting.VERSION, rank, peer, purpose, timeout, terms);
+    return new Greeting(WireVersion.FIRST, newestVersion, rank, peer, purpose, timeout, terms);
   }
 
   /** A handshake that succeeds only if both ends saw these same two greetings. */
@@ -61,25 +82,21 @@ public final class Identity {
 
   /** Why the sender of this greeting cannot be in a group with this rank, or null if it can. */
   @Nullable String objectionTo(Greeting theirs) {
-    if (theirs.oldestVersion() > Greeting.VERSION || theirs.newestVersion() < Greeting.VERSION) {
+    if (theirs.oldestVersion() > newestVersion || theirs.newestVersion() < WireVersion.FIRST) {
       return "rank %d speaks wire version %d, but rank %d speaks %d to %d. Run the same release on both."
           .formatted(
-              rank,
-              Greeting.VERSION,
-              theirs.from(),
-              theirs.oldestVersion(),
-              theirs.newestVersion());
+              rank, newestVersion, theirs.from(), theirs.oldestVersion(), theirs.newestVersion());
     }
     for (Map.Entry<String, String> term : terms.entrySet()) {
       String their = theirs.terms().getOrDefault(term.getKey(), "unknown");
       if (!their.equals(term.getValue())) {
-        return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank."
+        return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank. If it is, another group answers at that address."
             .formatted(term.getKey(), term.getValue(), rank, printable(their), theirs.from());
       }
     }
     if (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size) {
       return ("rank %d looked for rank %d, but found rank %d at that address. Give every process a"
-              + " rank of its own, and all the same list of hosts.")
+              + " rank of its own, and all the same list of hosts. If they have, another group answers there.")
           .formatted(theirs.from(), theirs.to(), rank);
     }
     return null;

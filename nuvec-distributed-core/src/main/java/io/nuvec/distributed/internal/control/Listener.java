@@ -1,18 +1,20 @@
 package io.nuvec.distributed.internal.control;
 
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.control.Purpose.Role;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
@@ -23,6 +25,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Accepts and greets connections on a thread of its own, and holds them until forming takes them.
+ * Any number of communicators may form through it at once.
  *
  * <p>Nothing that a dialler does can hold up another or end forming: one that cannot join is turned
  * away, and the reason is kept for the error if the group then fails to form.
@@ -30,35 +33,36 @@ import org.slf4j.LoggerFactory;
 public final class Listener implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(Listener.class);
   private static final int MOST_ARRIVALS = 1024;
-  private static final int MOST_INDEXES = 16;
+
   private static final long SWEEP_MILLIS = 1000;
 
-  private final Identity self;
   private final ServerSockets servers;
   private final Selector selector;
   private final Consumer<byte[]> onForeignBytes;
   private final Thread thread;
+  private final Set<FormingWait> followers = new CopyOnWriteArraySet<>();
 
   // Guarded by this.
   private final List<Arrival> arrivals = new ArrayList<>();
-  private final Map<Slot, Connection> greeted = new HashMap<>();
+  private final HeldConnections greeted;
   private boolean keepsStrangers = true;
 
-  private volatile Runnable onChange = () -> {};
+  private volatile Identity self;
   private volatile @Nullable String lastRefusal;
   private volatile boolean closed;
 
-  private Listener(Identity self, ServerSockets servers, Consumer<byte[]> onForeignBytes)
+  private Listener(
+      Identity self, ServerSockets servers, Duration patience, Consumer<byte[]> onForeignBytes)
       throws IOException {
     this.self = self;
+    greeted = new HeldConnections(patience);
     this.servers = servers;
     this.onForeignBytes = onForeignBytes;
     selector = Selector.open();
     for (ServerSocketChannel server : servers.channels()) {
       server.register(selector, SelectionKey.OP_ACCEPT);
     }
-    thread = new Thread(this::run, "nuvec-listener-" + self.rank());
-    thread.setDaemon(true);
+    thread = PersistentLoop.thread("nuvec-listener-" + self.rank(), this::step, this::recover);
   }
 
   /**
@@ -70,33 +74,43 @@ public final class Listener implements Closeable {
       List<HostPort> addresses, Identity self, FormingWait wait, Consumer<byte[]> onForeignBytes) {
     ServerSockets servers = ServerSockets.bind(addresses, self, wait);
     try {
-      Listener listener = new Listener(self, servers, onForeignBytes);
-      wait.follow(listener);
+      Listener listener = new Listener(self, servers, wait.limit(), onForeignBytes);
+      wait.own(listener);
       listener.thread.start();
       return listener;
     } catch (IOException e) {
       servers.close();
       throw FormingWait.cannotForm(e);
+    } catch (RuntimeException | Error e) {
+      servers.close();
+      throw e;
     }
+  }
+
+  /** For a listener that outlives a roster: from now on it greets as this rank. */
+  public void answerAs(Identity identity) {
+    self = identity;
   }
 
   /** The newest connection from that rank for exactly that purpose, which the caller then owns. */
   public synchronized @Nullable Connection take(int from, Purpose purpose) {
-    Slot slot = new Slot(from, purpose);
-    Connection connection = greeted.get(slot);
-    return connection != null && connection.greeting().purpose().equals(purpose)
-        ? greeted.remove(slot)
-        : null;
+    return greeted.take(from, purpose);
+  }
+
+  /** Whether that greeting has reached this machine, however far behind the listening thread is. */
+  public synchronized boolean wasGreetedBy(int from, Purpose purpose) {
+    if (!knowsOf(from, purpose) && !closed) {
+      servers.channels().forEach(this::acceptAll);
+      List.copyOf(arrivals).forEach(this::advance);
+      selector.wakeup();
+      wakeFollowers();
+    }
+    return knowsOf(from, purpose);
   }
 
   /** Closes what is still held for an attempt that is over. */
   public synchronized void discard(long session) {
-    for (Connection connection : List.copyOf(greeted.values())) {
-      Purpose purpose = connection.greeting().purpose();
-      if (purpose.session() == session && purpose.role() != Role.JOIN) {
-        Sockets.closeQuietly(take(connection.peer(), purpose));
-      }
-    }
+    greeted.discard(session);
   }
 
   /**
@@ -123,9 +137,11 @@ public final class Listener implements Closeable {
     return true;
   }
 
-  /** From now on, a connection that does not greet is closed after a while. */
-  public synchronized void expireStrangers() {
-    keepsStrangers = false;
+  /**
+   * Whether a connection that does not greet is kept, as it may be MLX's, or closed after a while.
+   */
+  public synchronized void keepStrangers(boolean keep) {
+    keepsStrangers = keep;
   }
 
   /** Returns once the ports are free. */
@@ -139,10 +155,9 @@ public final class Listener implements Closeable {
     arrivals.forEach(arrival -> arrival.connection.close());
     Sockets.closeQuietly(selector);
     servers.close();
-    greeted.values().forEach(Connection::close);
+    greeted.close();
     arrivals.clear();
-    greeted.clear();
-    onChange.run();
+    wakeFollowers();
   }
 
   boolean isClosed() {
@@ -153,29 +168,45 @@ public final class Listener implements Closeable {
     return lastRefusal;
   }
 
-  /** Follows a new forming, to which earlier refusals mean nothing. */
-  void onChange(Runnable action) {
-    onChange = action;
-    lastRefusal = null;
+  void addFollower(FormingWait wait) {
+    followers.add(wait);
   }
 
-  private void run() {
+  void removeFollower(FormingWait wait) {
+    followers.remove(wait);
+  }
+
+  private boolean step() {
+    List<SelectionKey> ready = new ArrayList<>();
     try {
-      while (!closed) {
-        List<SelectionKey> ready = new ArrayList<>();
-        selector.select(ready::add, SWEEP_MILLIS);
-        if (!serve(ready)) {
-          // Accepting fails at once, again and again, while the process is out of descriptors.
-          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
-        }
-      }
-    } catch (IOException | RuntimeException e) {
-      if (!closed) {
-        log.error("rank {} can no longer accept connections", self.rank(), e);
-      }
-    } finally {
-      close();
+      selector.select(ready::add, SWEEP_MILLIS);
+    } catch (ClosedSelectorException e) {
+      return false;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
+    if (!serve(ready)) {
+      // Accepting fails at once, again and again, while the process is out of descriptors.
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+    }
+    return !closed;
+  }
+
+  /** Any handshake may have been cut off half way. Its dialler tries again. */
+  private synchronized void recover(Throwable thrown) {
+    if (!closed) {
+      List.copyOf(arrivals).forEach(this::drop);
+      log.error("rank {} dropped the connections that it was accepting", self.rank(), thrown);
+    }
+  }
+
+  private void wakeFollowers() {
+    followers.forEach(FormingWait::wake);
+  }
+
+  private boolean knowsOf(int from, Purpose purpose) {
+    return greeted.holds(from, purpose)
+        || arrivals.stream().anyMatch(arrival -> arrival.connection.greetedAs(from, purpose));
   }
 
   private synchronized boolean serve(List<SelectionKey> ready) {
@@ -184,7 +215,7 @@ public final class Listener implements Closeable {
       if (key.isValid() && key.attachment() instanceof Arrival arrival) {
         advance(arrival);
       } else if (key.isValid()) {
-        healthy &= accept((ServerSocketChannel) key.channel());
+        healthy &= acceptAll((ServerSocketChannel) key.channel());
       }
     }
     for (Arrival arrival : List.copyOf(arrivals)) {
@@ -193,21 +224,23 @@ public final class Listener implements Closeable {
         drop(arrival);
       }
     }
+    greeted.expire();
     if (!ready.isEmpty()) {
-      onChange.run();
+      wakeFollowers();
     }
     return healthy;
   }
 
-  private boolean accept(ServerSocketChannel server) {
+  /** False if the system would not hand a connection over. */
+  private boolean acceptAll(ServerSocketChannel server) {
     SocketChannel channel = null;
     try {
-      channel = server.accept();
-      if (channel != null) {
+      for (int i = 0; i < MOST_ARRIVALS && (channel = server.accept()) != null; i++) {
         Sockets.configure(channel);
         Arrival arrival = new Arrival(channel, servers.entryOf(server), self);
         channel.register(selector, SelectionKey.OP_READ, arrival);
         arrivals.add(arrival);
+        channel = null;
       }
       return true;
     } catch (IOException e) {
@@ -246,12 +279,7 @@ public final class Listener implements Closeable {
 
   private void hold(Arrival arrival) {
     release(arrival);
-    Connection connection = arrival.connection;
-    Purpose purpose = connection.greeting().purpose();
-    Sockets.closeQuietly(
-        purpose.index() < MOST_INDEXES
-            ? greeted.put(new Slot(connection.peer(), purpose), connection)
-            : connection);
+    greeted.add(arrival.connection);
   }
 
   private void drop(Arrival arrival) {
@@ -262,14 +290,5 @@ public final class Listener implements Closeable {
   private void release(Arrival arrival) {
     arrivals.remove(arrival);
     arrival.connection.channel().keyFor(selector).cancel();
-  }
-
-  /**
-   * A purpose without its session, so that a newer attempt's connection replaces an older one's.
-   */
-  private record Slot(int from, Role role, boolean side, int index) {
-    Slot(int from, Purpose purpose) {
-      this(from, purpose.role(), purpose.side(), purpose.index());
-    }
   }
 }

@@ -13,9 +13,9 @@ import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Exchange;
 import io.nuvec.distributed.internal.collective.Operation;
-import io.nuvec.distributed.internal.membership.CallGate;
-import io.nuvec.distributed.internal.membership.Failure;
-import io.nuvec.distributed.internal.membership.Watch;
+import io.nuvec.distributed.internal.node.Failure;
+import io.nuvec.distributed.internal.watch.CallGate;
+import io.nuvec.distributed.internal.watch.Watch;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -5,23 +5,24 @@ import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.collective.Call;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.link.Link;
-import io.nuvec.distributed.internal.membership.Failure;
-import io.nuvec.distributed.internal.membership.SoloWatch;
-import io.nuvec.distributed.internal.membership.Watch;
+import io.nuvec.distributed.internal.node.Failure;
+import io.nuvec.distributed.internal.node.RankMap;
+import io.nuvec.distributed.internal.watch.SoloWatch;
+import io.nuvec.distributed.internal.watch.Watch;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One generation of a group, on any backend and wire. */
+/** A communicator: ranks of one generation with links, a gate and a call log of their own. */
 public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   private final Watch watch;
@@ -29,18 +30,20 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final Calls calls;
   private final long generation;
   private final Map<String, String> details;
-  private final @Nullable Supplier<Formation> formSide;
+  private final @Nullable SideGroups sides;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
-  private volatile @Nullable ConnectedGroup side;
 
   private ConnectedGroup(Formation formation) {
     watch = formation.watch();
     wiring = watch.wiring();
     calls = new Calls(watch, formation.collectives());
     generation = formation.generation();
-    formSide = formation.side();
+    sides = formation.sides();
     details = new LinkedHashMap<>(formation.details());
     details.put("wire", wiring.wire().name().toLowerCase(Locale.ROOT));
+    if (wiring.wire() == Wiring.Wire.NUVEC) {
+      details.put("wire-version", Integer.toString(wiring.version()));
+    }
     details.put("topology", wiring.size() == 1 ? "single" : wiring.mesh() ? "mesh" : "ring");
   }
 
@@ -48,11 +51,14 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   public static ConnectedGroup start(Formation formation) {
     Watch watch = formation.watch();
     ConnectedGroup group = new ConnectedGroup(formation);
-    watch.whenDown(group::endSide);
+    Formation.Parent parent = formation.parent();
+    if (parent != null) {
+      parent.watch().adopt(watch, parent.ranks());
+    }
     watch.start(
         () -> {
           group.calls.close();
-          group.awaitSide();
+
           formation.release().run();
           group.released.complete(null);
         });
@@ -60,7 +66,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   }
 
   public static FormedGroup alone(long generation, CallStatistics statistics) {
-    return start(solo(generation, statistics));
+    return alone(generation, statistics, null);
   }
 
   @Override
@@ -137,22 +143,32 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   @Override
   public boolean canOpenSide() {
-    return formSide != null;
+    return sides != null;
   }
 
   @Override
   public SideGroup openSide() {
-    if (formSide == null) {
+    return openSide(FIRST_SIDE, IntStream.range(0, size()).boxed().toList());
+  }
+
+  @Override
+  public SideGroup openSide(long id, List<Integer> ranks) {
+    if (sides == null) {
       throw new UnsupportedOperationException("only the nuvec wire has side groups");
     }
+    if (!ranks.contains(rank())
+        || ranks.stream().filter(rank -> rank >= 0 && rank < size()).distinct().count()
+            < ranks.size()) {
+      throw new IllegalArgumentException(
+          "a side group needs distinct ranks below %d, with rank %d among them, but got %s"
+              .formatted(size(), rank(), ranks));
+    }
     watch.throwIfDown();
-    ConnectedGroup opened = start(formSide.get());
-    side = opened;
-    watch.waitFor(opened.watch);
-    // If this group went down meanwhile, it may have looked for a side group too early.
-    endSide();
-    watch.throwIfDown();
-    return opened;
+    Formation.Parent parent =
+        new Formation.Parent(watch, new RankMap(List.copyOf(ranks), ranks.indexOf(rank())));
+    return ranks.size() == 1
+        ? alone(generation, new CallStatistics(), parent)
+        : sides.open(id, parent);
   }
 
   @Override
@@ -175,13 +191,14 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     return "rank " + rank() + " of " + size() + ", generation " + generation + " " + details;
   }
 
-  private static Formation solo(long generation, CallStatistics statistics) {
-    return new Formation(
-        new SoloWatch(statistics),
-        generation,
-        Map.of("backend", "none"),
-        () -> solo(generation, new CallStatistics()),
-        () -> {});
+  private static ConnectedGroup alone(
+      long generation, CallStatistics statistics, Formation.@Nullable Parent parent) {
+    Watch watch = new SoloWatch(statistics);
+    Collectives collectives = new Collectives(watch.wiring(), watch.exchange());
+    SideGroups sides = (id, itself) -> alone(generation, new CallStatistics(), itself);
+    return start(
+        new Formation(
+            watch, collectives, generation, Map.of("backend", "none"), sides, parent, () -> {}));
   }
 
   private GroupHealth.Peer peer(int peer) {
@@ -192,20 +209,5 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   private Failure closed() {
     return new Failure(Failure.Kind.CLOSED, rank(), "rank " + rank() + " closed the group");
-  }
-
-  private void endSide() {
-    Failure cause = watch.downCause();
-    ConnectedGroup open = side;
-    if (cause != null && open != null) {
-      open.watch.end(cause);
-    }
-  }
-
-  private void awaitSide() {
-    ConnectedGroup open = side;
-    if (open != null) {
-      open.watch.awaitRelease();
-    }
   }
 }

@@ -5,6 +5,9 @@ import java.util.List;
 
 /** One generation of a group, with what the registry and the starter need beyond the public API. */
 public interface FormedGroup extends FunnelGroup {
+  /** The id of the side group that every wire version has. */
+  long FIRST_SIDE = 0;
+
   /**
    * Runs the action once, when {@link #health} turns down for any reason, or at once if it has. It
    * may run on any thread, and must neither block nor close the group.
@@ -31,13 +34,20 @@ public interface FormedGroup extends FunnelGroup {
   /** False on the {@code mlx} wire. */
   boolean canOpenSide();
 
+  /** Opens the {@linkplain #FIRST_SIDE first} side group, of all ranks. */
+  SideGroup openSide();
+
   /**
-   * Forms a group of the same ranks on links of its own. Every rank must call this, in any order,
-   * and have closed its previous side group. The side group can fail without harm to this one, and
-   * ends when this one does. An interrupt cancels forming.
+   * Forms a <em>side group</em>: a further communicator of this generation, with links of its own.
+   * It can fail without harm to this group or to other side groups, and ends when this group does.
+   * Several may form at once, on threads of their own. An interrupt cancels forming.
    *
+   * @param id tells it from others that are forming or open. Each of its ranks must ask for the
+   *     same, in any order, and have closed its last side group of that id.
+   * @param ranks this group's ranks that it has, in its own order
    * @throws io.nuvec.distributed.DistributedException if it does not form within {@code
    *     form-timeout}, or this group goes down
+   * @throws UnsupportedOperationException if the wire or the topology does not allow it
    */
-  SideGroup openSide();
+  SideGroup openSide(long id, List<Integer> ranks);
 }

@@ -1,7 +1,11 @@
 package io.nuvec.distributed.internal.jaccl;
 
+import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.Encoder;
+import io.nuvec.distributed.internal.control.StarMessage;
+import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.node.Roster;
 import io.nuvec.distributed.internal.noise.CipherState;
 import io.nuvec.distributed.internal.noise.Ciphers;
 import io.nuvec.distributed.internal.noise.Primitives;
@@ -17,16 +21,42 @@ import java.util.List;
  * @param session the random id of this attempt
  * @param secret what the links' keys are derived from; empty unless they are sealed
  * @param farEnds the other end of each of the rank's cables
+ * @param wireVersion the newest that all ranks speak
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds) {
+record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds, int wireVersion) {
+  private static final int SECRET_BYTES = 32;
+
+  /** Each rank's plan, from each rank's join, both in rank order. */
+  static List<Plan> forAll(JacclLayout layout, List<Join> joins, boolean sealed) {
+    long session = Primitives.randomLong() | 1;
+    long highest = joins.stream().mapToLong(Join::previousGeneration).max().orElseThrow();
+    int version = joins.stream().mapToInt(Join::newestVersion).min().orElseThrow();
+    byte[] secret = Primitives.randomBytes(sealed ? SECRET_BYTES : 0);
+    List<Plan> plans = new ArrayList<>();
+    for (int rank = 0; rank < layout.size(); rank++) {
+      List<Endpoint> farEnds = new ArrayList<>();
+      for (Cable cable : Cable.of(layout, rank)) {
+        int index = Cable.of(layout, cable.peer()).indexOf(cable.reversed());
+        farEnds.add(joins.get(cable.peer()).endpoints().get(index));
+      }
+      plans.add(new Plan(session, Roster.generationAfter(highest), secret, farEnds, version));
+    }
+    return plans;
+  }
+
   static Plan decode(Decoder in, int cables) throws ProtocolException {
-    return new Plan(in.i64(), in.i64(), in.bytes(), decodeEndpoints(in, cables));
+    return new Plan(
+        in.i64(),
+        in.i64(),
+        in.bytes(),
+        decodeEndpoints(in, cables),
+        WireVersion.read(in, WireVersion.NEWEST));
   }
 
   byte[] encode() {
-    Encoder out = Step.PLAN.message().i64(session).i64(generation).bytes(secret);
-    return encodeEndpoints(out, farEnds);
+    Encoder out = StarMessage.PLAN.message().i64(session).i64(generation).bytes(secret);
+    return WireVersion.append(encodeEndpoints(out, farEnds), wireVersion).toBytes();
   }
 
   /** Each direction of each cable has a key of its own, so no nonce is used twice under one. */
@@ -34,12 +64,12 @@ record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds
     return new Ciphers(cipherFor(cable), cipherFor(cable.reversed()));
   }
 
-  static byte[] encodeEndpoints(Encoder out, List<Endpoint> endpoints) {
+  static Encoder encodeEndpoints(Encoder out, List<Endpoint> endpoints) {
     for (Endpoint end : endpoints) {
       out.i64(end.queuePair()).i64(end.firstPacket()).u16(end.lid()).i64(end.gid().ipv4());
       out.i64(end.token()).u16(end.depth()).u8(end.mostFrames());
     }
-    return out.toBytes();
+    return out;
   }
 
   static List<Endpoint> decodeEndpoints(Decoder in, int count) throws ProtocolException {

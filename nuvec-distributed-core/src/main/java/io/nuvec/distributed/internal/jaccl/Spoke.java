@@ -6,12 +6,11 @@ import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.Dialer;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.StarMessage;
 import io.nuvec.distributed.internal.link.Sockets;
-import io.nuvec.distributed.internal.verbs.Endpoint;
 import java.io.IOException;
-import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +20,8 @@ final class Spoke implements Star {
   private static final long FIRST_RETRY_MILLIS = 2;
   private static final long SLOWEST_RETRY_MILLIS = 100;
 
-  private final JacclContext context;
+  private final StarRendezvous star;
+  private final FormingWait waiting;
   private final HostPort address;
   private @Nullable Connection coordinator;
   private Awaited awaited;
@@ -29,25 +29,25 @@ final class Spoke implements Star {
   /** Rank 0 may give up just before this rank does, and then is not the one to look for. */
   private @Nullable Awaited absentees;
 
-  Spoke(JacclContext context) {
-    this.context = context;
-    address = context.layout().coordinator();
+  Spoke(StarRendezvous star, FormingWait waiting) {
+    this.star = star;
+    this.waiting = waiting;
+    address = star.transport().layout().coordinator();
     awaited = cannotReach("no answer");
   }
 
   @Override
-  public Plan join(long previousGeneration, List<Endpoint> endpoints) {
-    byte[] request = Plan.encodeEndpoints(Step.JOIN.message().i64(previousGeneration), endpoints);
+  public Plan join(Join own) {
     for (long pause = FIRST_RETRY_MILLIS; ; pause = Math.min(2 * pause, SLOWEST_RETRY_MILLIS)) {
-      context.check(() -> awaited);
+      waiting.check(() -> awaited);
       try {
-        Deadline deadline = context.waiting().within(Dialer.HANDSHAKE_LIMIT);
-        coordinator = Dialer.greet(address, context.self(), 0, context.join(), deadline);
-        coordinator.send(request);
-        return awaitPlan(coordinator, endpoints.size());
+        Deadline deadline = waiting.within(Dialer.HANDSHAKE_LIMIT);
+        coordinator = Dialer.greet(address, star.self(), 0, star.join(), deadline);
+        coordinator.send(own.encode());
+        return awaitPlan(coordinator, own.endpoints().size());
       } catch (IOException e) {
         // A dial that the time limit cut short says less than the one before it.
-        context.check(() -> awaited);
+        waiting.check(() -> awaited);
         awaited = cannotReach(Sockets.reason(e));
         close();
         coordinator = null;
@@ -57,65 +57,36 @@ final class Spoke implements Star {
   }
 
   @Override
-  public void meet(Step step) throws IOException, Abandoned {
-    Connection connection = Objects.requireNonNull(coordinator);
-    try {
-      connection.send(step.message().toBytes());
-    } catch (IOException e) {
-      // The coordinator may have said why it hung up.
-      check();
-      throw e;
-    }
-    // Reads one message and no more: after the last meeting, the rest belong to the group.
-    Decoder answer = connection.poll();
-    for (; answer == null; answer = connection.poll()) {
-      context.pause(() -> context.stalledOn(0), connections());
-    }
-    Step answered = Step.read(answer);
-    if (answered != step) {
-      throw answered.outOfTurn();
-    }
-  }
-
-  @Override
-  public void check() throws IOException, Abandoned {
-    Decoder message = Objects.requireNonNull(coordinator).poll();
-    if (message != null) {
-      throw Step.read(message).outOfTurn();
-    }
-  }
-
-  @Override
-  public Collection<Connection> connections() {
+  public List<Connection> connections() {
     return coordinator == null ? List.of() : List.of(coordinator);
   }
 
   private Plan awaitPlan(Connection connection, int cables) throws IOException {
     awaited = cannotReach("it answered, but is not forming a group");
-    Deadline nextReport = Deadline.after(Step.REPORT_INTERVAL);
+    Deadline nextReport = Deadline.after(StarMessage.REPORT_INTERVAL);
     while (true) {
       for (Decoder message = connection.poll(); message != null; message = connection.poll()) {
-        Step step = message.choice(Step.class);
-        if (step == Step.PLAN) {
+        StarMessage step = message.choice(StarMessage.class);
+        if (step == StarMessage.PLAN) {
           return Plan.decode(message, cables);
-        } else if (step != Step.AWAITING) {
+        } else if (step != StarMessage.AWAITING) {
           throw step.outOfTurn();
         }
         absentees = Awaited.decode(message);
         awaited = absentees;
       }
       if (nextReport.hasPassed()) {
-        nextReport = Deadline.after(Step.REPORT_INTERVAL);
-        connection.send(Step.WAITING.message().toBytes());
+        nextReport = Deadline.after(StarMessage.REPORT_INTERVAL);
+        connection.send(StarMessage.WAITING.message().toBytes());
       }
-      context.pause(() -> awaited, connections());
+      waiting.pause(() -> awaited, connection);
     }
   }
 
   private Awaited cannotReach(String why) {
     String earlier = absentees == null ? "" : "; when last heard, " + absentees.what();
     return new Awaited(
-        "rank %d could not join the coordinator at %s".formatted(context.layout().rank(), address),
+        "rank %d could not join the coordinator at %s".formatted(star.self().rank(), address),
         why + earlier,
         "Start rank 0");
   }

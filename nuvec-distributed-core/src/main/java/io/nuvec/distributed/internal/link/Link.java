@@ -6,9 +6,8 @@ import java.io.IOException;
 /**
  * An ordered, two-way byte stream to one peer. No method blocks or, once warm, allocates.
  *
- * <p>One thread at a time drives a link, and only during a call: nothing may depend on a link being
- * driven in between. An {@link IOException} ends the link, and its message is a clause that says
- * why.
+ * <p>One thread at a time drives a link, and between calls only to {@link #tend} it. An {@link
+ * IOException} ends the link, and its message is a clause that says why.
  */
 public interface Link {
   /**
@@ -62,6 +61,16 @@ public interface Link {
   /** Undoes {@link #prepareSleep}, whether or not the thread slept. */
   default void endSleep() throws IOException {}
 
+  /**
+   * Keeps the link in use and looks whether it still works, between calls or between the steps of
+   * one. It may move the {@link #window}. Only wire version 2 and later tend their links.
+   *
+   * @return false if nothing has arrived since the last time, although something could have
+   */
+  default boolean tend(Pulse pulse) throws IOException {
+    return true;
+  }
+
   /** On a link that can lose messages, how many it has sent. Safe from any thread. */
   default long messagesSent() {
     return 0;
@@ -78,4 +87,12 @@ public interface Link {
 
   /** Releases everything. Idempotent, and never called while another thread drives the link. */
   void close();
+
+  /** What {@link #tend} sends. */
+  enum Pulse {
+    NONE,
+    KEEP_ALIVE,
+    /** The peer has said goodbye, and waits to know that nothing more is on its way. */
+    LAST
+  }
 }

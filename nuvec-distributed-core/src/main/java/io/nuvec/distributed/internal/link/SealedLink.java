@@ -109,6 +109,11 @@ public final class SealedLink implements Link {
   }
 
   @Override
+  public boolean tend(Pulse pulse) throws IOException {
+    return inner.tend(pulse);
+  }
+
+  @Override
   public long messagesSent() {
     return inner.messagesSent();
   }

@@ -84,6 +84,7 @@ public final class SharedMemoryLink implements Link {
   private int blockUnseen;
   private int windowStart;
   private int windowEnd;
+  private boolean chimed;
   private @Nullable IOException end;
 
   SharedMemoryLink(SharedMapping mapping, SocketChannel doorbell) {
@@ -190,13 +191,22 @@ public final class SharedMemoryLink implements Link {
   @Override
   public void endSleep() {
     WORD.setVolatile(words, mine + SLEEPS_FOR, 0L);
-    try {
-      if (doorbell.read(chime.clear()) < 0) {
-        end = Sockets.ended();
-      }
-    } catch (IOException e) {
-      end = e;
+    answerDoorbell();
+  }
+
+  /** The memory cannot break, but the socket that wakes a sleeper can. */
+  @Override
+  public boolean tend(Pulse pulse) throws IOException {
+    answerDoorbell();
+    if (end != null) {
+      throw end;
     }
+    if (pulse == Pulse.KEEP_ALIVE) {
+      ringDoorbell();
+    }
+    boolean heard = chimed;
+    chimed = false;
+    return heard;
   }
 
   @Override
@@ -271,12 +281,28 @@ public final class SharedMemoryLink implements Link {
   private void wakePeerFor(long event) {
     if (((long) WORD.getVolatile(words, theirs + SLEEPS_FOR) & event) != 0) {
       WORD.setVolatile(words, theirs + SLEEPS_FOR, 0L);
-      try {
-        doorbell.write(chime.clear().limit(1));
-      } catch (IOException e) {
-        // What the peer published before it went can still be read.
-        end = e;
+      ringDoorbell();
+    }
+  }
+
+  private void ringDoorbell() {
+    try {
+      doorbell.write(chime.clear().limit(1));
+    } catch (IOException e) {
+      // What the peer published before it went can still be read.
+      end = e;
+    }
+  }
+
+  private void answerDoorbell() {
+    try {
+      int read = doorbell.read(chime.clear());
+      chimed |= read > 0;
+      if (read < 0) {
+        end = Sockets.ended();
       }
+    } catch (IOException e) {
+      end = e;
     }
   }
 }

@@ -36,6 +36,7 @@ public final class TcpLink implements Link {
   private int inboundStart;
   private int inboundEnd;
   private @Nullable IOException end;
+  private long received;
   private boolean closed;
 
   private TcpLink(SocketChannel channel, boolean bare) {
@@ -104,8 +105,13 @@ public final class TcpLink implements Link {
 
   @Override
   public int poll() throws IOException {
+    return pollAtMost(PIECE);
+  }
+
+  /** As {@link #poll}, but takes no more than this from the kernel. */
+  int pollAtMost(int bytes) throws IOException {
     if (inboundStart == inboundEnd) {
-      inboundEnd = receive(inbound, 0, PIECE);
+      inboundEnd = receive(inbound, 0, bytes);
       inboundStart = 0;
     }
     return inboundEnd - inboundStart;
@@ -165,6 +171,27 @@ public final class TcpLink implements Link {
     return inboundStart < inboundEnd;
   }
 
+  /** Whether {@link #readAhead} has no room for more. */
+  boolean isFull() {
+    return inboundEnd == inbound.size();
+  }
+
+  /** The bytes taken from the kernel so far. */
+  long received() {
+    return received;
+  }
+
+  /** Drops what is unread, and has every later use throw this. */
+  IOException fail(IOException cause) {
+    inboundStart = inboundEnd;
+    end = cause;
+    return cause;
+  }
+
+  void endOutput() throws IOException {
+    channel.shutdownOutput();
+  }
+
   @Override
   public void prepareSleep(Sleeper sleeper, boolean reading, boolean writing) throws IOException {
     sleeper.wakeOn(
@@ -174,7 +201,7 @@ public final class TcpLink implements Link {
   /** Closing with bytes unread would reset the connection and lose what is still to be sent. */
   @Override
   public boolean drain() throws IOException {
-    channel.shutdownOutput();
+    endOutput();
     int read = channel.read(inbound.lend(0, PIECE));
     return read < 0 || (read == 0 && !bare);
   }
@@ -221,10 +248,11 @@ public final class TcpLink implements Link {
     if (read < 0) {
       throw Sockets.ended();
     }
+    received += read;
     return read;
   }
 
-  private static boolean bypasses(Memory memory, long bytes) {
+  static boolean bypasses(Memory memory, long bytes) {
     return bytes >= WORTH_BYPASSING && memory instanceof BufferMemory buffer && buffer.isDirect();
   }
 }

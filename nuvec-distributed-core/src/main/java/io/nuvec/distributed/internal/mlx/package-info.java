@@ -1,4 +1,4 @@
-/** Internal: all that is particular to the wire of MLX's ring. */
+/** Internal: sharing a ring with MLX processes, on MLX's own wire. */
 @NullMarked
 package io.nuvec.distributed.internal.mlx;
 

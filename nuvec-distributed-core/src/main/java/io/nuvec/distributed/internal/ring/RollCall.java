@@ -1,29 +1,33 @@
 package io.nuvec.distributed.internal.ring;
 
 import io.nuvec.distributed.DistributedConfigurationException;
-import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.control.Awaited;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.Encoder;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.RingMessage;
+import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.forming.Meeting;
 import io.nuvec.distributed.internal.link.Sockets;
-import io.nuvec.distributed.internal.link.TcpLink;
+import io.nuvec.distributed.internal.mlx.MlxProbe;
+import io.nuvec.distributed.internal.node.Notice;
+import io.nuvec.distributed.internal.node.Roster;
 import io.nuvec.distributed.internal.noise.Primitives;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first half of forming: waits until the ring is closed, and learns which wire it speaks.
+ * Waits until the ring is closed, and learns which wire and which version of it all ranks speak.
  *
  * <p>Each rank keeps a connection to either neighbour, and replaces only the one that breaks, so a
  * restart sends no wave of restarts round the ring. A token from rank 0 waits wherever there is a
- * gap. When it is back, every rank is there and ours.
+ * gap. When it is back, every rank is there and runs this library.
  */
 final class RollCall implements Closeable {
   private static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
@@ -37,9 +41,11 @@ final class RollCall implements Closeable {
   /** After a refusal: time for the neighbours to learn the reason too. */
   private static final Duration LINGER = Duration.ofSeconds(1);
 
-  private final RingContext ring;
+  private final RingRendezvous ring;
+  private final FormingWait waiting;
   private final long previousGeneration;
   private final boolean leads;
+  private final MlxProbe probe;
   private final RightDialer dialer;
   private final Duration silenceLimit;
   private @Nullable Connection left;
@@ -48,37 +54,47 @@ final class RollCall implements Closeable {
   private boolean tokenPassed;
   private boolean mlx;
   private @Nullable Awaited furtherRight;
+
+  /** Since when the right neighbour has answered greetings and said nothing else, if it has. */
+  private @Nullable Deadline rightIsNotForming;
+
   private Deadline rightIsLost = Deadline.after(Duration.ZERO);
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
-  RollCall(RingContext ring, long previousGeneration) {
+  RollCall(RingRendezvous ring, FormingWait waiting, long previousGeneration) {
     this.ring = ring;
+    this.waiting = waiting;
     this.previousGeneration = previousGeneration;
     leads = ring.layout().rank() == 0;
-    token = leads ? new Token(Primitives.randomLong(), previousGeneration) : null;
-    dialer = new RightDialer(ring);
+    token =
+        leads
+            ? new Token(Primitives.randomLong() | 1, previousGeneration, ring.newestVersion())
+            : null;
+    probe = new MlxProbe(ring.settings(), ring.layout());
+    dialer = new RightDialer(ring, waiting, probe);
     int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
     silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));
   }
 
-  /** The caller owns the connections in the verdict. */
-  Verdict run() {
+  Meeting run() {
     dialer.start();
     try {
       while (true) {
         listenRight();
         acceptLeft();
-        Verdict verdict = mlx ? withMlx() : listenLeft();
-        if (verdict != null) {
-          return verdict;
+        Meeting meeting = mlx ? withMlx() : listenLeft();
+        if (meeting != null) {
+          return meeting;
         }
         passToken();
         report();
-        ring.waiting().pause(this::awaited, mlx ? null : left, right);
+        waiting.pause(this::awaited, mlx ? null : left, right);
       }
     } catch (DistributedConfigurationException e) {
       linger(
-          mlx ? Step.MLX.message() : Step.REFUSED.message().text(String.valueOf(e.getMessage())));
+          mlx
+              ? RingMessage.MLX.message()
+              : RingMessage.REFUSED.message().text(String.valueOf(e.getMessage())));
       throw e;
     }
   }
@@ -101,19 +117,27 @@ final class RollCall implements Closeable {
   private void listenRight() {
     RightDialer.Outcome outcome = dialer.poll();
     mlx |= outcome instanceof RightDialer.Mlx;
-    if (outcome instanceof RightDialer.Ours ours) {
-      right = ours.connection();
+    if (outcome instanceof RightDialer.Answered answered) {
+      right = answered.connection();
+      if (rightIsNotForming == null) {
+        rightIsNotForming = Deadline.after(SILENCE_LIMIT.dividedBy(2));
+      }
       tokenPassed = false;
       // Its last report stands until the next: a rank that has given up may still answer a dial.
       rightIsLost = Deadline.after(silenceLimit);
     }
     // A side group's neighbour is watched by the main group, and may be long in coming.
-    boolean lost = right != null && !ring.isSide() && rightIsLost.hasPassed();
+    boolean lost = right != null && ring.parent() == null && rightIsLost.hasPassed();
     try {
       for (Decoder in = poll(right); in != null; in = poll(right)) {
         lost = false;
         rightIsLost = Deadline.after(silenceLimit);
-        switch (in.choice(Step.class)) {
+        rightIsNotForming = null;
+        if (in.hasMore() && in.message()[0] == Notice.HEARTBEAT) {
+          // Rank 0's node has started, and word of that is on its way round the ring.
+          continue;
+        }
+        switch (in.choice(RingMessage.class)) {
           case AWAITING -> furtherRight = in.flag() ? Awaited.decode(in) : null;
           case REFUSED -> throw new DistributedConfigurationException(in.text());
           case MLX -> {
@@ -124,29 +148,36 @@ final class RollCall implements Closeable {
         }
       }
     } catch (IOException e) {
+      rightIsNotForming = null;
       redialRight();
       return;
     }
     if (lost) {
-      dialer.dropSilentConnections();
+      probe.drop();
       redialRight();
     }
   }
 
-  private @Nullable Verdict listenLeft() {
+  private @Nullable Meeting listenLeft() {
     try {
       for (Decoder in = poll(left); in != null; in = poll(left)) {
-        Step step = in.choice(Step.class);
-        Token heard = new Token(in.i64(), in.i64());
+        RingMessage step = in.choice(RingMessage.class);
+        Token heard = new Token(in.i64(), in.i64(), WireVersion.read(in, ring.newestVersion()));
         boolean current = token != null && token.session() == heard.session();
-        if (step == Step.ROLL_CALL && !leads) {
-          token = new Token(heard.session(), Math.max(heard.generation(), previousGeneration));
+        if (step == RingMessage.ROLL_CALL && !leads) {
+          token =
+              new Token(
+                  heard.session(),
+                  Math.max(heard.generation(), previousGeneration),
+                  heard.version());
           tokenPassed = false;
-        } else if (step == Step.ROLL_CALL) {
+        } else if (step == RingMessage.ROLL_CALL) {
           if (current) {
-            return open(new Token(heard.session(), heard.generation() + 1));
+            return open(
+                new Token(
+                    heard.session(), Roster.generationAfter(heard.generation()), heard.version()));
           }
-        } else if (step == Step.OPEN && current && heard.generation() > previousGeneration) {
+        } else if (step == RingMessage.OPEN && current && heard.generation() > previousGeneration) {
           return open(heard);
         } else {
           throw new ProtocolException("a message belongs to another attempt");
@@ -159,58 +190,43 @@ final class RollCall implements Closeable {
   }
 
   /** Throws if the ring has broken since the token passed, which calls this attempt off. */
-  private Verdict open(Token agreed) throws IOException {
+  private Meeting open(Token agreed) throws IOException {
     if (left == null || right == null || !tokenPassed) {
       throw Sockets.ended();
     }
-    if (ring.layout().right() != 0) {
-      right.send(agreed.encode(Step.OPEN));
+    if (agreed.version()
+        > Math.min(left.greeting().newestVersion(), right.greeting().newestVersion())) {
+      throw new ProtocolException("a neighbour has been replaced by an older release");
     }
-    Verdict verdict = new AllOurs(left, right, agreed.session(), agreed.generation());
+    RingLayout layout = ring.layout();
+    if (layout.right() != 0) {
+      right.send(agreed.encode(RingMessage.OPEN));
+    }
+    Roster roster =
+        new Roster(
+            agreed.generation(), agreed.session(), agreed.version(), layout.rank(), layout.hosts());
+    Meeting meeting = ring.meeting(roster, left, right);
     left = null;
     right = null;
-    return verdict;
+    return meeting;
   }
 
-  private @Nullable Verdict withMlx() {
-    refuseIfMlxIsRuledOut();
-    if (!dialer.silentConnectionsHold()) {
+  private @Nullable Meeting withMlx() {
+    probe.requireMlxIsAllowed();
+    if (!probe.holds()) {
       mlx = false;
       dialer.start();
       return null;
     }
-    tellLeft(Step.MLX.message());
+    tellLeft(RingMessage.MLX.message());
     dropLeft();
-    List<TcpLink> fromLeft = new ArrayList<>();
-    Duration timeout = ring.settings().timeout();
-    return ring.listener()
-            .takeStrangers((channel, read) -> fromLeft.add(TcpLink.bare(channel, read, timeout)))
-        ? new WithMlx(fromLeft, dialer.takeSilentConnections())
-        : null;
-  }
-
-  private void refuseIfMlxIsRuledOut() {
-    GroupSettings settings = ring.settings();
-    String setting = null;
-    if (settings.key() != null) {
-      setting = "key";
-    } else if (!settings.groupId().isEmpty()) {
-      setting = "group-id";
-    } else if (settings.wire() == GroupSettings.WireChoice.NUVEC) {
-      setting = "wire=nuvec";
-    }
-    if (setting != null) {
-      throw new DistributedConfigurationException(
-          ("rank %d has nuvec.distributed.%s, but the ring has a rank that speaks only MLX's wire,"
-                  + " which cannot honour that. Remove the setting, or replace the MLX ranks.")
-              .formatted(ring.layout().rank(), setting));
-    }
+    return probe.meet(ring.listener(), previousGeneration);
   }
 
   private void passToken() {
     if (right != null && token != null && !tokenPassed) {
       try {
-        right.send(token.encode(Step.ROLL_CALL));
+        right.send(token.encode(RingMessage.ROLL_CALL));
         tokenPassed = true;
       } catch (IOException e) {
         redialRight();
@@ -222,19 +238,22 @@ final class RollCall implements Closeable {
   private void report() {
     if (nextReport.hasPassed()) {
       nextReport = Deadline.after(REPORT_INTERVAL);
-      Awaited gap = right == null ? withoutRight() : furtherRight;
-      Encoder message = Step.AWAITING.message().flag(gap != null);
+      Awaited gap = gapOnTheRight();
+      Encoder message = RingMessage.AWAITING.message().flag(gap != null);
       tellLeft(gap == null ? message : gap.encode(message));
     }
   }
 
   private Awaited awaited() {
-    if (right == null && !mlx) {
-      return withoutRight();
-    } else if (furtherRight != null && !mlx) {
-      return furtherRight;
+    Awaited gap = mlx ? null : gapOnTheRight();
+    int leftRank = ring.layout().left();
+    if (gap != null) {
+      return gap;
     } else if (left == null) {
-      return ring.leftIsMissing();
+      return new Awaited(
+          "rank %d was not dialled by rank %d".formatted(ring.layout().rank(), leftRank),
+          "it listens on " + ring.addressOf(ring.layout().rank()),
+          "Start rank %d at %s".formatted(leftRank, ring.addressOf(leftRank)));
     }
     return new Awaited(
         "rank " + ring.layout().rank() + " has not heard from all ranks",
@@ -243,8 +262,12 @@ final class RollCall implements Closeable {
   }
 
   /** Ranks run out of time one by one, and the first to go must not hide whom it waited for. */
-  private Awaited withoutRight() {
-    Awaited now = dialer.obstacle();
+  private @Nullable Awaited gapOnTheRight() {
+    boolean notForming = rightIsNotForming != null && rightIsNotForming.hasPassed();
+    if (right != null && !notForming) {
+      return furtherRight;
+    }
+    Awaited now = notForming ? dialer.notForming() : dialer.obstacle();
     return furtherRight == null
         ? now
         : new Awaited(
@@ -298,16 +321,12 @@ final class RollCall implements Closeable {
     return connection == null ? null : connection.poll();
   }
 
-  private record Token(long session, long generation) {
-    byte[] encode(Step step) {
-      return step.message().i64(session).i64(generation).toBytes();
+  /**
+   * The attempt's id, the highest generation so far, and the newest version that all so far speak.
+   */
+  private record Token(long session, long generation, int version) {
+    byte[] encode(RingMessage step) {
+      return WireVersion.append(step.message().i64(session).i64(generation), version).toBytes();
     }
   }
-
-  sealed interface Verdict {}
-
-  record AllOurs(Connection left, Connection right, long session, long generation)
-      implements Verdict {}
-
-  record WithMlx(List<TcpLink> left, List<TcpLink> right) implements Verdict {}
 }

@@ -1,4 +1,7 @@
-/** Internal: forming a group over a ring of TCP connections. */
+/**
+ * Internal: the rendezvous of ranks that know each other's addresses, round a ring of TCP
+ * connections.
+ */
 @NullMarked
 package io.nuvec.distributed.internal.ring;
 

@@ -16,7 +16,7 @@ class ExchangeTest {
   private final Semaphore checks = new Semaphore(0);
   private final Exchange exchange =
       new Exchange(
-          new Wiring(Wiring.Wire.NONE, 0, 1, Map.of(), true, 0),
+          new Wiring(Wiring.Wire.NONE, 0, 0, 1, Map.of(), true, 0),
           new CountingSupervisor(),
           new CallStatistics());
 

@@ -59,6 +59,7 @@ class ListenerTest {
     Function<Integer, String> objection =
         oldest ->
             identity()
+                .speakingUpTo(1)
                 .objectionTo(
                     new Greeting(oldest, 3, 1, 0, Door.JOIN, ours.timeout(), ours.terms()));
 

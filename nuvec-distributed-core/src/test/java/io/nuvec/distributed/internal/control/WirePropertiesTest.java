@@ -71,7 +71,7 @@ class WirePropertiesTest {
   void sealedRecords(@ForAll long seed) throws Exception {
     Connection connection = receiving(Fuzz.mutate(framed(new CipherState(KEY)::seal), seed));
     connection.secure(new Ciphers(new CipherState(KEY), new CipherState(KEY)));
-    Link link = connection.toLink(/* encrypt= */ true);
+    Link link = connection.toLink(/* encrypt= */ true, WireVersion.FIRST);
     byte[] delivered = new byte[1024];
     Memory target = Memory.wrap(ByteBuffer.wrap(delivered));
     AtomicInteger count = new AtomicInteger();

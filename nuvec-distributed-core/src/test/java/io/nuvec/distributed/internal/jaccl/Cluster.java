@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.verbs.FakeDevice;
 import io.nuvec.distributed.internal.verbs.FakeFabric;
@@ -16,6 +17,7 @@ import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -33,6 +35,8 @@ final class Cluster {
   private String realDevice;
   private QueuePairChoice queuePair = QueuePairChoice.AUTO;
   private GroupSettings settings = Rings.tcp().settings();
+
+  private IntUnaryOperator wireVersions = rank -> WireVersion.NEWEST;
 
   private Cluster(int size, boolean mesh, int cables) {
     this.size = size;
@@ -81,6 +85,12 @@ final class Cluster {
     return this;
   }
 
+  /** This rank is of a release that speaks only wire version 1. */
+  Cluster withOldRank(int old) {
+    wireVersions = rank -> rank == old ? WireVersion.FIRST : WireVersion.NEWEST;
+    return this;
+  }
+
   FakeFabric fabric() {
     return fabric;
   }
@@ -112,7 +122,13 @@ final class Cluster {
 
   FormedGroup join(JacclLayout layout, GroupSettings own, long previousGeneration) {
     Verbs verbs = fabric == null ? Verbs.system() : host(layout.rank());
-    return JacclBackend.form(verbs, own, layout, previousGeneration, new CallStatistics());
+    return JacclBackend.form(
+        verbs,
+        own,
+        layout,
+        wireVersions.applyAsInt(layout.rank()),
+        previousGeneration,
+        new CallStatistics());
   }
 
   private List<String> names(int rank, int peer) {

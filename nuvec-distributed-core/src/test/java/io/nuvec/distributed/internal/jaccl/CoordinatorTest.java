@@ -20,6 +20,7 @@ import io.nuvec.distributed.internal.verbs.FakeDevice;
 import io.nuvec.distributed.internal.verbs.FakeDevice.Fault;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Trial;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.management.BufferPoolMXBean;
@@ -35,6 +36,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Forming around rank 0, over real sockets and the fake fabric. */
@@ -220,6 +222,29 @@ class CoordinatorTest {
       Ranks.close(sides);
     }
     Ranks.map(groups, FormedGroup::openSide);
+    sumAndClose(groups);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 1", "1, 1", "2, 1", "-1, 2"})
+  void oneOldRankInAnyPlaceKeepsAllOnVersion1(int old, String version) {
+    List<FormedGroup> groups = cluster.withOldRank(old).form();
+    List<SideGroup> sides = Ranks.map(groups, FormedGroup::openSide);
+
+    assertThat(groups)
+        .map(group -> group.health().details().get("wire-version"))
+        .containsOnly(version);
+    Trial.assertSums(sides);
+    sumAndClose(groups);
+  }
+
+  @Test
+  void aSideGroupWithoutTheCoordinatorFormsThroughIt() {
+    cluster.settings(Rings.tcp().key(Cluster.KEY, Encryption.ALL));
+    List<FormedGroup> groups = cluster.form();
+    List<Integer> pair = List.of(2, 1);
+
+    Trial.assertSums(Ranks.map(pair, rank -> groups.get(rank).openSide(1, pair)));
     sumAndClose(groups);
   }
 

@@ -9,6 +9,7 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.verbs.Device;
 import io.nuvec.distributed.internal.verbs.FakeDevice;
@@ -163,6 +164,12 @@ class DeviceErrorsTest {
   }
 
   private void formOn(FakeHost host) {
-    JacclBackend.form(host, Rings.tcp().settings(), cluster.layout(0), 0, new CallStatistics());
+    JacclBackend.form(
+        host,
+        Rings.tcp().settings(),
+        cluster.layout(0),
+        WireVersion.NEWEST,
+        0,
+        new CallStatistics());
   }
 }

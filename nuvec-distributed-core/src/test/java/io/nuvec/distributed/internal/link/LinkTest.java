@@ -55,7 +55,7 @@ class LinkTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"tcp", "shm", "tcp+aes-gcm"})
+  @ValueSource(strings = {"tcp", "framed", "shm", "tcp+aes-gcm", "framed+aes-gcm"})
   void carriesRunsOfAnyLengthBothWays(String transport) throws IOException {
     link(transport);
     Flow out = flow(near, far, 8 * MIB);
@@ -64,6 +64,8 @@ class LinkTest {
     while (!out.isDone() || !back.isDone()) {
       Flow flow = random.nextBoolean() ? out : back;
       int bytes = 1 + random.nextInt(1 << random.nextInt(20));
+      (random.nextBoolean() ? near : far)
+          .tend(random.nextInt(4) == 0 ? Link.Pulse.KEEP_ALIVE : Link.Pulse.NONE);
       if (random.nextBoolean()) {
         flow.writeAndFlush(bytes);
       } else {
@@ -145,6 +147,9 @@ class LinkTest {
         near = created.link(nearSocket);
         far = joined.link(farSocket);
       }
+    } else if (transport.startsWith("framed")) {
+      near = new FramedLink(TcpLink.watched(nearSocket));
+      far = new FramedLink(TcpLink.watched(farSocket));
     } else {
       near = TcpLink.watched(nearSocket);
       far = TcpLink.watched(farSocket);

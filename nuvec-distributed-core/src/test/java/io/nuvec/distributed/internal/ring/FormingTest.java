@@ -18,22 +18,22 @@ import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rings that must form, whatever is in their way. */
@@ -95,12 +95,22 @@ class FormingTest {
     assertWire(Trial.results(List.of(first, trial.join(Rings.tcp(), 1, hosts))), "nuvec");
   }
 
-  @Test
-  void onlyTheNeighboursOwnAnswerCountsAsARefusal() {
-    assertThat(RightDialer.isRefusal(new ConnectException("Connection refused"))).isTrue();
-    assertThat(RightDialer.isRefusal(new SocketException("Connection reset"))).isTrue();
-    assertThat(RightDialer.isRefusal(new SocketException("Too many open files"))).isFalse();
-    assertThat(RightDialer.isRefusal(new IOException("the name b does not resolve"))).isFalse();
+  @ParameterizedTest
+  @EnumSource(names = {"AUTO", "NUVEC"})
+  void aGreetingThatIsAcceptedAndClosedIsNoSignOfMlx(WireChoice wire) throws Exception {
+    List<List<HostPort>> hosts = FreePorts.ring(2, 1);
+    ServerSocket proxy = trial.own(Trial.listen(hosts.get(1).get(0)));
+    FutureTask<FormedGroup> first = trial.join(Rings.tcp().wire(wire), 0, hosts);
+    trial.connect(hosts.get(0).get(0));
+    Socket silent = trial.own(proxy.accept());
+    for (int greeting = 0; greeting < 5; greeting++) {
+      proxy.accept().close();
+    }
+    assertThat(first).isNotDone();
+    silent.close();
+    proxy.close();
+
+    assertWire(Trial.results(List.of(first, trial.join(Rings.tcp(), 1, hosts))), "nuvec");
   }
 
   @Test
@@ -160,6 +170,39 @@ class FormingTest {
         .isInstanceOf(IllegalArgumentException.class);
     assertThat(groups).extracting(g -> g.health().details().get("topology")).containsOnly("ring");
     assertWire(groups, "nuvec");
+  }
+
+  @Test
+  void aDirectLinkWhoseAnswerIsSlowStillCounts() throws IOException {
+    List<List<HostPort>> hosts = FreePorts.ring(4, 1);
+    Proxy proxy = trial.own(new Proxy(hosts.get(2).get(0)));
+    proxy.alter(
+        Set.of(Role.DATA),
+        1,
+        answer -> {
+          LockSupport.parkNanos(Duration.ofSeconds(4).toNanos());
+          return answer;
+        });
+
+    List<FormedGroup> groups = trial.form(Rings.tcp(), hosts, proxy);
+    assertThat(groups).extracting(g -> g.health().details().get("topology")).containsOnly("mesh");
+  }
+
+  @Test
+  void aFallBackToNeighboursIsLoggedWithItsReason() {
+    List<List<HostPort>> hosts = FreePorts.ring(4, 1);
+    List<List<HostPort>> misled = new ArrayList<>(hosts);
+    misled.set(2, FreePorts.ring(1, 1).get(0));
+
+    assertThat(
+            Trial.logOf(
+                () ->
+                    Ranks.times(
+                        4,
+                        rank -> trial.own(Rings.tcp().join(rank, rank == 0 ? misled : hosts, 0)))))
+        .contains(
+            "rank 0 links only its neighbours",
+            "could not reach rank 2 at " + misled.get(2).get(0));
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -111,6 +112,19 @@ class RefusalTest {
     for (List<HostPort> own : hosts) {
       Trial.listen(own.get(0)).close();
     }
+  }
+
+  @Test
+  void anotherJobsRankAtAPeersAddress() {
+    List<List<HostPort>> theirs = FreePorts.ring(2, 1);
+    List<FormedGroup> otherJob = trial.form(Rings.tcp(), theirs);
+    List<List<HostPort>> ours = List.of(FreePorts.ring(1, 1).get(0), theirs.get(1));
+
+    assertThat(
+            catchThrowable(() -> Rings.tcp().formTimeout(Duration.ofSeconds(3)).join(0, ours, 0)))
+        .hasMessageContainingAll("another group answers there", theirs.get(1).get(0).toString())
+        .hasMessageNotContaining("Start rank");
+    Trial.assertSums(otherJob);
   }
 
   @Test

@@ -1,0 +1,43 @@
+package io.nuvec.distributed.internal.control;
+
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+
+/** The messages of forming around the coordinator. Their order is part of the wire format. */
+public enum StarMessage {
+  /** To rank 0: the sender's last generation, and its endpoints. */
+  JOIN,
+  /** To rank 0: nothing. It resets a connection whose other end has vanished. */
+  WAITING,
+  /** From rank 0: who is missing. */
+  AWAITING,
+  /** From rank 0: the session, the generation, and where its cables lead. */
+  PLAN,
+  /** To rank 0, and back once all have sent it: the receives are posted. */
+  CONNECTED,
+  /** Likewise: every cable has carried a message. The group has then formed. */
+  PROVEN,
+  /** Either way: why forming has failed for all. */
+  ABANDON;
+
+  /** How often {@link #WAITING} and {@link #AWAITING} are sent. */
+  public static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
+
+  public Encoder message() {
+    return new Encoder().choice(this);
+  }
+
+  /** The step that a message starts with, unless it gives forming up. */
+  public static StarMessage read(Decoder message) throws IOException {
+    StarMessage step = message.choice(StarMessage.class);
+    if (step == ABANDON) {
+      throw new Abandoned(message.text());
+    }
+    return step;
+  }
+
+  public ProtocolException outOfTurn() {
+    return new ProtocolException("the message " + this + " came out of turn");
+  }
+}

@@ -1,0 +1,80 @@
+package io.nuvec.distributed.internal.jaccl;
+
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.JacclLayout;
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.forming.Meeting;
+import io.nuvec.distributed.internal.forming.NodeMeeting;
+import io.nuvec.distributed.internal.forming.Rendezvous;
+import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.node.Roster;
+import io.nuvec.distributed.internal.transport.Linker;
+import io.nuvec.distributed.internal.version1.StarVotes;
+import io.nuvec.distributed.internal.version1.Version1Meeting;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ranks meet at rank 0, the only one that listens. Those connections then carry the heartbeats.
+ *
+ * @param listener rank 0's; null on the other ranks
+ * @param join what the connections say they are for
+ * @param newestVersion the newest wire version that this rank offers
+ */
+record StarRendezvous(
+    CableTransport transport,
+    Identity self,
+    @Nullable Listener listener,
+    Purpose join,
+    int newestVersion)
+    implements Rendezvous {
+
+  /** The queue pairs come first, as their addresses travel in the join. */
+  @Override
+  public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
+    JacclLayout layout = transport.layout();
+    CableLinker linker = new CableLinker(transport, layout);
+    Star star = listener == null ? new Spoke(this, waiting) : new Hub(this, listener, waiting);
+    try {
+      Plan plan = star.join(new Join(previousGeneration, linker.endpoints(), newestVersion));
+      linker.follow(plan);
+      return meeting(plan, star.connections(), linker);
+    } catch (IOException | RuntimeException | Error e) {
+      star.close();
+      linker.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    Sockets.closeQuietly(listener);
+  }
+
+  private Meeting meeting(Plan plan, List<Connection> controls, Linker linker) {
+    JacclLayout layout = transport.layout();
+    List<List<HostPort>> addresses = new ArrayList<>(Collections.nCopies(layout.size(), List.of()));
+    addresses.set(0, List.of(layout.coordinator()));
+    Roster roster =
+        new Roster(plan.generation(), plan.session(), plan.wireVersion(), layout.rank(), addresses);
+    if (roster.wireVersion() > WireVersion.FIRST) {
+      return new NodeMeeting(roster, controls, transport, linker);
+    }
+    Purpose sideJoin = new Purpose(Purpose.Role.JOIN, true, 0, roster.session());
+    return new Version1Meeting(
+        roster,
+        controls,
+        transport,
+        linker,
+        waiting -> new StarVotes(roster, controls, waiting),
+        main -> new StarRendezvous(transport, self, listener, sideJoin, WireVersion.FIRST));
+  }
+}

@@ -1,0 +1,37 @@
+package io.nuvec.distributed.internal.mlx;
+
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.forming.Forming;
+import io.nuvec.distributed.internal.forming.Meeting;
+import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.group.Formation;
+import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.TcpLink;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A ring on MLX's wire. Its silent connections are its links, and it has no node. */
+record MlxMeeting(
+    RingLayout layout, long generation, Listener listener, List<TcpLink> left, List<TcpLink> right)
+    implements Meeting {
+
+  @Override
+  public ConnectedGroup link(Forming forming) {
+    // As MLX does: this is how a left neighbour that has yet to ask learns the verdict.
+    listener.close();
+    Map<Integer, List<Link>> links = new TreeMap<>();
+    links.computeIfAbsent(layout.left(), peer -> new ArrayList<>()).addAll(left);
+    links.computeIfAbsent(layout.right(), peer -> new ArrayList<>()).addAll(right);
+    Wiring wiring =
+        new Wiring(Wiring.Wire.MLX, 0, layout.rank(), layout.size(), links, false, layout.width());
+    MlxWatch watch = new MlxWatch(wiring, forming.settings().callTimeout(), forming.statistics());
+    MlxCollectives collectives = new MlxCollectives(wiring, watch.exchange());
+    Map<String, String> details = Map.of("backend", "ring");
+    return ConnectedGroup.start(
+        new Formation(watch, collectives, generation, details, null, null, forming.release()));
+  }
+}

@@ -1,0 +1,31 @@
+package io.nuvec.distributed.internal.node;
+
+import io.nuvec.distributed.internal.config.HostPort;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Who is in one generation of a group.
+ *
+ * @param session the random id of this attempt at forming, which no other connection can claim
+ * @param wireVersion the newest that every member speaks
+ * @param rank this process's place among the members
+ * @param addresses where each member listens, in rank order; none for one that only dials
+ */
+public record Roster(
+    long generation, long session, int wireVersion, int rank, List<List<HostPort>> addresses) {
+
+  /** Generations only grow, whichever members have restarted and forgotten theirs. */
+  public static long generationAfter(long highestOfAnyMember) {
+    return highestOfAnyMember + 1;
+  }
+
+  public int size() {
+    return addresses.size();
+  }
+
+  /** All members, in order. */
+  public RankMap everyone() {
+    return new RankMap(IntStream.range(0, size()).boxed().toList(), rank);
+  }
+}

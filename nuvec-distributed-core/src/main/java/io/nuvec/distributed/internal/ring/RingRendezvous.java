@@ -1,0 +1,121 @@
+package io.nuvec.distributed.internal.ring;
+
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.forming.Meeting;
+import io.nuvec.distributed.internal.forming.NodeMeeting;
+import io.nuvec.distributed.internal.forming.Rendezvous;
+import io.nuvec.distributed.internal.node.Roster;
+import io.nuvec.distributed.internal.transport.Linker;
+import io.nuvec.distributed.internal.transport.SocketTransport;
+import io.nuvec.distributed.internal.transport.Transport;
+import io.nuvec.distributed.internal.version1.RingVotes;
+import io.nuvec.distributed.internal.version1.Version1Meeting;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ranks that know their right neighbour's address meet by a {@link RollCall}. Any way of finding
+ * peers that yields their addresses can end in one of these.
+ *
+ * @param join what the connections between neighbours say they are for
+ * @param newestVersion the newest wire version that this rank offers
+ * @param mayMeetMlx whether a neighbour could be an MLX process
+ * @param parent for a side group of wire version 1, the links of its main group
+ * @param onClose frees the listener, unless that outlives the group
+ */
+public record RingRendezvous(
+    GroupSettings settings,
+    RingLayout layout,
+    Identity self,
+    Listener listener,
+    Purpose join,
+    int newestVersion,
+    boolean mayMeetMlx,
+    @Nullable Wiring parent,
+    Runnable onClose)
+    implements Rendezvous {
+
+  /** What a rank of this layout says of itself in a greeting. */
+  public static Identity identity(GroupSettings settings, RingLayout layout) {
+    Map<String, String> terms =
+        Map.of("the number of addresses a rank", Integer.toString(layout.width()));
+    return new Identity(settings, layout, "ring", terms);
+  }
+
+  /**
+   * For ranks that have found each other by other means, and so all run this library. The listener
+   * stays the caller's, and must {@linkplain Listener#answerAs answer as} {@code self}.
+   *
+   * @param gathering the same on all of them, and different for any other set of ranks
+   */
+  public static RingRendezvous ofFoundRanks(
+      GroupSettings settings, RingLayout layout, Identity self, Listener listener, long gathering) {
+    Purpose join = new Purpose(Purpose.Role.JOIN, false, 0, gathering);
+    return new RingRendezvous(
+        settings, layout, self, listener, join, self.newestVersion(), false, null, () -> {});
+  }
+
+  static RingRendezvous ofList(
+      GroupSettings settings, RingLayout layout, Identity self, Listener listener) {
+    Purpose join = new Purpose(Purpose.Role.JOIN, false, 0, 0);
+    return new RingRendezvous(
+        settings, layout, self, listener, join, self.newestVersion(), true, null, listener::close);
+  }
+
+  @Override
+  public Meeting meet(FormingWait waiting, long previousGeneration) {
+    waiting.follow(listener);
+    listener.keepStrangers(mayMeetMlx);
+    try (RollCall rollCall = new RollCall(this, waiting, previousGeneration)) {
+      return rollCall.run();
+    }
+  }
+
+  @Override
+  public void close() {
+    onClose.run();
+  }
+
+  /** The meeting of a ring in which every rank runs this library. It takes over the connections. */
+  Meeting meeting(Roster roster, Connection left, Connection right) {
+    listener.keepStrangers(false);
+    Transport transport = new SocketTransport(settings, self, listener, roster);
+    Linker linker = transport.prepare(roster.everyone(), parent);
+    List<Connection> controls = List.of(left, right);
+    if (roster.wireVersion() > WireVersion.FIRST) {
+      return new NodeMeeting(roster, controls, transport, linker);
+    }
+    Purpose sideJoin = new Purpose(Purpose.Role.JOIN, true, 0, roster.session());
+    return new Version1Meeting(
+        roster,
+        controls,
+        transport,
+        linker,
+        waiting -> new RingVotes(roster, left, right, waiting),
+        main ->
+            new RingRendezvous(
+                settings,
+                layout,
+                self,
+                listener,
+                sideJoin,
+                WireVersion.FIRST,
+                false,
+                main,
+                () -> {}));
+  }
+
+  HostPort addressOf(int rank) {
+    return layout.hosts().get(rank).get(0);
+  }
+}

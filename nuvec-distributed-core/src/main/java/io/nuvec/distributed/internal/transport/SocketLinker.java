@@ -1,0 +1,136 @@
+package io.nuvec.distributed.internal.transport;
+
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.Dialer;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.node.RankMap;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Connects a rank to every address of its two neighbours and, in a small group where all can, to
+ * the first address of every other rank. Then each pair settles what carries its data.
+ */
+final class SocketLinker implements Linker {
+  private static final int MOST_RANKS_IN_A_MESH = 16;
+
+  private final SocketTransport transport;
+  private final RankMap ranks;
+  private final @Nullable Wiring root;
+  private final List<Connection> controls = new ArrayList<>();
+  private final Map<Integer, List<Connection>> data = new TreeMap<>();
+  private final LinkChoice choice;
+
+  SocketLinker(SocketTransport transport, RankMap ranks, @Nullable Wiring root) {
+    this.transport = transport;
+    this.ranks = ranks;
+    this.root = root;
+    choice = new LinkChoice(transport.settings(), transport.roster().rank());
+  }
+
+  @Override
+  public Wiring connect(Negotiation negotiation) throws IOException {
+    boolean mesh;
+    try {
+      mesh = makeConnections(negotiation);
+    } finally {
+      transport.listener().discard(negotiation.session());
+    }
+    return new Wiring(
+        Wiring.Wire.NUVEC,
+        negotiation.wireVersion(),
+        ranks.rank(),
+        ranks.size(),
+        choice.settle(data, negotiation),
+        mesh,
+        transport.addressesPerRank());
+  }
+
+  @Override
+  public List<Connection> controls() {
+    return controls;
+  }
+
+  @Override
+  public void close() {
+    choice.close();
+    controls.forEach(Connection::close);
+    data.values().forEach(connections -> connections.forEach(Connection::close));
+  }
+
+  /** Returns whether all ranks are linked to all. */
+  private boolean makeConnections(Negotiation negotiation) throws IOException {
+    boolean tryMesh = ranks.size() <= MOST_RANKS_IN_A_MESH && (root == null || root.mesh());
+    List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
+    // The connection that ran the roll call is the first address's control connection.
+    List<Purpose> toNeighbour =
+        purposes(negotiation, transport.addressesPerRank(), /* firstControl= */ 1);
+    try (MeshProbe probe = new MeshProbe(transport, ranks, negotiation, direct)) {
+      if (tryMesh) {
+        probe.start();
+      }
+      for (Purpose purpose : toNeighbour) {
+        add(dialRight(purpose, negotiation), /* dialled= */ true);
+      }
+      boolean mesh =
+          tryMesh ? probe.vote(/* required= */ root != null) : negotiation.allAgree(false);
+      accept(ranks.left(), toNeighbour, negotiation);
+      if (mesh) {
+        probe.awaitConnections().forEach(connection -> add(connection, /* dialled= */ true));
+        for (int peer : probe.lowerRanks()) {
+          accept(peer, direct, negotiation);
+        }
+      }
+      return mesh;
+    }
+  }
+
+  private Connection dialRight(Purpose purpose, Negotiation negotiation) throws IOException {
+    int member = ranks.member(ranks.right());
+    Deadline deadline = negotiation.waiting().within(Dialer.HANDSHAKE_LIMIT);
+    HostPort address = transport.addressOf(member, purpose.index());
+    return Dialer.greet(address, transport.self(), member, purpose, deadline);
+  }
+
+  private void accept(int peer, List<Purpose> purposes, Negotiation negotiation)
+      throws IOException {
+    for (Purpose purpose : purposes) {
+      Connection connection;
+      while ((connection = transport.listener().take(ranks.member(peer), purpose)) == null) {
+        negotiation.pause("a link from rank " + ranks.member(peer), null);
+      }
+      add(connection, /* dialled= */ false);
+    }
+  }
+
+  /** Both ends list first the connections that the lower rank dialled. */
+  private void add(Connection connection, boolean dialled) {
+    Purpose purpose = connection.greeting().purpose();
+    if (purpose.role() == Purpose.Role.CONTROL) {
+      controls.add(connection);
+      return;
+    }
+    int peer = ranks.rankOf(connection.peer());
+    List<Connection> toPeer = data.computeIfAbsent(peer, unused -> new ArrayList<>());
+    boolean byLowerRank = dialled == (ranks.rank() < peer);
+    toPeer.add(byLowerRank ? Math.min(purpose.index(), toPeer.size()) : toPeer.size(), connection);
+  }
+
+  private List<Purpose> purposes(Negotiation negotiation, int addresses, int firstControl) {
+    List<Purpose> purposes = new ArrayList<>();
+    for (int index = 0; index < addresses; index++) {
+      purposes.add(new Purpose(Purpose.Role.DATA, root != null, index, negotiation.session()));
+      if (index >= firstControl && negotiation.needsControls()) {
+        purposes.add(new Purpose(Purpose.Role.CONTROL, root != null, index, negotiation.session()));
+      }
+    }
+    return purposes;
+  }
+}

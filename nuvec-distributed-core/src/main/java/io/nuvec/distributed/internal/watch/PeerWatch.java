@@ -1,0 +1,232 @@
+package io.nuvec.distributed.internal.watch;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupHealth.PeerState;
+import io.nuvec.distributed.internal.collective.Call;
+import io.nuvec.distributed.internal.collective.CallCounts.Tally;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.node.Channel;
+import io.nuvec.distributed.internal.node.Failure;
+import io.nuvec.distributed.internal.node.Failure.Kind;
+import io.nuvec.distributed.internal.node.Notice;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The watch on the nuvec wire. Whatever one rank finds, a death, a silence or calls that differ,
+ * spreads over the communicator's channel, so that every rank names the same cause.
+ */
+public final class PeerWatch extends Watch {
+  /** After a data link ends: the peer may have closed it over another rank's fault. */
+  static final Duration NOTICE_GRACE = Duration.ofMillis(400);
+
+  /**
+   * A leaver's last packets may be lost, and TCP sends them for the fifth time after 6.2 s. Closing
+   * sooner would turn the peer's next heartbeat into a reset that throws them away.
+   */
+  private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(7);
+
+  private final Channel channel;
+  private final GroupSettings settings;
+  private final Departures departures;
+  private final Stalls stalls;
+  private final SentCounts sentCounts;
+  private final LinkUpkeep upkeep;
+  private final Parting parting = new Parting();
+  private final CountDownLatch announced = new CountDownLatch(1);
+  private boolean beatIsDue;
+  private boolean heardGoodbye;
+
+  public PeerWatch(
+      Wiring wiring, Channel channel, GroupSettings settings, CallStatistics statistics) {
+    super(wiring, statistics);
+    this.channel = channel;
+    this.settings = settings;
+    departures = new Departures(wiring.rank(), calls, settings.callTimeout());
+    stalls = new Stalls(wiring, calls, exchange, channel, settings.callTimeout());
+    sentCounts = new SentCounts(wiring, channel);
+    upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
+  }
+
+  @Override
+  public void admit() {
+    Failure departure = departures.blockingCall();
+    if (departure != null) {
+      throw fail(departure);
+    }
+  }
+
+  /** Waits until the notice is out, since the process may exit on the exception. */
+  @Override
+  public DistributedException fail(Failure cause) {
+    Failure first = end(cause);
+    if (!first.isOrderly()) {
+      Deadline.after(NOTICE_GRACE).awaitUninterruptibly(announced);
+    }
+    return first.toException();
+  }
+
+  @Override
+  public void checkAlive() {
+    super.checkAlive();
+    upkeep.tendIfDue();
+  }
+
+  @Override
+  public void checkWait(int peer, long nanos) {
+    checkAlive();
+    admit();
+    if (!stalls.waited(nanos) && nanos >= settings.callTimeout().toNanos()) {
+      throw fail(timedOut(settings.callTimeout(), stalls.whoIsLate(peer)));
+    }
+  }
+
+  @Override
+  public void resumed() {
+    stalls.resumed();
+  }
+
+  @Override
+  public RuntimeException linkBroke(int peer, IOException cause) {
+    Deadline deadline = Deadline.after(NOTICE_GRACE);
+    while (!deadline.hasPassed()) {
+      checkAlive();
+      admit();
+      // Between calls, a link ends only because its peer has left.
+      Failure departure = departures.includes(peer) ? departures.caughtUpWith() : null;
+      if (departure != null) {
+        return fail(departure);
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+    }
+    return super.linkBroke(peer, upkeep.firstFaultOr(peer, cause));
+  }
+
+  /** A peer that is calls ahead knows what it called in place of this one, so it is asked first. */
+  @Override
+  public RuntimeException callsDiffer(int peer, Call theirs) {
+    Call mine = calls.current();
+    if (mine.isCollective() && theirs.isCollective() && theirs.number() > mine.number()) {
+      stalls.tellEveryRank();
+      Deadline.after(NOTICE_GRACE).awaitUninterruptibly(announced);
+    }
+    return super.callsDiffer(peer, theirs);
+  }
+
+  @Override
+  public PeerState stateOf(int peer) {
+    return departures.includes(peer) ? PeerState.LEFT : super.stateOf(peer);
+  }
+
+  @Override
+  protected void onStart() {
+    channel.subscribe(new Inbox(), wiring.linksByPeer().keySet());
+  }
+
+  @Override
+  protected void onEnd() {
+    channel.wake();
+  }
+
+  @Override
+  protected void watch() {
+    if (beatIsDue) {
+      sentCounts.report();
+    }
+    Failure deadLink = upkeep.step(beatIsDue, /* now= */ heardGoodbye);
+    if (deadLink != null) {
+      end(deadLink);
+    }
+    // Going down ends the children, and would cut off a call in one that the leaver has finished.
+    Failure departure = downCause() == null ? departures.caughtUpWith() : null;
+    if (departure != null && !children.anyIsUpWith(departures::includes)) {
+      markDown(departure);
+      exchange.wake();
+    }
+    if (heardGoodbye) {
+      // Only now, or a sleeper could wake to find the group still up.
+      heardGoodbye = false;
+      exchange.wake();
+    }
+    String mismatch = stalls.step();
+    if (mismatch != null) {
+      end(own(Kind.MISMATCH, mismatch));
+    }
+  }
+
+  @Override
+  Farewell farewell() {
+    return parting;
+  }
+
+  private final class Parting implements Farewell {
+    @Override
+    public Duration patience() {
+      return Collections.min(List.of(settings.timeout(), LONGEST_GOODBYE));
+    }
+
+    @Override
+    public void announceFailure(Failure cause) {
+      channel.sendLast(new Notice.Failed(cause).encode());
+      announced.countDown();
+    }
+
+    @Override
+    public void announceLeaving(Failure cause) {
+      sentCounts.report();
+      String reason =
+          cause.kind() == Kind.CLOSED ? cause.message() : "rank " + cause.rank() + " left first";
+      Tally finished = calls.finished().tally();
+      channel.sendLast(new Notice.Goodbye(wiring.rank(), finished, reason, cause.rank()).encode());
+    }
+
+    @Override
+    public boolean isConfirmed() {
+      return channel.allHaveHungUp();
+    }
+  }
+
+  /** Acts on each notice that is news, and passes it on. */
+  private final class Inbox implements Channel.Subscriber {
+    @Override
+    public void received(int peer, Notice notice, byte[] message) {
+      if (notice instanceof Notice.Failed failed) {
+        end(failed.failure());
+        channel.dismiss(peer);
+      } else if (notice instanceof Notice.Goodbye goodbye && departures.add(goodbye)) {
+        channel.dismiss(goodbye.rank());
+        channel.spread(message, peer);
+        heardGoodbye = true;
+      } else if (notice instanceof Notice.Busy) {
+        upkeep.excuse(peer);
+      } else if ((notice instanceof Notice.Status status && stalls.heard(status))
+          || (notice instanceof Notice.Sent sent && sentCounts.heard(sent))) {
+        channel.spread(message, peer);
+      }
+    }
+
+    @Override
+    public void failed(Failure cause) {
+      end(cause);
+    }
+
+    @Override
+    public boolean step(boolean beat) {
+      beatIsDue = beat;
+      return PeerWatch.this.step();
+    }
+
+    @Override
+    public boolean hasEnded() {
+      return ending() != null;
+    }
+  }
+}

@@ -1,0 +1,248 @@
+package io.nuvec.distributed.internal.watch;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupHealth.PeerState;
+import io.nuvec.distributed.internal.collective.Call;
+import io.nuvec.distributed.internal.collective.CallLog;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.collective.Exchange;
+import io.nuvec.distributed.internal.collective.Supervisor;
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.PersistentLoop;
+import io.nuvec.distributed.internal.node.Failure;
+import io.nuvec.distributed.internal.node.Failure.Kind;
+import io.nuvec.distributed.internal.node.RankMap;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Holds a communicator's fate, and releases everything when it ends.
+ *
+ * <p>A communicator is <em>down</em> once it cannot go on with all its ranks, and has
+ * <em>ended</em> once every call throws. The two differ after a peer has gone in good order: calls
+ * that do not need it still work. The first cause of each sticks.
+ */
+public abstract class Watch implements Supervisor {
+  private static final Logger log = LoggerFactory.getLogger(Watch.class);
+
+  protected final Wiring wiring;
+  protected final CallLog calls;
+  protected final CallGate gate = new CallGate();
+  protected final Exchange exchange;
+  final Children children = new Children();
+  final Teardown teardown = new Teardown(this);
+
+  private final AtomicReference<@Nullable Failure> ending = new AtomicReference<>();
+  private final AtomicReference<@Nullable Failure> down = new AtomicReference<>();
+  private final CompletableFuture<Failure> downSignal = new CompletableFuture<>();
+
+  protected Watch(Wiring wiring, CallStatistics statistics) {
+    this.wiring = wiring;
+    calls = new CallLog(wiring.size());
+    exchange = new Exchange(wiring, this, statistics);
+  }
+
+  public final Wiring wiring() {
+    return wiring;
+  }
+
+  public final CallLog calls() {
+    return calls;
+  }
+
+  public final Exchange exchange() {
+    return exchange;
+  }
+
+  /** Starts watching. {@code release} runs last of all, when no call is or will be running. */
+  public final void start(Runnable release) {
+    teardown.finishWith(release);
+    onStart();
+  }
+
+  /**
+   * Makes another communicator end when this one goes down, and be released first. It must be
+   * started next, unless this throws because this one is down already.
+   */
+  public final void adopt(Watch child, RankMap ranks) {
+    children.add(child, ranks, this::throwIfDown);
+  }
+
+  /** Gives this thread the links, until it leaves the gate that is returned. */
+  public final CallGate enter() {
+    if (!gate.enter()) {
+      throw Objects.requireNonNull(ending.get()).toException();
+    }
+    Failure failure = ending.get();
+    if (failure != null) {
+      gate.leave();
+      throw failure.toException();
+    }
+    return gate;
+  }
+
+  /** Throws if the call that has just begun can never finish. */
+  public void admit() {}
+
+  /** Ends the communicator, unless it has ended, and returns whichever cause came first. */
+  public final Failure end(Failure cause) {
+    if (setEnding(cause)) {
+      onEnd();
+      exchange.wake();
+      signalDown();
+    }
+    return Objects.requireNonNull(ending.get());
+  }
+
+  /** As {@link #end}, for the thread in a call to throw. */
+  public DistributedException fail(Failure cause) {
+    return end(cause).toException();
+  }
+
+  public final @Nullable Failure downCause() {
+    return down.get();
+  }
+
+  public final void throwIfDown() {
+    Failure cause = down.get();
+    if (cause != null) {
+      throw cause.toException();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The action's failure is logged.
+  public final void whenDown(Runnable action) {
+    downSignal
+        .thenRun(action)
+        .exceptionally(
+            e -> {
+              log.error("a listener to the group's failure threw", e);
+              return null;
+            });
+  }
+
+  /** After {@link #end}, waits a bounded time until links and ports are free. */
+  public final void awaitRelease() {
+    teardown.await();
+  }
+
+  public PeerState stateOf(int peer) {
+    Failure cause = down.get();
+    if (cause == null) {
+      return PeerState.UP;
+    }
+    return cause.kind() == Kind.PEER_FAILED && cause.rank() == peer
+        ? PeerState.FAILED
+        : PeerState.UNKNOWN;
+  }
+
+  @Override
+  public void checkAlive() {
+    Failure failure = ending.get();
+    if (failure != null) {
+      throw failure.toException();
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      throw fail(own(Kind.CLOSED, "rank " + wiring.rank() + " was interrupted in a call"));
+    }
+  }
+
+  @Override
+  public void resumed() {}
+
+  @Override
+  public RuntimeException linkBroke(int peer, IOException cause) {
+    return fail(Failure.lostLink(wiring.rank(), peer, cause));
+  }
+
+  @Override
+  public RuntimeException callsDiffer(int peer, Call theirs) {
+    Call sameNumber = theirs.isCollective() ? calls.collective(theirs.number()) : null;
+    Call mine = sameNumber == null || sameNumber.equals(theirs) ? calls.current() : sameNumber;
+    return fail(own(Kind.MISMATCH, Diagnosis.difference(wiring.rank(), mine, peer, theirs)));
+  }
+
+  /** Sees to it that some thread takes {@link #step}s from now on, or else from {@link #onEnd}. */
+  protected abstract void onStart();
+
+  /** Has that thread take its next step soon. */
+  protected abstract void onEnd();
+
+  /** Looks once at the peers of a communicator that has not ended. Never blocks. */
+  protected abstract void watch();
+
+  /** What the peers are told as the communicator ends. */
+  Farewell farewell() {
+    return Farewell.SILENT;
+  }
+
+  /** Never blocks, and returns false once everything is released. */
+  protected final boolean step() {
+    if (ending.get() == null) {
+      watch();
+    }
+    Failure cause = ending.get();
+    if (cause == null) {
+      return true;
+    }
+    // Whoever ended it may have run out of memory on the way.
+    signalDown();
+    return teardown.advance(cause);
+  }
+
+  /** For a communicator on no node: a thread that takes a step at this interval, or if unparked. */
+  protected final Thread newThread(Duration interval) {
+    return PersistentLoop.thread(
+        "nuvec-watch-" + wiring.rank(),
+        () -> {
+          if (!step()) {
+            return false;
+          }
+          LockSupport.parkNanos((ending.get() == null ? interval : Teardown.PAUSE).toNanos());
+          return true;
+        },
+        thrown -> end(Failure.crashed(wiring.rank(), thrown)));
+  }
+
+  final @Nullable Failure ending() {
+    return ending.get();
+  }
+
+  protected final void markDown(Failure cause) {
+    down.compareAndSet(null, cause);
+    signalDown();
+  }
+
+  final Failure own(Kind kind, String message) {
+    return new Failure(kind, wiring.rank(), message);
+  }
+
+  protected final Failure timedOut(Duration limit, String why) {
+    return own(
+        Kind.TIMEOUT,
+        "rank %d waited %s in %s: %s. Make the same calls on every rank, or raise nuvec.distributed.call-timeout."
+            .formatted(wiring.rank(), Deadline.describe(limit), calls.current().numbered(), why));
+  }
+
+  /** Down comes first, so that no caller catches the failure and then finds the group healthy. */
+  private synchronized boolean setEnding(Failure cause) {
+    down.compareAndSet(null, cause);
+    return ending.compareAndSet(null, cause);
+  }
+
+  private void signalDown() {
+    Failure cause = Objects.requireNonNull(down.get());
+    children.end(cause);
+    if (downSignal.complete(cause)) {
+      log.debug("rank {} is down: {}", wiring.rank(), cause.message());
+    }
+  }
+}
