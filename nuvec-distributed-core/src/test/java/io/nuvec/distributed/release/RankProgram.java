@@ -1,0 +1,101 @@
+package io.nuvec.distributed.release;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.registry.GroupRegistry;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A rank that obeys one command for each line of its input, and answers each with one line. It uses
+ * only the release's public API, so it runs on either class path.
+ */
+final class RankProgram {
+  static final String ANSWER = "answer: ";
+
+  private GroupRegistry registry;
+  private Group group;
+
+  public static void main(String[] arguments) {
+    RankProgram rank = new RankProgram();
+    new BufferedReader(new InputStreamReader(System.in, UTF_8))
+        .lines()
+        .forEach(line -> System.out.println(ANSWER + rank.answer(List.of(line.split(" ")))));
+  }
+
+  private String answer(List<String> words) {
+    try {
+      return obey(words.get(0), words.subList(1, words.size()));
+    } catch (PeerFailedException e) {
+      return "PeerFailedException of rank " + e.rank() + ": " + e.getMessage();
+    } catch (RuntimeException | AssertionError e) {
+      return e.getClass().getSimpleName() + ": " + e.getMessage();
+    }
+  }
+
+  private String obey(String command, List<String> arguments) {
+    switch (command) {
+      case "version" -> {
+        return Objects.toString(Group.class.getPackage().getImplementationVersion());
+      }
+      case "configure" -> configure(arguments);
+      case "init" -> {
+        group = registry.init();
+        return "generation " + group.generation() + " " + group.health() + " " + transports();
+      }
+      case "every-call" -> {
+        makeEveryCall(Integer.parseInt(arguments.get(0)));
+        return "ok " + EveryCall.digestOfInexactSums(group);
+      }
+      case "sum" -> group.allSum(new int[Integer.parseInt(arguments.get(0))]);
+      case "sum-and-close" -> {
+        group.allSum(new int[Integer.parseInt(arguments.get(0))]);
+        group.close();
+      }
+      case "peers" -> {
+        return group.health().peers().stream().map(p -> p.rank() + " " + p.state()).toList() + "";
+      }
+      case "close" -> close();
+      default -> throw new IllegalArgumentException("there is no command " + command);
+    }
+    return "ok";
+  }
+
+  private void configure(List<String> settings) {
+    close();
+    GroupConfig.Builder builder = GroupConfig.builder().strict(true);
+    for (String setting : settings) {
+      String[] nameAndValue = setting.split("=", 2);
+      builder.set(nameAndValue[0], nameAndValue[1]);
+    }
+    registry = new GroupRegistry(builder.build());
+  }
+
+  private void makeEveryCall(int addresses) {
+    for (EveryCall.Step step : EveryCall.steps(group.size(), addresses)) {
+      try {
+        step.call().accept(group);
+      } catch (RuntimeException | AssertionError e) {
+        // Or the other ranks would wait for this one's next call.
+        group.close();
+        throw new AssertionError("in " + step.name() + ": " + e, e);
+      }
+    }
+  }
+
+  private List<String> transports() {
+    return group.health().peers().stream().map(GroupHealth.Peer::transport).toList();
+  }
+
+  private void close() {
+    if (registry != null) {
+      registry.close();
+    }
+  }
+}
