@@ -44,6 +44,14 @@ public record Call(long number, long count, long shape) {
         && operation != Operation.SEND_RECV;
   }
 
+  /** Whether the two are the same fused call, but for their lists of buffers. */
+  public boolean differsOnlyInLayoutFrom(Call other) {
+    return isFused()
+        && number == other.number
+        && operation() == other.operation()
+        && !equals(other);
+  }
+
   /** Whom a call that is no collective sends to, or {@link #NOBODY}. */
   public int to() {
     return detail() >> 16;
@@ -68,9 +76,18 @@ public record Call(long number, long count, long shape) {
     return operation != null && known ? operation.describe(this) : "an unknown operation";
   }
 
+  /** The name of the method that the user called. */
+  public String method() {
+    return toString().split("\\(", 2)[0];
+  }
+
   /** With its number, for a list of calls. */
   public String numbered() {
     return isCollective() ? "call " + number + ", " + this : toString();
+  }
+
+  boolean isFused() {
+    return operation() == Operation.ALL_SUM_FUSED || operation() == Operation.ALL_AVERAGE_FUSED;
   }
 
   /** The type and the count, such as {@code float32 x 12}. */

@@ -17,6 +17,7 @@ public final class CallLog {
   private final CallCounts finished;
   private final AtomicLongArray rows = new AtomicLongArray(3 * ROWS);
   private final AtomicLong written = new AtomicLong();
+  private final FusedLayout fusedLayout = new FusedLayout();
 
   public CallLog(int size) {
     begun = new CallCounts(size);
@@ -29,6 +30,10 @@ public final class CallLog {
 
   public CallCounts finished() {
     return finished;
+  }
+
+  public FusedLayout fusedLayout() {
+    return fusedLayout;
   }
 
   /** Returns the call's number. */

@@ -13,4 +13,7 @@ public interface CallSequence {
 
   /** The same for a send, a receive or both. With one peer missing, both buffers are the same. */
   void beginTransfer(Operation operation, TypedBuffer sent, int to, TypedBuffer received, int from);
+
+  /** Where a fused call notes its buffers, before it begins. */
+  FusedLayout fusedLayout();
 }

@@ -72,7 +72,8 @@ public class FusedSum extends CallDescriptor {
                   + " element once, also of weights that are tied.")
               .formatted(overlap.first(), overlap.second()));
     }
-    sequence.beginCollective(count, shape(DType.UINT8, ReduceOp.SUM, layoutOf(list)));
+    int digest = sequence.fusedLayout().record(list);
+    sequence.beginCollective(count, shape(DType.UINT8, ReduceOp.SUM, digest));
     schedule(list);
     return bytes;
   }
@@ -118,19 +119,6 @@ public class FusedSum extends CallDescriptor {
     if (average && size > 1) {
       exchange.reducer().divide(type, data, 0, bytes, size);
     }
-  }
-
-  /** A digest of the buffers' types and counts, for the call's header. */
-  @SuppressWarnings("EnumOrdinal")
-  private static int layoutOf(List<TypedBuffer> buffers) {
-    long digest = 0;
-    for (int i = 0; i < buffers.size(); i++) {
-      TypedBuffer buffer = buffers.get(i);
-      digest =
-          (digest + (buffer.count() << 8) + buffer.dtype().ordinal() + 1) * 0x9E3779B97F4A7C15L;
-      digest ^= digest >>> 32;
-    }
-    return (int) digest;
   }
 
   private static int endOfBucket(List<TypedBuffer> buffers, int start) {

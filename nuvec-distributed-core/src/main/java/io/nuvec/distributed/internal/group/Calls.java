@@ -12,6 +12,7 @@ import io.nuvec.distributed.internal.collective.CallSequence;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Exchange;
+import io.nuvec.distributed.internal.collective.FusedLayout;
 import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.watch.CallGate;
@@ -96,6 +97,11 @@ final class Calls implements CallSequence {
     if (from != NOBODY) {
       exchange.expect(log.begun().receives(from), received.count(), sendShape(received, rank));
     }
+  }
+
+  @Override
+  public FusedLayout fusedLayout() {
+    return log.fusedLayout();
   }
 
   boolean awaitActivity() {

@@ -60,8 +60,6 @@ final class CableLinker implements Linker {
     } catch (RuntimeException | Error e) {
       close();
       throw e;
-    } finally {
-      devices.values().forEach(Device::close);
     }
   }
 

@@ -20,6 +20,7 @@ public sealed interface Notice {
   int STATUS = 19;
   int SENT = 20;
   int BUSY = 21;
+  int LAYOUT = 30;
 
   byte[] encode();
 
@@ -35,6 +36,7 @@ public sealed interface Notice {
       case STATUS -> Status.decode(in, size);
       case SENT -> Sent.decode(in, size);
       case BUSY -> new Busy();
+      case LAYOUT -> Layout.decode(in, size);
       default -> throw new ProtocolException("a message has the unknown type " + code);
     };
   }
@@ -128,6 +130,35 @@ public sealed interface Notice {
         out.i64(stalledIn.number()).i64(stalledIn.count()).i64(stalledIn.shape());
       }
       return (forAll ? out : out.flag(false)).toBytes();
+    }
+  }
+
+  /**
+   * From version 2, and only once fused calls are known to differ: part of a rank's list of
+   * buffers.
+   *
+   * @param first the index in that list of the first of these entries
+   * @param last whether the list ends with them
+   */
+  record Layout(int rank, Call call, long first, List<Long> entries, boolean last)
+      implements Notice {
+    static Layout decode(Decoder in, int size) throws ProtocolException {
+      int rank = in.rank(size);
+      Call call = new Call(in.i64(), in.i64(), in.i64());
+      long first = in.i64();
+      List<Long> entries = new ArrayList<>();
+      for (int left = in.u16(); left > 0; left--) {
+        entries.add(in.i64());
+      }
+      return new Layout(rank, call, first, entries, in.flag());
+    }
+
+    @Override
+    public byte[] encode() {
+      Encoder out = new Encoder().u8(LAYOUT).u16(rank);
+      out.i64(call.number()).i64(call.count()).i64(call.shape()).i64(first).u16(entries.size());
+      entries.forEach(out::i64);
+      return out.flag(last).toBytes();
     }
   }
 

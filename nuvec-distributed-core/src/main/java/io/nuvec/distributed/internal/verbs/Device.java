@@ -6,9 +6,10 @@ import java.util.OptionalInt;
 
 /**
  * A device that was ready for use when it was opened. Its port and GID may change, so open it anew
- * for every forming. Any number of threads may make queue pairs on one device.
+ * for every forming. Any number of threads may make queue pairs on one device, and there is nothing
+ * to close: see {@link DeviceContext}.
  */
-public final class Device implements AutoCloseable {
+public final class Device {
   final DeviceContext context;
   final PortStatus port;
   final Gid gid;
@@ -34,8 +35,4 @@ public final class Device implements AutoCloseable {
   public static Device open(Verbs verbs, String name, OptionalInt gidIndex) {
     return verbs.openDevices().open(verbs, DeviceNames.find(verbs, name), gidIndex);
   }
-
-  /** Frees nothing: see {@link DeviceContext}. */
-  @Override
-  public void close() {}
 }

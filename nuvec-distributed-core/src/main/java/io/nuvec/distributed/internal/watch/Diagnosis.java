@@ -32,6 +32,7 @@ final class Diagnosis {
   private final int rank;
   private final int size;
   private final CallLog calls;
+  private final Inquiry inquiry;
   private final Map<Integer, Status> latest = new ConcurrentHashMap<>();
   private final Map<Integer, Status> inTransfers = new HashMap<>();
 
@@ -47,7 +48,8 @@ final class Diagnosis {
   private final Map<Integer, Status> settled = new HashMap<>();
   private long toldToAll;
 
-  Diagnosis(int rank, int size, CallLog calls) {
+  Diagnosis(int rank, int size, CallLog calls, Inquiry inquiry) {
+    this.inquiry = inquiry;
     this.rank = rank;
     this.size = size;
     this.calls = calls;
@@ -150,7 +152,10 @@ final class Diagnosis {
       Call theirs = stalled.getValue();
       Call mine = theirs.number() <= begun ? calls.collective(theirs.number()) : null;
       if (mine != null && !mine.equals(theirs)) {
-        return difference(rank, mine, stalled.getKey(), theirs);
+        Deadline answerBy = inquiry.ask(mine, theirs);
+        return answerBy == null || answerBy.hasPassed()
+            ? difference(rank, mine, stalled.getKey(), theirs)
+            : null;
       }
       // The newest call is counted a moment before it is logged.
       if (mine != null || theirs.number() < begun) {
@@ -171,6 +176,12 @@ final class Diagnosis {
       }
     }
     return any;
+  }
+
+  /** Asks other ranks for a better description of how two calls differ. */
+  interface Inquiry {
+    /** Until when an answer may come, or null if none can. */
+    @Nullable Deadline ask(Call mine, Call theirs);
   }
 
   private record Settling(Status status, Deadline by) {}

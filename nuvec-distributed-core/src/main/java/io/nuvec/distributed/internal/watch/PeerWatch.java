@@ -37,6 +37,7 @@ public final class PeerWatch extends Watch {
   private final Channel channel;
   private final GroupSettings settings;
   private final Departures departures;
+  private final LayoutComparison layouts;
   private final Stalls stalls;
   private final SentCounts sentCounts;
   private final LinkUpkeep upkeep;
@@ -51,7 +52,8 @@ public final class PeerWatch extends Watch {
     this.channel = channel;
     this.settings = settings;
     departures = new Departures(wiring.rank(), calls, settings.callTimeout());
-    stalls = new Stalls(wiring, calls, exchange, channel, settings.callTimeout());
+    layouts = new LayoutComparison(wiring, calls, channel);
+    stalls = new Stalls(wiring, calls, exchange, channel, layouts, settings.callTimeout());
     sentCounts = new SentCounts(wiring, channel);
     upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
   }
@@ -118,6 +120,10 @@ public final class PeerWatch extends Watch {
       stalls.tellEveryRank();
       Deadline.after(NOTICE_GRACE).awaitUninterruptibly(announced);
     }
+    Deadline answerBy = layouts.ask(mine, theirs);
+    if (answerBy != null) {
+      answerBy.awaitUninterruptibly(announced);
+    }
     return super.callsDiffer(peer, theirs);
   }
 
@@ -160,6 +166,7 @@ public final class PeerWatch extends Watch {
     if (mismatch != null) {
       end(own(Kind.MISMATCH, mismatch));
     }
+    layouts.step();
   }
 
   @Override
@@ -205,6 +212,13 @@ public final class PeerWatch extends Watch {
         channel.dismiss(goodbye.rank());
         channel.spread(message, peer);
         heardGoodbye = true;
+      } else if (notice instanceof Notice.Layout part && layouts.isNews(part)) {
+        String difference = layouts.findDifference(part);
+        if (difference == null) {
+          channel.spread(message, peer);
+        } else {
+          end(own(Kind.MISMATCH, difference));
+        }
       } else if (notice instanceof Notice.Busy) {
         upkeep.excuse(peer);
       } else if ((notice instanceof Notice.Status status && stalls.heard(status))

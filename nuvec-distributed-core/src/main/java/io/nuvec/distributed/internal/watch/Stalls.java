@@ -41,12 +41,18 @@ final class Stalls {
   private @Nullable Stall reported;
   private boolean reportedToAll;
 
-  Stalls(Wiring wiring, CallLog calls, Exchange exchange, Channel channel, Duration callTimeout) {
+  Stalls(
+      Wiring wiring,
+      CallLog calls,
+      Exchange exchange,
+      Channel channel,
+      LayoutComparison layouts,
+      Duration callTimeout) {
     this.wiring = wiring;
     this.calls = calls;
     this.exchange = exchange;
     this.channel = channel;
-    diagnosis = new Diagnosis(wiring.rank(), wiring.size(), calls);
+    diagnosis = new Diagnosis(wiring.rank(), wiring.size(), calls, layouts::ask);
     reportAfterNanos = Math.min(LONGEST_UNREPORTED, callTimeout.toNanos() / 4);
     tellAllAfterNanos = wiring.version() == WireVersion.FIRST ? 0 : callTimeout.toNanos() / 4;
   }

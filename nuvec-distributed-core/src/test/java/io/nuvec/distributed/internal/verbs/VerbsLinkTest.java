@@ -204,13 +204,12 @@ class VerbsLinkTest {
     nearDevice = nearHost.device("near");
     farDevice = farHost.device("far");
     farDevice.grantDepth(farDepth);
-    try (Device one = Device.open(nearHost, "near");
-        Device other = Device.open(farHost, "far")) {
-      QueuePair nearEnd = new QueuePair(one, platform.hasReliableQueuePairs());
-      QueuePair farEnd = new QueuePair(other, platform.hasReliableQueuePairs());
-      near = nearEnd.connect(farEnd.endpoint(), PATIENCE);
-      far = farEnd.connect(nearEnd.endpoint(), PATIENCE);
-    }
+    Device one = Device.open(nearHost, "near");
+    Device other = Device.open(farHost, "far");
+    QueuePair nearEnd = new QueuePair(one, platform.hasReliableQueuePairs());
+    QueuePair farEnd = new QueuePair(other, platform.hasReliableQueuePairs());
+    near = nearEnd.connect(farEnd.endpoint(), PATIENCE);
+    far = farEnd.connect(nearEnd.endpoint(), PATIENCE);
   }
 
   private void send(Link link, int bytes) throws IOException {

@@ -36,6 +36,7 @@ class NoticeTest {
           new Notice.Status(2, 9, TALLY, new Call(1, 3, 0), true),
           new Notice.Status(2, 9, TALLY, new Call(1, 3, 0), false),
           new Notice.Busy(),
+          new Notice.Layout(1, new Call(1, 3, 1), 4096, List.of(3L << 8), true),
           new Notice.Sent(2, 4, List.of(new Notice.Sent.Count(0, 1, 99))));
 
   @Test
@@ -47,11 +48,11 @@ class NoticeTest {
 
   @Property(tries = 1000, seed = "1")
   void aDamagedNoticeIsRefusedOrCanBeActedOn(
-      @ForAll @IntRange(max = 8) int which, @ForAll long seed) throws Exception {
+      @ForAll @IntRange(max = 9) int which, @ForAll long seed) throws Exception {
     byte[] bytes = Fuzz.mutate(NOTICES.get(which).encode(), seed);
     CallLog calls = new CallLog(SIZE);
     calls.beginCollective(3, 0);
-    Diagnosis diagnosis = new Diagnosis(0, SIZE, calls);
+    Diagnosis diagnosis = new Diagnosis(0, SIZE, calls, (mine, theirs) -> null);
     Departures departures = new Departures(0, calls, Duration.ofSeconds(1));
 
     Fuzz.assertHarmless(

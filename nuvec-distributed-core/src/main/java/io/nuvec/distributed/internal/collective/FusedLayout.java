@@ -1,0 +1,57 @@
+package io.nuvec.distributed.internal.collective;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.TypedBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The types and counts of the buffers in this rank's last fused call. Its header has room only for
+ * their digest, so they are kept for the message if the digests differ. Each is one word: the count
+ * above a byte for the type.
+ */
+@SuppressWarnings("EnumOrdinal") // The wire format fixes this order.
+public final class FusedLayout {
+  private long[] entries = {};
+  private int length;
+
+  /** Such as {@code float32 x 12}. */
+  public static String describe(long entry) {
+    int type = (int) entry & 0xFF;
+    String name = type < DType.values().length ? DType.values()[type].name() : "unknown";
+    return name.toLowerCase(Locale.ROOT) + " x " + (entry >>> Byte.SIZE);
+  }
+
+  /**
+   * The entries, if they are those of this call. Safe from any thread: the digest shows whether
+   * they were read while another call replaced them.
+   */
+  public long @Nullable [] entriesOf(Call call) {
+    long[] copy = Arrays.copyOf(entries, length);
+    return call.isFused() && digest(copy, copy.length) == call.detail() ? copy : null;
+  }
+
+  /** Returns the digest. The list must have fast random access. */
+  int record(List<TypedBuffer> buffers) {
+    length = buffers.size();
+    if (entries.length < length) {
+      entries = new long[length];
+    }
+    for (int i = 0; i < length; i++) {
+      TypedBuffer buffer = buffers.get(i);
+      entries[i] = (buffer.count() << Byte.SIZE) + buffer.dtype().ordinal();
+    }
+    return digest(entries, length);
+  }
+
+  private static int digest(long[] entries, int length) {
+    long digest = 0;
+    for (int i = 0; i < length; i++) {
+      digest = (digest + entries[i] + 1) * 0x9E3779B97F4A7C15L;
+      digest ^= digest >>> 32;
+    }
+    return (int) digest;
+  }
+}
