@@ -51,6 +51,9 @@ public final class Distributed {
    * Forms a new group, which is neither cached nor the default. With no backend configured it is a
    * group of one, unless the configuration is strict.
    *
+   * <p>With {@code elastic.store} it is a member that follows the generations until it is closed:
+   * take each from {@link Group#current}. It is returned once it has a place or is a spare.
+   *
    * @throws DistributedConfigurationException if a setting is wrong, or is missing when strict
    * @throws GroupUnavailableException if a rank does not join within {@code form-timeout}
    */

@@ -1,12 +1,15 @@
 package io.nuvec.distributed.registry;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.elastic.ElasticGroup;
+import io.nuvec.distributed.internal.elastic.ElasticMember;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupCache;
 import io.nuvec.distributed.internal.registry.GroupObserver;
-import java.util.HashSet;
+import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,8 +26,8 @@ final class ExitHook implements GroupObserver {
 
   private final GroupCache cache;
 
-  /** One that is down may still owe a goodbye, as when another rank left first. */
-  private final Set<Group> open = new HashSet<>();
+  /** What is open, and how to close it. A group that is down may still owe a goodbye. */
+  private final Map<Object, Runnable> open = new HashMap<>();
 
   private int forming;
   private @Nullable Thread registered;
@@ -41,11 +44,15 @@ final class ExitHook implements GroupObserver {
   }
 
   /** Forms a group, and covers it from now until it is released. */
-  Group cover(Supplier<FormedGroup> form) {
+  Group cover(Supplier<Group> form) {
     countForming(1);
     try {
-      FormedGroup group = form.get();
-      formed(group);
+      Group group = form.get();
+      if (group instanceof RejoiningGroup rejoining) {
+        coverUntilClosed(rejoining);
+      } else if (group instanceof FormedGroup generation) {
+        formed(generation);
+      }
       return group;
     } finally {
       countForming(-1);
@@ -54,10 +61,29 @@ final class ExitHook implements GroupObserver {
 
   @Override
   public void formed(FormedGroup group) {
-    // A group of one has nobody to tell, and need not be closed.
-    if (group.size() > 1 && add(group)) {
+    if (group instanceof ElasticGroup elastic) {
+      ElasticMember member = elastic.member();
+      if (add(member, member::close)) {
+        member.whenClosed(() -> remove(member));
+      }
+    } else if (group.size() > 1 && add(group, group::close)) {
+      // A fixed group of one has nobody to tell, and need not be closed.
       group.whenReleased(() -> remove(group));
     }
+  }
+
+  private void coverUntilClosed(RejoiningGroup group) {
+    add(group, group::close);
+    group
+        .cache()
+        .lifecycle()
+        .observe(
+            new GroupObserver() {
+              @Override
+              public void closed() {
+                remove(group);
+              }
+            });
   }
 
   private synchronized void countForming(int change) {
@@ -65,14 +91,14 @@ final class ExitHook implements GroupObserver {
     updateRegistration();
   }
 
-  private synchronized boolean add(Group group) {
-    boolean added = open.add(group);
+  private synchronized boolean add(Object key, Runnable close) {
+    boolean added = open.putIfAbsent(key, close) == null;
     updateRegistration();
     return added;
   }
 
-  private synchronized void remove(Group group) {
-    open.remove(group);
+  private synchronized void remove(Object key) {
+    open.remove(key);
     updateRegistration();
   }
 
@@ -93,11 +119,11 @@ final class ExitHook implements GroupObserver {
   }
 
   private void closeAll() {
-    List<Group> groups;
+    List<Runnable> closers;
     synchronized (this) {
-      groups = List.copyOf(open);
+      closers = List.copyOf(open.values());
     }
     cache.close();
-    groups.forEach(Group::close);
+    closers.forEach(Runnable::run);
   }
 }

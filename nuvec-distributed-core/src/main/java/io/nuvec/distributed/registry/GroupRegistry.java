@@ -46,6 +46,10 @@ public final class GroupRegistry implements AutoCloseable {
    * #defaultGroup default}. Every cached group that is down is dropped and closed first. Threads
    * that call at once share one attempt, and get one group or one failure.
    *
+   * <p>In an elastic group the result is one generation, so call this again whenever that is down.
+   * The process keeps its place meanwhile, for {@code call-timeout} at most, or for {@code timeout}
+   * once it has closed that generation. Closing a generation that is up leaves the group.
+   *
    * @param strict what happens if the backend is not configured: an error, or else a group of one,
    *     which is not cached
    * @throws DistributedConfigurationException if a setting is wrong, or is missing when strict

@@ -98,7 +98,7 @@ public final class LocalRanks {
         properties().stream()
             .map(rank -> GroupConfig.builder().read("LocalRanks", rank::get).build())
             .toList();
-    return new RankThreads<>(configs, computation).run(limit);
+    return RankThreads.forming(configs, computation).run(limit);
   }
 
   /** As {@link #call}, for code with no result. */
@@ -108,6 +108,21 @@ public final class LocalRanks {
           action.run(group);
           return true;
         });
+  }
+
+  /**
+   * Starts that many members of an elastic group, with a store in memory, and returns while they
+   * are still joining. Unless it is set, {@code elastic.join-delay} is 100 ms.
+   */
+  public LocalMembers elastic() {
+    GroupConfig.Builder config =
+        GroupConfig.builder()
+            .set(Setting.RING_ADVERTISE.property(), "127.0.0.1")
+            .set(Setting.ELASTIC_JOIN_DELAY.property(), "100ms");
+    settings.forEach((setting, value) -> config.set(setting.property(), value));
+    LocalMembers members = new LocalMembers(config.elasticStore(new MemoryStore()).build(), limit);
+    IntStream.range(0, size).forEach(member -> members.add());
+    return members;
   }
 
   /**

@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,19 +29,33 @@ final class RankThreads<T extends @Nullable Object> {
   private final Map<Integer, T> results = new TreeMap<>();
   private final List<RankFailureException> failures = new ArrayList<>();
 
-  RankThreads(List<GroupConfig> configs, Computation<T> computation) {
+  private RankThreads(int size, Computation<T> computation, ObjIntConsumer<RankThreads<T>> life) {
     this.computation = computation;
-    formed = new CountDownLatch(configs.size());
+    formed = new CountDownLatch(size);
     threads =
-        IntStream.range(0, configs.size())
-            .mapToObj(rank -> new Thread(() -> live(rank, configs.get(rank)), "rank-" + rank))
+        IntStream.range(0, size)
+            .mapToObj(rank -> new Thread(() -> life.accept(this, rank), "rank-" + rank))
             .toList();
+  }
+
+  /** Ranks that form a group, and close it at the end. */
+  static <T extends @Nullable Object> RankThreads<T> forming(
+      List<GroupConfig> configs, Computation<T> computation) {
+    return new RankThreads<T>(
+        configs.size(), computation, (run, rank) -> run.live(rank, configs.get(rank)));
+  }
+
+  /** Ranks of a group that has formed, and stays open. */
+  static <T extends @Nullable Object> RankThreads<T> on(
+      List<Group> ranks, Computation<T> computation) {
+    return new RankThreads<T>(
+        ranks.size(), computation, (run, rank) -> run.compute(rank, ranks.get(rank)));
   }
 
   static void fail(Group group) {
     if (!(group instanceof SideGroup connected)) {
       throw new IllegalArgumentException(
-          "this group did not come from LocalRanks. To fail a rank of your own, close it.");
+          "this group did not come from LocalRanks.run or call. To fail a rank of your own, close it. For an elastic group, use LocalMembers.fail.");
     }
     connected.abort("rank " + group.rank() + " was failed by the test");
   }
@@ -51,7 +66,8 @@ final class RankThreads<T extends @Nullable Object> {
       thread.start();
     }
     try {
-      if (!decided.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS)) {
+      if (!threads.isEmpty()
+          && !decided.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS)) {
         failUnfinished("did not finish within " + limit.toMillis() / 1e3 + " s");
       }
       awaitThreads();

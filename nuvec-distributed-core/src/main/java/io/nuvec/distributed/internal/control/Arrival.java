@@ -121,7 +121,7 @@ final class Arrival {
   /** Answers even a greeting that it refuses, so that the dialler can tell its user why. */
   private void answer(Decoder message) throws IOException, Refusal {
     Greeting theirs = Greeting.decode(message);
-    byte[] answer = self.greet(theirs.from(), theirs.purpose()).encode();
+    byte[] answer = self.answer(theirs).encode();
     connection.sendRaw(Greeting.magic());
     connection.send(answer);
     connection.greeted(theirs);

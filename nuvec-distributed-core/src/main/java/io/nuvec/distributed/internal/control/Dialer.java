@@ -74,7 +74,7 @@ public final class Dialer {
         try {
           exchangeGreetings(connection, selector, address, self, peer, purpose, answerBy);
           return connection;
-        } catch (SocketTimeoutException | ProtocolException e) {
+        } catch (SocketTimeoutException | ProtocolException | ConnectException e) {
           connector.failed(reached, e);
         } catch (InterruptedIOException e) {
           connection.close();
@@ -117,6 +117,10 @@ public final class Dialer {
     expectMagic(connection, selector, deadline);
     Decoder answer = receive(connection, selector, deadline);
     connection.greeted(Greeting.decode(answer));
+    if (purpose.role() == Purpose.Role.MEMBERSHIP
+        && !connection.greeting().purpose().equals(Purpose.answerOf(purpose.session()))) {
+      throw new ConnectException("another process has taken its place");
+    }
     String objection =
         connection.peer() == peer
             ? self.objectionTo(connection.greeting())

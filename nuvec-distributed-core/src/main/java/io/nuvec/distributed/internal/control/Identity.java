@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Who this rank is, and whom it accepts as a peer. */
@@ -24,12 +25,16 @@ public final class Identity {
   private final Map<String, String> terms;
   private final int newestVersion;
 
+  /** Present in an elastic group, where the session and not the rank tells whom a dial is for. */
+  private final OptionalLong process;
+
   /** {@code backendTerms} is whatever else must be the same on all ranks, by its name in errors. */
   public Identity(
       GroupSettings settings, Layout layout, String backend, Map<String, String> backendTerms) {
     rank = layout.rank();
     terms = new LinkedHashMap<>();
     newestVersion = WireVersion.NEWEST;
+    process = OptionalLong.empty();
     size = layout.size();
     timeout = settings.timeout();
     Secret key = settings.key();
@@ -44,8 +49,9 @@ public final class Identity {
     terms.putAll(backendTerms);
   }
 
-  private Identity(Identity original, int newestVersion) {
-    rank = original.rank;
+  private Identity(Identity original, int rank, int newestVersion, OptionalLong process) {
+    this.rank = rank;
+    this.process = process;
     size = original.size;
     timeout = original.timeout;
     presharedKey = original.presharedKey;
@@ -55,7 +61,22 @@ public final class Identity {
 
   /** The same, as a release would give it whose newest wire version is that one. */
   public Identity speakingUpTo(int version) {
-    return new Identity(this, version);
+    return new Identity(this, rank, version, process);
+  }
+
+  /**
+   * A process of an elastic group. Members learn of a generation one after the other, so its
+   * listener answers as whichever rank is asked for.
+   */
+  public static Identity ofElasticMember(
+      GroupSettings settings, Layout layout, Map<String, String> terms, long process) {
+    Identity fixed = new Identity(settings, layout, "an elastic ring", terms);
+    return new Identity(fixed, 0, WireVersion.NEWEST, OptionalLong.of(process));
+  }
+
+  /** The same process of an elastic group, dialling as that rank. */
+  public Identity asRank(int newRank) {
+    return new Identity(this, newRank, newestVersion, process);
   }
 
   public int rank() {
@@ -66,12 +87,26 @@ public final class Identity {
     return newestVersion;
   }
 
+  public boolean isElastic() {
+    return process.isPresent();
+  }
+
   boolean hasKey() {
     return presharedKey != null;
   }
 
   Greeting greet(int peer, Purpose purpose) {
-    return new Greeting(WireVersion.FIRST, newestVersion, rank, peer, purpose, timeout, terms);
+    return new Greeting(oldestVersion(), newestVersion, rank, peer, purpose, timeout, terms);
+  }
+
+  Greeting answer(Greeting theirs) {
+    Purpose asked = theirs.purpose();
+    if (process.isEmpty()) {
+      return greet(theirs.from(), asked);
+    }
+    Purpose answered =
+        asked.role() == Purpose.Role.MEMBERSHIP ? Purpose.answerOf(process.getAsLong()) : asked;
+    return asRank(theirs.to()).greet(theirs.from(), answered);
   }
 
   /** A handshake that succeeds only if both ends saw these same two greetings. */
@@ -82,19 +117,23 @@ public final class Identity {
 
   /** Why the sender of this greeting cannot be in a group with this rank, or null if it can. */
   @Nullable String objectionTo(Greeting theirs) {
-    if (theirs.oldestVersion() > newestVersion || theirs.newestVersion() < WireVersion.FIRST) {
+    if (theirs.oldestVersion() > newestVersion || theirs.newestVersion() < oldestVersion()) {
       return "rank %d speaks wire version %d, but rank %d speaks %d to %d. Run the same release on both."
           .formatted(
               rank, newestVersion, theirs.from(), theirs.oldestVersion(), theirs.newestVersion());
     }
     for (Map.Entry<String, String> term : terms.entrySet()) {
       String their = theirs.terms().getOrDefault(term.getKey(), "unknown");
-      if (!their.equals(term.getValue())) {
+      if (!their.equals(term.getValue()) && process.isPresent()) {
+        return "%s is %s here, but %s there. Make it the same on every member."
+            .formatted(term.getKey(), term.getValue(), printable(their));
+      } else if (!their.equals(term.getValue())) {
         return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank. If it is, another group answers at that address."
             .formatted(term.getKey(), term.getValue(), rank, printable(their), theirs.from());
       }
     }
-    if (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size) {
+    if (process.isEmpty()
+        && (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size)) {
       return ("rank %d looked for rank %d, but found rank %d at that address. Give every process a"
               + " rank of its own, and all the same list of hosts. If they have, another group answers there.")
           .formatted(theirs.from(), theirs.to(), rank);
@@ -103,8 +142,14 @@ public final class Identity {
   }
 
   String wrongKey(int peer) {
-    return "rank %d and rank %d do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
-        .formatted(rank, peer, KEY);
+    String pair =
+        process.isPresent() ? "the two processes" : "rank %d and rank %d".formatted(rank, peer);
+    return "%s do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
+        .formatted(pair, KEY);
+  }
+
+  private int oldestVersion() {
+    return process.isPresent() ? WireVersion.FIRST + 1 : WireVersion.FIRST;
   }
 
   /** Anyone can send a greeting, and its text ends up in logs. */

@@ -49,6 +49,7 @@ public final class Listener implements Closeable {
 
   private volatile Identity self;
   private volatile @Nullable String lastRefusal;
+  private volatile Consumer<Connection> onMembership = Connection::close;
   private volatile boolean closed;
 
   private Listener(
@@ -90,6 +91,16 @@ public final class Listener implements Closeable {
   /** For a listener that outlives a roster: from now on it greets as this rank. */
   public void answerAs(Identity identity) {
     self = identity;
+  }
+
+  /** The taker owns each such connection, and must not block. */
+  public void passMembershipConnectionsTo(Consumer<Connection> taker) {
+    onMembership = taker;
+  }
+
+  /** The port of its first address. */
+  public int port() {
+    return servers.channels().iterator().next().socket().getLocalPort();
   }
 
   /** The newest connection from that rank for exactly that purpose, which the caller then owns. */
@@ -279,7 +290,11 @@ public final class Listener implements Closeable {
 
   private void hold(Arrival arrival) {
     release(arrival);
-    greeted.add(arrival.connection);
+    if (arrival.connection.greeting().purpose().role() == Purpose.Role.MEMBERSHIP) {
+      onMembership.accept(arrival.connection);
+    } else {
+      greeted.add(arrival.connection);
+    }
   }
 
   private void drop(Arrival arrival) {

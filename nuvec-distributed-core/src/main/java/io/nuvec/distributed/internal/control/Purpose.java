@@ -9,12 +9,19 @@ package io.nuvec.distributed.internal.control;
  *     precedes that id, and carries zero or, for a side group, the main group's.
  */
 public record Purpose(Role role, boolean side, int index, long session) {
+  /** How a process names itself to a membership dial. A mere echo of the dial cannot equal it. */
+  static Purpose answerOf(long process) {
+    return new Purpose(Role.MEMBERSHIP, false, 0, ~process);
+  }
+
   /** Their order is part of the wire format. */
   public enum Role {
     /** Runs forming, and then carries heartbeats. */
     JOIN,
     /** Carries heartbeats beside a further data link. */
     CONTROL,
-    DATA
+    DATA,
+    /** Between the processes of an elastic group. Its session is the id of the one dialled. */
+    MEMBERSHIP
   }
 }

@@ -5,7 +5,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A process outside the current generation. If it reaches every member, it applies for a place. If
@@ -23,29 +22,15 @@ final class Candidate extends Role {
   private long nextApplicationAt = Long.MIN_VALUE;
   private long vacantSince = NEVER;
   private long foundAt = NEVER;
-  private @Nullable String rejection;
-  private List<Peer> unreached = List.of();
+  private Hindrance hindrance = Hindrance.COLLECTING;
 
   Candidate(Context context) {
     super(context);
   }
 
-  /** Why a member turned this process away, if one did. */
-  @Nullable String rejection() {
-    return rejection;
-  }
-
-  /** The members that did not answer the last survey. */
-  List<Peer> unreached() {
-    return unreached;
-  }
-
-  boolean isFounding() {
-    return vacantSince != NEVER;
-  }
-
-  boolean isSpare() {
-    return applying && generation.size() >= rules.maxSize();
+  @Override
+  Hindrance hindrance() {
+    return hindrance;
   }
 
   @Override
@@ -91,8 +76,8 @@ final class Candidate extends Role {
     if (!findings.advance(Set.of())) {
       return;
     }
-    rejection = findings.rejection();
-    unreached = generation.members().stream().filter(peer -> !findings.reached(peer)).toList();
+    List<Peer> unreached =
+        generation.members().stream().filter(peer -> !findings.reached(peer)).toList();
     boolean vacant =
         generation.members().stream().noneMatch(findings::foundAlive)
             && (context.store.leaseHasRunOut() || context.remainingMembers().isEmpty());
@@ -103,10 +88,15 @@ final class Candidate extends Role {
     vacantSince = NEVER;
     foundAt = NEVER;
     if (unreached.isEmpty()) {
+      hindrance =
+          generation.size() < rules.maxSize() ? Hindrance.COLLECTING : Hindrance.spare(rules);
       applying = true;
       survey = null;
       apply();
-    } else if (context.seniority.hasServed()) {
+      return;
+    }
+    hindrance = rejectionOr(Hindrance.unreached(unreached, context.self), findings, unreached);
+    if (context.seniority.hasServed()) {
       challenge(findings);
     }
   }
@@ -131,15 +121,26 @@ final class Candidate extends Role {
   /** The first to find the group gone writes a claim, and collects the others for the delay. */
   private void found(Survey findings) {
     vacantSince = Math.min(vacantSince, context.now);
+    int found = findings.connected().size();
+    hindrance = found < rules.minSize() ? Hindrance.tooFew(found, rules) : Hindrance.COLLECTING;
     if (hasClaim()) {
       foundAt = Math.min(foundAt, context.now + rules.joinDelay());
-      if (findings.startedAt() >= foundAt && findings.connected().size() >= rules.minSize()) {
+      if (findings.startedAt() >= foundAt && found >= rules.minSize()) {
         context.propose(findings.connected(), findings.lastServed());
       }
-    } else if (surveyedClaimants.stream().noneMatch(findings::foundAlive)
-        || (rejection == null && context.now - vacantSince > rules.joinDelay() + rules.timeout())) {
+    } else if (findings.rejectionBy(surveyedClaimants).isPresent()) {
+      hindrance = rejectionOr(hindrance, findings, surveyedClaimants);
+    } else if (surveyedClaimants.stream().noneMatch(findings::reached)
+        || context.now - vacantSince > rules.joinDelay() + rules.timeout()) {
       claim(findings);
     }
+  }
+
+  private static Hindrance rejectionOr(Hindrance otherwise, Survey findings, List<Peer> peers) {
+    return findings
+        .rejectionBy(peers)
+        .map(why -> new Hindrance(Hindrance.Kind.MISCONFIGURED, why))
+        .orElse(otherwise);
   }
 
   private void challenge(Survey findings) {

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What keeps a process from working in a generation.
@@ -9,66 +8,51 @@ import org.jspecify.annotations.Nullable;
  * @param description a clause for people, with the way out where there is one
  */
 record Hindrance(Kind kind, String description) {
+  static final Hindrance STARTING = new Hindrance(Kind.PASSING, "the store has not answered yet");
+  static final Hindrance STORE_IS_SILENT = new Hindrance(Kind.STORE, "the store does not answer");
+  static final Hindrance REGROUPING = new Hindrance(Kind.PASSING, "the members are regrouping");
+  static final Hindrance COLLECTING = new Hindrance(Kind.PASSING, "newcomers are being collected");
+
   private static final int MOST_NAMED = 3;
 
-  static Hindrance of(Context context, @Nullable Role role) {
-    String storeProblem = context.store.problem();
-    if (storeProblem != null) {
-      return new Hindrance(Kind.STORE, storeProblem);
-    }
-    if (role instanceof Candidate candidate) {
-      return ofCandidate(context, candidate);
-    }
-    if (role == null) {
-      return waiting("the store has not answered yet");
-    }
-    return context.generation.size() < context.rules.minSize()
-        ? tooFew(context.rules)
-        : waiting("the members of generation " + context.generation.number() + " are regrouping");
+  static Hindrance spare(Rules rules) {
+    return new Hindrance(
+        Kind.SPARE,
+        "it is a spare, as the group has reached its nuvec.distributed.elastic.max-size of "
+            + rules.maxSize());
   }
 
-  private static Hindrance ofCandidate(Context context, Candidate candidate) {
-    String rejection = candidate.rejection();
-    List<Peer> unreached = candidate.unreached();
-    if (rejection != null) {
-      return new Hindrance(Kind.REJECTED, rejection);
-    } else if (candidate.isSpare()) {
-      return new Hindrance(
-          Kind.SPARE,
-          "this process is a spare: the group is full, at its nuvec.distributed.elastic.max-size of "
-              + context.rules.maxSize());
-    } else if (candidate.isFounding() && context.rules.minSize() > 1) {
-      return tooFew(context.rules);
-    } else if (candidate.isFounding() || unreached.isEmpty()) {
-      return waiting("newcomers are being collected");
-    }
-    return waiting(
-        ("no answer comes from %s of the %s members that the store lists: %s. If they run, check"
-                + " that they and %s can dial each other (nuvec.distributed.ring.advertise). If"
-                + " they are gone, the group starts afresh when their lease has run out")
+  static Hindrance tooFew(int found, Rules rules) {
+    return new Hindrance(
+        Kind.TOO_FEW,
+        "the group has %s of the %s members that nuvec.distributed.elastic.min-size asks for. Start more"
+            .formatted(found, rules.minSize()));
+  }
+
+  static Hindrance unreached(List<Peer> members, Peer self) {
+    return new Hindrance(
+        Kind.PASSING,
+        ("no answer comes from %s of the members that the store lists: %s. If they are gone, they"
+                + " are replaced within nuvec.distributed.timeout. If they run, check that they and"
+                + " %s can dial each other (nuvec.distributed.ring.advertise)")
             .formatted(
-                unreached.size(),
-                context.generation.size(),
-                unreached.subList(0, Math.min(MOST_NAMED, unreached.size())),
-                context.self.address()));
-  }
-
-  private static Hindrance tooFew(Rules rules) {
-    return waiting(
-        "the group has fewer members than its nuvec.distributed.elastic.min-size of %s. Start more"
-            .formatted(rules.minSize()));
-  }
-
-  private static Hindrance waiting(String description) {
-    return new Hindrance(Kind.WAITING, description);
+                members.size(),
+                members.subList(0, Math.min(MOST_NAMED, members.size())),
+                self.address()));
   }
 
   enum Kind {
-    WAITING,
+    /** The protocol is expected to get past it by itself. */
+    PASSING,
     SPARE,
-    /** The store fails, or its record cannot be read. */
+    TOO_FEW,
     STORE,
-    /** A member has another key or other settings. */
-    REJECTED
+    /** A member has another key or other settings, or the record cannot be read. */
+    MISCONFIGURED;
+
+    /** Whether only another process's coming or going can end it. */
+    boolean waitsForOthers() {
+      return this == SPARE || this == TOO_FEW;
+    }
   }
 }

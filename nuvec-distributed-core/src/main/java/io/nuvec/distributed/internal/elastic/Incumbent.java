@@ -47,13 +47,10 @@ final class Incumbent extends Role {
     }
   }
 
-  void ended(@Nullable Peer culprit, boolean leftInOrder) {
-    if (culprit != null && !culprit.equals(context.self)) {
-      (leftInOrder ? leavers : suspects).add(culprit);
+  void ended(@Nullable Peer culprit) {
+    if (culprit != null) {
+      suspects.add(culprit);
       context.forget(culprit);
-      if (leftInOrder) {
-        super.gone(culprit);
-      }
     }
     if (!failed) {
       failed = true;
@@ -64,10 +61,18 @@ final class Incumbent extends Role {
   }
 
   @Override
+  @Nullable Hindrance hindrance() {
+    if (generation.size() < rules.minSize()) {
+      return Hindrance.tooFew(generation.size(), rules);
+    }
+    return linked && !failed ? null : Hindrance.REGROUPING;
+  }
+
+  @Override
   void pinged(Peer by, Message.Ping ping) {
     int theirRank = generation.members().indexOf(by);
     if (theirRank >= 0 && ping.known() == generation.number() && ping.failed()) {
-      ended(null, false);
+      ended(null);
       if (theirRank < rank) {
         seniorActiveUntil = context.now + 2 * rules.retry();
       }
@@ -78,7 +83,7 @@ final class Incumbent extends Role {
   @Override
   void gone(Peer peer) {
     if (!linked && generation.includes(peer)) {
-      ended(peer, false);
+      ended(peer);
     }
     super.gone(peer);
   }
@@ -118,9 +123,11 @@ final class Incumbent extends Role {
     List<Peer> claimants = record.claims().stream().map(claim -> claim.get(0)).toList();
     for (Peer member : generation.members()) {
       if (record.hasLeft(member)) {
-        ended(member, true);
+        leavers.add(member);
+        ended(member);
+        super.gone(member);
       } else if (claimants.contains(member)) {
-        ended(member, false);
+        ended(member);
       }
     }
   }

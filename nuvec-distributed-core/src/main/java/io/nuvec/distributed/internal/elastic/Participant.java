@@ -109,10 +109,10 @@ final class Participant {
     }
   }
 
-  /** That generation is down here, or could not link. */
-  void ended(long generation, @Nullable Peer culprit, boolean leftInOrder) {
+  /** That generation is down here. */
+  void ended(long generation, @Nullable Peer culprit) {
     if (role instanceof Incumbent incumbent && generation == context.generation.number()) {
-      incumbent.ended(culprit, leftInOrder);
+      incumbent.ended(culprit);
     }
   }
 
@@ -134,7 +134,7 @@ final class Participant {
     }
   }
 
-  void storeFailed(long request, String why) {
+  void storeFailed(long request, Hindrance why) {
     context.store.failed(request, why, context.now);
   }
 
@@ -152,9 +152,14 @@ final class Participant {
     return role == null ? null : context.token;
   }
 
-  /** Why this process has no working generation, should it have none. */
-  Hindrance hindrance() {
-    return Hindrance.of(context, role);
+  /** Why this process does not work in the newest generation; null if it does. */
+  @Nullable Hindrance hindrance() {
+    Hindrance own = role == null ? Hindrance.STARTING : role.hindrance();
+    return own == null || storeProblem() == null ? own : storeProblem();
+  }
+
+  @Nullable Hindrance storeProblem() {
+    return context.store.problem();
   }
 
   private void answer(Peer asker, List<Peer> askedAbout) {

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.config.HostPort;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.ArrayList;
@@ -75,7 +76,8 @@ final class RecordFormat {
       out.writeStartObject();
       out.writeStringProperty("process", HEX.toHexDigits(peer.id()));
       out.writeStringProperty("id", peer.memberId());
-      out.writeStringProperty("address", peer.address());
+      out.writeStringProperty("host", peer.address().host());
+      out.writeNumberProperty("port", peer.address().port());
       out.writeEndObject();
     }
     out.writeEndArray();
@@ -99,8 +101,10 @@ final class RecordFormat {
     List<Peer> peers = new ArrayList<>();
     for (Object item : list(value, name)) {
       Map<?, ?> peer = as(Map.class, item, "an entry of '" + name + "'");
-      peers.add(
-          new Peer(id(peer.get("process"), "process"), text(peer, "id"), text(peer, "address")));
+      long port = count(peer, "port");
+      require(port > 0 && port <= 0xffff, "'port' is out of range");
+      HostPort address = new HostPort(text(peer, "host"), (int) port);
+      peers.add(new Peer(id(peer.get("process"), "process"), text(peer, "id"), address));
     }
     require(
         peers.stream().map(Peer::id).distinct().count() == peers.size(),

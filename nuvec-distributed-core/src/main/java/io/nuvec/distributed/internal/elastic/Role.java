@@ -24,6 +24,9 @@ abstract sealed class Role permits Incumbent, Candidate {
   /** How often to read the store. */
   abstract long pollInterval();
 
+  /** Null while this process works in the generation. */
+  abstract @Nullable Hindrance hindrance();
+
   abstract void pinged(Peer by, Message.Ping ping);
 
   void gone(Peer peer) {

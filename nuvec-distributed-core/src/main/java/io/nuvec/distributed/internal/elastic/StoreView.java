@@ -18,7 +18,7 @@ final class StoreView {
   private long version;
   private @Nullable RosterRecord record;
   private boolean current;
-  private @Nullable String problem;
+  private @Nullable Hindrance problem;
 
   private long request;
   private boolean busy;
@@ -46,7 +46,7 @@ final class StoreView {
   }
 
   /** Why the last request failed; null if it did not. */
-  @Nullable String problem() {
+  @Nullable Hindrance problem() {
     return problem;
   }
 
@@ -58,7 +58,7 @@ final class StoreView {
   /** Reads, if the last answer is in doubt or that old. */
   void poll(long now, long interval) {
     if (busy && now - askedAt > rules.storeLimit()) {
-      failed(request, "it does not answer", now);
+      failed(request, Hindrance.STORE_IS_SILENT, now);
     }
     if (!busy && now >= notBefore && (!current || now - askedAt >= interval)) {
       effects.read(begin(null, now));
@@ -90,7 +90,7 @@ final class StoreView {
     }
   }
 
-  void failed(long answered, String why, long now) {
+  void failed(long answered, Hindrance why, long now) {
     if (finish(answered)) {
       problem = why;
       current = false;

@@ -10,6 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -138,8 +140,9 @@ final class Survey {
     return reached(peer) || rejections.containsKey(peer);
   }
 
-  @Nullable String rejection() {
-    return rejections.values().stream().findFirst().orElse(null);
+  /** Why one of these turned this process away, if one did. */
+  Optional<String> rejectionBy(List<Peer> peers) {
+    return peers.stream().map(rejections::get).filter(Objects::nonNull).findFirst();
   }
 
   boolean foundHearing(Peer listener, Peer peer) {

@@ -52,14 +52,14 @@ public record Forming(
    *
    * @param open starts the rendezvous, which the group then owns
    */
-  public static FormedGroup group(
+  public static ConnectedGroup group(
       GroupSettings settings,
       Function<FormingWait, Rendezvous> open,
       long previousGeneration,
       CallStatistics statistics) {
     try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
       Rendezvous rendezvous = open.apply(waiting);
-      FormedGroup group;
+      ConnectedGroup group;
       try {
         Forming forming = new Forming(settings, waiting, statistics, null, rendezvous::close);
         group = forming.retry(() -> rendezvous.meet(waiting, previousGeneration));

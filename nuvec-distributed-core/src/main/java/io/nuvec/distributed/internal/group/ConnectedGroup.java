@@ -65,7 +65,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     return group;
   }
 
-  public static FormedGroup alone(long generation, CallStatistics statistics) {
+  public static ConnectedGroup alone(long generation, CallStatistics statistics) {
     return alone(generation, statistics, null);
   }
 
@@ -183,7 +183,28 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   @Override
   public void abort(String message) {
-    watch.end(new Failure(Failure.Kind.PEER_FAILED, rank(), message));
+    abort(rank(), message);
+  }
+
+  /** Fails the group, and blames that rank. */
+  public void abort(int culprit, String message) {
+    watch.end(new Failure(Failure.Kind.PEER_FAILED, culprit, message));
+  }
+
+  /** Once every rank has called this, ends the group after the highest collective begun. */
+  public void supersede(String message) {
+    watch.supersede(message);
+  }
+
+  /** As {@code health().isUp()}, without the rest. */
+  public boolean isUp() {
+    return watch.downCause() == null;
+  }
+
+  /** Whether it is down because it was superseded, or another rank has said goodbye. */
+  public boolean endedInOrder() {
+    Failure cause = watch.downCause();
+    return cause != null && cause.isOrderly() && cause.kind() != Failure.Kind.CLOSED;
   }
 
   @Override

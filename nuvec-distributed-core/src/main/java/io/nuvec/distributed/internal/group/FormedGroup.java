@@ -25,6 +25,16 @@ public interface FormedGroup extends FunnelGroup {
     return false;
   }
 
+  /**
+   * Keeps a join from ending this generation, on any rank, until the returned action has run or
+   * {@code call-timeout} has passed. Goodbyes and failures are not held up.
+   *
+   * @param onPending runs once a join waits for this, on any thread, and must not block
+   */
+  default Runnable deferChange(Runnable onPending) {
+    return () -> {};
+  }
+
   /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
   void evict();
 

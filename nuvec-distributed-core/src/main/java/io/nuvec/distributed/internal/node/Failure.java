@@ -4,6 +4,7 @@ import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
@@ -37,12 +38,13 @@ public record Failure(Kind kind, int rank, String message, @Nullable Throwable c
       case MISMATCH -> new CallMismatchException(message, cause);
       case TIMEOUT -> new CallTimeoutException(message, cause);
       case CLOSED -> new GroupClosedException(message, cause);
+      case SUPERSEDED -> new GroupUnavailableException(message, cause);
     };
   }
 
   /** An orderly end lets slower ranks finish their calls. Any other stops all ranks at once. */
   public boolean isOrderly() {
-    return kind == Kind.PEER_LEFT || kind == Kind.CLOSED;
+    return kind == Kind.PEER_LEFT || kind == Kind.CLOSED || kind == Kind.SUPERSEDED;
   }
 
   /** Their order is part of the wire format. */
@@ -51,6 +53,8 @@ public record Failure(Kind kind, int rank, String message, @Nullable Throwable c
     MISMATCH,
     TIMEOUT,
     PEER_LEFT,
-    CLOSED
+    CLOSED,
+    /** All ranks have stopped after the same collective, to take new members in. */
+    SUPERSEDED
   }
 }

@@ -21,6 +21,7 @@ public sealed interface Notice {
   int SENT = 20;
   int BUSY = 21;
   int LAYOUT = 30;
+  int HALTED = 23;
 
   byte[] encode();
 
@@ -37,6 +38,7 @@ public sealed interface Notice {
       case SENT -> Sent.decode(in, size);
       case BUSY -> new Busy();
       case LAYOUT -> Layout.decode(in, size);
+      case HALTED -> new Halted(in.rank(size), in.i64());
       default -> throw new ProtocolException("a message has the unknown type " + code);
     };
   }
@@ -73,6 +75,14 @@ public sealed interface Notice {
     @Override
     public byte[] encode() {
       return new Encoder().u8(BUSY).toBytes();
+    }
+  }
+
+  /** In an elastic group: that rank begins no collective after this one, unless another has. */
+  record Halted(int rank, long begun) implements Notice {
+    @Override
+    public byte[] encode() {
+      return new Encoder().u8(HALTED).u16(rank).i64(begun).toBytes();
     }
   }
 

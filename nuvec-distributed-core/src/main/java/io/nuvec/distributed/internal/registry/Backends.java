@@ -2,9 +2,11 @@ package io.nuvec.distributed.internal.registry;
 
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
@@ -27,12 +29,15 @@ public final class Backends {
     return backend != Backend.JACCL || JacclBackend.isAvailable();
   }
 
-  /** Forms a first generation on the calling thread. */
-  public static FormedGroup connect(GroupConfig config) {
+  /** Forms a first generation. Only an elastic group goes on to later ones. */
+  public static Group connect(GroupConfig config) {
     Selection selection = select(config, config.isStrict(), config.backend());
-    return selection instanceof Selection.Chosen chosen
-        ? form(config, chosen.layout(), 0, new CallStatistics())
-        : single();
+    if (!(selection instanceof Selection.Chosen chosen)) {
+      return single();
+    }
+    return chosen.layout() instanceof ElasticLayout
+        ? RejoiningGroup.joinElastic(config)
+        : form(config, chosen.layout(), 0, new CallStatistics());
   }
 
   public static FormedGroup single() {

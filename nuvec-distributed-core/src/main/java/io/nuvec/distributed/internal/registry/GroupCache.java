@@ -1,10 +1,13 @@
 package io.nuvec.distributed.internal.registry;
 
 import io.nuvec.distributed.Backend;
+import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.elastic.ElasticMember;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.LifecycleState.Phase;
@@ -12,6 +15,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -25,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GroupCache implements AutoCloseable {
   private final Supplier<GroupConfig> configs;
-  private final GenerationSource source;
+  private final ElasticSource source;
   private final CallStatistics statistics = new CallStatistics();
   private final Lifecycle lifecycle = new Lifecycle();
   private final Object lock = new Object();
@@ -37,6 +41,7 @@ public final class GroupCache implements AutoCloseable {
   private volatile @Nullable Backend defaultBackend;
 
   private volatile long highestGeneration;
+  private volatile boolean waitsAsSpare = true;
 
   /** The configuration is asked for whenever there is a backend to select. */
   public GroupCache(Supplier<GroupConfig> configs) {
@@ -45,7 +50,7 @@ public final class GroupCache implements AutoCloseable {
 
   GroupCache(Supplier<GroupConfig> configs, GenerationSource source) {
     this.configs = configs;
-    this.source = source;
+    this.source = new ElasticSource(source, this::delayed);
   }
 
   public GroupConfig config() {
@@ -59,6 +64,11 @@ public final class GroupCache implements AutoCloseable {
 
   public Lifecycle lifecycle() {
     return lifecycle;
+  }
+
+  /** Empty unless an elastic group has been asked for. */
+  Optional<ElasticMember> elasticMember() {
+    return source.member();
   }
 
   public FormedGroup init() {
@@ -90,6 +100,20 @@ public final class GroupCache implements AutoCloseable {
               group -> install(backend, group));
     }
     return attempt.await();
+  }
+
+  /** As {@link #init()}, but returns as soon as this process is a spare of an elastic group. */
+  void initUnlessSpare() {
+    waitsAsSpare = false;
+    try {
+      init();
+    } catch (GroupUnavailableException e) {
+      if (!isSpare()) {
+        throw e;
+      }
+    } finally {
+      waitsAsSpare = true;
+    }
   }
 
   /** Replaces a default group that is down with one of the same backend. */
@@ -171,6 +195,17 @@ public final class GroupCache implements AutoCloseable {
       makeDefault(group);
       return group;
     }
+  }
+
+  private void delayed(DistributedException why) {
+    lifecycle.formingFailed(why);
+    if (!waitsAsSpare && isSpare()) {
+      throw why;
+    }
+  }
+
+  private boolean isSpare() {
+    return elasticMember().filter(ElasticMember::isSpare).isPresent();
   }
 
   private void install(Backend backend, FormedGroup group) {

@@ -8,9 +8,11 @@ import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,6 +30,7 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   private final GroupCache cache;
   private final Lifecycle lifecycle;
+  private final boolean elastic;
   private final int configuredRank;
   private final int configuredSize;
   private final Map<String, String> configuredDetails;
@@ -42,10 +45,12 @@ public final class RejoiningGroup extends ForwardingGroup {
     GroupConfig config = cache.config();
     Selection selection = ConfigAccess.of(config).select(config.isStrict(), config.backend());
     if (selection instanceof Selection.Chosen chosen) {
+      elastic = chosen.layout() instanceof ElasticLayout;
       configuredRank = chosen.layout().rank();
       configuredSize = chosen.layout().size();
       configuredDetails = Map.of("backend", chosen.backend().name().toLowerCase(Locale.ROOT));
     } else {
+      elastic = false;
       configuredRank = 0;
       configuredSize = 1;
       configuredDetails = Map.of();
@@ -62,22 +67,50 @@ public final class RejoiningGroup extends ForwardingGroup {
    */
   public static RejoiningGroup start(GroupCache cache, boolean inBackground, boolean reform) {
     RejoiningGroup group = new RejoiningGroup(cache);
-    if (!inBackground || group.configuredSize == 1) {
+    if (!inBackground || (group.configuredSize == 1 && !group.elastic)) {
       cache.init();
     }
-    if (inBackground || reform) {
+    if (inBackground || reform || group.elastic) {
       group.joinInBackground(reform);
     }
     return group;
   }
 
+  /** Starts a member of an elastic group, and returns once it has a place or is a spare. */
+  public static RejoiningGroup joinElastic(GroupConfig config) {
+    RejoiningGroup group = new RejoiningGroup(new GroupCache(() -> config));
+    try {
+      group.cache.initUnlessSpare();
+      group.joinInBackground(/* reform= */ true);
+      return group;
+    } catch (RuntimeException | Error e) {
+      group.close();
+      throw e;
+    }
+  }
+
   /**
    * Starts the thread that forms the first generation, and the next whenever one is superseded.
    *
-   * @param reform whether it also forms again after each failure
+   * @param reform whether it also forms again after each failure. An elastic group always does, or
+   *     its other members would wait for this one.
    */
   public void joinInBackground(boolean reform) {
-    Threads.start("nuvec-reform", new RejoinLoop(cache, reform));
+    Threads.start("nuvec-reform", new RejoinLoop(cache, reform || elastic));
+  }
+
+  public boolean isElastic() {
+    return elastic;
+  }
+
+  public boolean isClosed() {
+    return lifecycle.state().phase() == LifecycleState.Phase.CLOSED;
+  }
+
+  /** For tests: closes an elastic group's member so that the others take it for dead. */
+  public void crash(String message) {
+    cache.elasticMember().ifPresent(member -> member.crashOnClose(message));
+    close();
   }
 
   public GroupCache cache() {
@@ -122,7 +155,13 @@ public final class RejoiningGroup extends ForwardingGroup {
   @Override
   public GroupHealth health() {
     GroupHealth health = lifecycle.state().health();
-    return health.details().isEmpty() ? health.withDetails(configuredDetails) : health;
+    Map<String, String> details =
+        new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
+    if (elastic && !health.isUp() && !isClosed()) {
+      details.put("place", "joining");
+      cache.elasticMember().ifPresent(member -> details.putAll(member.details()));
+    }
+    return health.withDetails(details);
   }
 
   @Override

@@ -73,6 +73,12 @@ final class RightDialer implements Closeable {
    * The neighbour has answered a greeting, and then said nothing, as a rank in a formed group does.
    */
   Awaited notForming() {
+    if (ring.self().isElastic()) {
+      return cannotReach(
+          ring.addressOf(right),
+          "it is alive, but has not asked for this generation",
+          "Let its application finish with the last one");
+    }
     return cannotReach(
         ring.addressOf(right),
         "another group answers there: its rank " + right + " is running, and is not forming one",

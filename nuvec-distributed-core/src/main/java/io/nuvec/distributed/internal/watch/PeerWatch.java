@@ -38,6 +38,7 @@ public final class PeerWatch extends Watch {
   private final GroupSettings settings;
   private final Departures departures;
   private final LayoutComparison layouts;
+  private final Cut cut;
   private final Stalls stalls;
   private final SentCounts sentCounts;
   private final LinkUpkeep upkeep;
@@ -54,16 +55,22 @@ public final class PeerWatch extends Watch {
     departures = new Departures(wiring.rank(), calls, settings.callTimeout());
     layouts = new LayoutComparison(wiring, calls, channel);
     stalls = new Stalls(wiring, calls, exchange, channel, layouts, settings.callTimeout());
+    cut = new Cut(wiring, calls, channel);
     sentCounts = new SentCounts(wiring, channel);
     upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
   }
 
   @Override
   public void admit() {
-    Failure departure = departures.blockingCall();
-    if (departure != null) {
-      throw fail(departure);
+    if (cut.isRequested()) {
+      awaitCut();
     }
+    checkDepartures();
+  }
+
+  @Override
+  public void supersede(String message) {
+    cut.request(own(Kind.SUPERSEDED, message));
   }
 
   /** Waits until the notice is out, since the process may exit on the exception. */
@@ -79,6 +86,7 @@ public final class PeerWatch extends Watch {
   @Override
   public void checkAlive() {
     super.checkAlive();
+    cut.haltIfRequested();
     upkeep.tendIfDue();
   }
 
@@ -147,6 +155,7 @@ public final class PeerWatch extends Watch {
     if (beatIsDue) {
       sentCounts.report();
     }
+    watchCut();
     Failure deadLink = upkeep.step(beatIsDue, /* now= */ heardGoodbye);
     if (deadLink != null) {
       end(deadLink);
@@ -154,7 +163,7 @@ public final class PeerWatch extends Watch {
     // Going down ends the children, and would cut off a call in one that the leaver has finished.
     Failure departure = downCause() == null ? departures.caughtUpWith() : null;
     if (departure != null && !children.anyIsUpWith(departures::includes)) {
-      markDown(departure);
+      markDown(cut.causeOr(departure));
       exchange.wake();
     }
     if (heardGoodbye) {
@@ -174,6 +183,44 @@ public final class PeerWatch extends Watch {
     return parting;
   }
 
+  private void checkDepartures() {
+    Failure departure = departures.blockingCall();
+    if (departure != null) {
+      throw fail(cut.causeOr(departure));
+    }
+  }
+
+  /** Holds a collective back until another rank turns out to have begun it, or none has. */
+  private void awaitCut() {
+    Deadline deadline = Deadline.after(settings.callTimeout());
+    for (checkAlive(); cut.holdsCallBack(); checkAlive()) {
+      Failure reached = cut.reached();
+      if (reached != null) {
+        throw fail(reached);
+      } else if (deadline.hasPassed()) {
+        throw fail(timedOut(settings.callTimeout(), cut.whoIsLate()));
+      }
+      checkDepartures();
+      LockSupport.parkNanos(Teardown.PAUSE.toNanos());
+    }
+  }
+
+  private void watchCut() {
+    if (cut.awaitsHalt()) {
+      if (gate.borrow()) {
+        cut.haltIfRequested();
+        gate.leave();
+      } else {
+        exchange.nudge();
+      }
+    }
+    cut.announceHalt();
+    Failure reached = cut.reached();
+    if (reached != null) {
+      end(reached);
+    }
+  }
+
   private final class Parting implements Farewell {
     @Override
     public Duration patience() {
@@ -190,7 +237,7 @@ public final class PeerWatch extends Watch {
     public void announceLeaving(Failure cause) {
       sentCounts.report();
       String reason =
-          cause.kind() == Kind.CLOSED ? cause.message() : "rank " + cause.rank() + " left first";
+          cause.kind() == Kind.PEER_LEFT ? "rank " + cause.rank() + " left first" : cause.message();
       Tally finished = calls.finished().tally();
       channel.sendLast(new Notice.Goodbye(wiring.rank(), finished, reason, cause.rank()).encode());
     }
@@ -209,6 +256,7 @@ public final class PeerWatch extends Watch {
         end(failed.failure());
         channel.dismiss(peer);
       } else if (notice instanceof Notice.Goodbye goodbye && departures.add(goodbye)) {
+        cut.left(goodbye);
         channel.dismiss(goodbye.rank());
         channel.spread(message, peer);
         heardGoodbye = true;
@@ -222,6 +270,7 @@ public final class PeerWatch extends Watch {
       } else if (notice instanceof Notice.Busy) {
         upkeep.excuse(peer);
       } else if ((notice instanceof Notice.Status status && stalls.heard(status))
+          || (notice instanceof Notice.Halted halted && cut.heard(halted))
           || (notice instanceof Notice.Sent sent && sentCounts.heard(sent))) {
         channel.spread(message, peer);
       }

@@ -92,6 +92,11 @@ public abstract class Watch implements Supervisor {
   /** Throws if the call that has just begun can never finish. */
   public void admit() {}
 
+  /** Ends the communicator in good order, as soon as all ranks can stop at the same collective. */
+  public void supersede(String message) {
+    end(own(Kind.SUPERSEDED, message));
+  }
+
   /** Ends the communicator, unless it has ended, and returns whichever cause came first. */
   public final Failure end(Failure cause) {
     if (setEnding(cause)) {

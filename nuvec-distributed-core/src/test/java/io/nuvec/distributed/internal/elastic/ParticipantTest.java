@@ -106,7 +106,7 @@ class ParticipantTest {
     simulation.cutOneWay(group.get(2), noRoute);
 
     checkNoChangeFor(3 * TIMEOUT);
-    assertThat(wrongKey.participant.hindrance().kind()).isEqualTo(Hindrance.Kind.REJECTED);
+    assertThat(wrongKey.participant.hindrance().kind()).isEqualTo(Hindrance.Kind.MISCONFIGURED);
     assertThat(noRoute.participant.hindrance().description()).contains(group.get(2).toString());
   }
 
@@ -188,7 +188,7 @@ class ParticipantTest {
     group.get(0).kill();
     simulation.run(2 * TIMEOUT);
     assertThat(simulation.working()).isEmpty();
-    assertThat(group.get(1).participant.hindrance().description()).contains("min-size of 3");
+    assertThat(group.get(1).participant.hindrance().description()).contains("2 of the 3 members");
     SimulatedProcess newcomer = simulation.start();
 
     assertThat(simulation.timeUntilWorking(simulation.living())).isLessThan(2000);

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.elastic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.elastic.RecordFormat.UnreadableRecordException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -14,10 +15,10 @@ class RecordFormatTest {
   private static final String FORMAT_1 =
       """
       {"format":1,"token":"5f1d0c9e","generation":7,"session":"fffffffffffffffe","members":[\
-      {"process":"00000000000000a1","id":"web-1","address":"10.0.0.1:4000"},\
-      {"process":"00000000000000b2","id":"web \\"2\\"","address":"[fd00::2]:4000"}],\
+      {"process":"00000000000000a1","id":"web-1","host":"10.0.0.1","port":4000},\
+      {"process":"00000000000000b2","id":"web \\"2\\"","host":"fd00::2","port":4000}],\
       "leaseMillis":30000,"renewals":12,"left":["00000000000000b2"],"claims":[[\
-      {"process":"00000000000000c3","id":"web-3","address":"web-3:4000"}]]}""";
+      {"process":"00000000000000c3","id":"web-3","host":"web-3","port":4000}]]}""";
 
   private static final RosterRecord RECORD =
       new RosterRecord(
@@ -26,12 +27,12 @@ class RecordFormatTest {
               7,
               -2,
               List.of(
-                  new Peer(0xa1, "web-1", "10.0.0.1:4000"),
-                  new Peer(0xb2, "web \"2\"", "[fd00::2]:4000"))),
+                  new Peer(0xa1, "web-1", new HostPort("10.0.0.1", 4000)),
+                  new Peer(0xb2, "web \"2\"", new HostPort("fd00::2", 4000)))),
           30_000,
           12,
           List.of(0xb2L),
-          List.of(List.of(new Peer(0xc3, "web-3", "web-3:4000"))));
+          List.of(List.of(new Peer(0xc3, "web-3", new HostPort("web-3", 4000)))));
 
   @Test
   void format1IsPinned() throws Exception {

@@ -143,10 +143,10 @@ final class SimulatedProcess implements Effects {
     for (SimulatedProcess other : colleagues) {
       if (simulation.connected(this, other) && !other.isStalled()) {
         if (!other.listens()) {
-          end(other, other.leaving);
+          end(other);
           return;
         } else if (!other.worksIn(generation)) {
-          end(firstSilent(), false);
+          end(firstSilent());
           return;
         }
       }
@@ -155,7 +155,7 @@ final class SimulatedProcess implements Effects {
     if (silent == null) {
       allHeardAt = simulation.now;
     } else if (simulation.now - allHeardAt >= simulation.rules.timeout()) {
-      end(silent, false);
+      end(silent);
     }
   }
 
@@ -168,9 +168,9 @@ final class SimulatedProcess implements Effects {
     return null;
   }
 
-  private void end(SimulatedProcess culprit, boolean leftInOrder) {
+  private void end(SimulatedProcess culprit) {
     state = State.IDLE;
-    participant.ended(generation.number(), culprit == null ? null : culprit.peer, leftInOrder);
+    participant.ended(generation.number(), culprit == null ? null : culprit.peer);
   }
 
   private boolean survivesStep() {

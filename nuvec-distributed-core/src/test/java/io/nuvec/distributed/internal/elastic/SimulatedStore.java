@@ -83,7 +83,8 @@ final class SimulatedStore {
   }
 
   private void serve(SimulatedProcess client, long request, Supplier<Consumer<Participant>> work) {
-    Consumer<Participant> failure = participant -> participant.storeFailed(request, "it is down");
+    Consumer<Participant> failure =
+        participant -> participant.storeFailed(request, Hindrance.STORE_IS_SILENT);
     simulation.after(
         delay(),
         () -> {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.elastic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.internal.config.HostPort;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -43,7 +44,7 @@ final class Simulation {
   }
 
   SimulatedProcess start(String memberId, String key) {
-    Peer peer = new Peer(random.nextLong(), memberId, Integer.toString(processes.size()));
+    Peer peer = new Peer(random.nextLong(), memberId, new HostPort("host", processes.size()));
     SimulatedProcess process = new SimulatedProcess(this, peer, key);
     processes.add(process);
     return process;
@@ -60,7 +61,7 @@ final class Simulation {
   }
 
   SimulatedProcess process(Peer peer) {
-    return processes.get(Integer.parseInt(peer.address()));
+    return processes.get(peer.address().port());
   }
 
   List<SimulatedProcess> living() {

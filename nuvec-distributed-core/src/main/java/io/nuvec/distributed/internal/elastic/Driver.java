@@ -1,0 +1,170 @@
+package io.nuvec.distributed.internal.elastic;
+
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.PersistentLoop;
+import io.nuvec.distributed.internal.link.Sockets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs a {@link Participant} on a thread, with the real clock, network and store. */
+final class Driver implements Effects {
+  private static final Logger log = LoggerFactory.getLogger(Driver.class);
+
+  /** For noting in the record that this process has left, which only saves others some time. */
+  private static final Duration LEAVE_LIMIT = Duration.ofSeconds(1);
+
+  private final Peer self;
+  private final Participant participant;
+  private final Courier courier;
+  private final StoreClient store;
+  private final Observer observer;
+  private final Selector selector = Selector.open();
+  private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+  private final CountDownLatch stopped = new CountDownLatch(1);
+  private Generation newest = Generation.NONE;
+  private @Nullable Hindrance storeProblem;
+  private @Nullable Deadline stopBy;
+
+  Driver(Peer self, Identity identity, Rules rules, StoreClient store, Observer observer)
+      throws IOException {
+    this.self = self;
+    this.store = store;
+    this.observer = observer;
+    participant = new Participant(self, rules, this, new SecureRandom(), now());
+    courier = new Courier(self, identity, rules, participant, selector, this::execute);
+  }
+
+  void start() {
+    PersistentLoop.thread(
+            "nuvec-member", this::step, e -> log.error("{} met an error, and goes on", self, e))
+        .start();
+  }
+
+  /** Gives the participant an event. Safe from any thread. */
+  void report(Consumer<Participant> event) {
+    execute(() -> event.accept(participant));
+  }
+
+  /** Takes over a membership connection. Safe from any thread. */
+  void accept(Connection connection) {
+    execute(() -> courier.accept(connection));
+  }
+
+  /** Stops taking part, at once and without a word unless it is {@code orderly}. */
+  void stop(boolean orderly) {
+    execute(
+        () -> {
+          participant.leave();
+          courier.close();
+          stopBy = Deadline.after(orderly ? LEAVE_LIMIT : Duration.ZERO);
+        });
+  }
+
+  void awaitStopped() {
+    Deadline.after(LEAVE_LIMIT.multipliedBy(2)).awaitUninterruptibly(stopped);
+  }
+
+  @Override
+  public void send(Peer to, Message message) {
+    courier.send(to, message);
+  }
+
+  @Override
+  public void read(long request) {
+    store.read(request, this::report);
+  }
+
+  @Override
+  public void write(long request, long version, RosterRecord record) {
+    store.write(request, version, record, this::report);
+  }
+
+  @Override
+  public void adopt(Generation generation) {
+    log.debug("{} adopts {}", self, generation);
+    newest = generation;
+  }
+
+  /** Once the thread has stopped, a late task runs on its caller's, to close what it brings. */
+  private void execute(Runnable task) {
+    tasks.add(task);
+    synchronized (stopped) {
+      if (stopped.getCount() == 0) {
+        runTasks();
+      } else {
+        selector.wakeup();
+      }
+    }
+  }
+
+  private boolean step() {
+    List<SelectionKey> ready = new ArrayList<>();
+    try {
+      selector.select(ready::add, Participant.TICK);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    long now = now();
+    participant.at(now);
+    courier.at(now);
+    runTasks();
+    ready.forEach(courier::serve);
+    if (stopBy != null && (stopBy.hasPassed() || participant.hasLeft())) {
+      synchronized (stopped) {
+        runTasks();
+        Sockets.closeQuietly(selector);
+        stopped.countDown();
+      }
+      return false;
+    }
+    participant.advance();
+    logStoreProblem();
+    if (stopBy == null) {
+      observer.stands(newest, participant.hindrance());
+    }
+    return true;
+  }
+
+  private void runTasks() {
+    for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+      task.run();
+    }
+  }
+
+  /** A running group notices nothing else of it. */
+  private void logStoreProblem() {
+    Hindrance problem = participant.storeProblem();
+    if (problem != null && (storeProblem == null || storeProblem.kind() != problem.kind())) {
+      log.warn("No member can join or be replaced for now: {}", problem.description());
+    } else if (problem == null && storeProblem != null) {
+      log.info("The store of the elastic group works again");
+    }
+    storeProblem = problem;
+  }
+
+  private static long now() {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+  }
+
+  /** Follows the protocol, on the driver's thread, and must not block. */
+  interface Observer {
+    /** Called after every step, with no hindrance while this process works in the generation. */
+    void stands(Generation newest, @Nullable Hindrance hindrance);
+  }
+}

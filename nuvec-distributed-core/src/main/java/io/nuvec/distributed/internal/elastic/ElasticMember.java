@@ -1,0 +1,248 @@
+package io.nuvec.distributed.internal.elastic;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.group.ConnectedGroup;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A process's membership of an elastic group, from joining to leaving. The protocol runs by itself,
+ * but a generation is linked only when the application asks for it. A member whose application has
+ * stopped asking leaves, or it would keep the others waiting for ever.
+ */
+public final class ElasticMember implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(ElasticMember.class);
+  private static final Duration CLOSE_LIMIT = Duration.ofSeconds(12);
+
+  /** One that has never had a place has nothing to lose, and waits only for a prompt retry. */
+  private static final Duration NEWCOMERS_ABSENCE_LIMIT = Duration.ofSeconds(2);
+
+  private final GroupSettings settings;
+  private final ElasticLayout layout;
+  private final String memberId;
+  private final Prospect prospect;
+  private final CountDownLatch released = new CountDownLatch(1);
+  private final CompletableFuture<@Nullable Void> closedSignal = new CompletableFuture<>();
+
+  // Guarded by this.
+  private @Nullable Station station;
+  private @Nullable ElasticGroup current;
+  private boolean asking;
+  private @Nullable Deadline absenceLimit;
+  private @Nullable String crash;
+  private boolean closed;
+
+  /** One that does nothing until it is first asked for a generation. */
+  public ElasticMember(GroupSettings settings, ElasticLayout layout, String memberId) {
+    this.settings = settings;
+    this.layout = layout;
+    this.memberId = memberId;
+    prospect = new Prospect(settings, layout);
+  }
+
+  /**
+   * Waits for a place in a generation that it has not been in, and links with the others. One
+   * thread at a time; an interrupt cancels it.
+   *
+   * @param onDelay hears why the group is down, while this goes on waiting
+   * @return empty if this member has left
+   */
+  public Optional<ElasticGroup> nextGeneration(
+      CallStatistics statistics, Consumer<DistributedException> onDelay) {
+    synchronized (this) {
+      if (closed) {
+        return Optional.empty();
+      }
+      asking = true;
+    }
+    try {
+      return Optional.of(form(open(), statistics, onDelay));
+    } catch (DistributedConfigurationException e) {
+      if (!hasServed()) {
+        close();
+      }
+      throw e;
+    } finally {
+      synchronized (this) {
+        asking = false;
+        absenceLimit =
+            current == null || !current.isUp()
+                ? Deadline.after(current == null ? NEWCOMERS_ABSENCE_LIMIT : settings.timeout())
+                : null;
+      }
+    }
+  }
+
+  /** For health: {@code member-id}, {@code place} and, unless it works, why in {@code forming}. */
+  public Map<String, String> details() {
+    Map<String, String> details = new LinkedHashMap<>();
+    details.put("member-id", memberId);
+    prospect.describe(details);
+    return details;
+  }
+
+  public boolean isSpare() {
+    return prospect.isSpare();
+  }
+
+  /** Runs the action once this member has left, or at once if it has. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the action.
+  public void whenClosed(Runnable action) {
+    closedSignal.thenRun(action);
+  }
+
+  /** For tests: makes {@link #close} look to the others like the death of this process. */
+  public synchronized void crashOnClose(String message) {
+    crash = message;
+  }
+
+  /** Says goodbye, and frees the port and every thread. Idempotent and bounded in time. */
+  @Override
+  public void close() {
+    if (markClosed()) {
+      release();
+    }
+    Deadline.after(CLOSE_LIMIT).awaitUninterruptibly(released);
+  }
+
+  /** The application is done with that generation, so it is not merely busy between calls. */
+  synchronized void handedBack(ElasticGroup group) {
+    if (group.equals(current)) {
+      absenceLimit = Deadline.after(settings.timeout());
+    }
+  }
+
+  private Station open() {
+    synchronized (this) {
+      if (station != null) {
+        return station;
+      }
+    }
+    Station opened = Station.open(settings, layout, memberId, this::follow);
+    synchronized (this) {
+      if (!closed) {
+        station = opened;
+        return opened;
+      }
+    }
+    opened.close(/* orderly= */ true, () -> {});
+    throw left();
+  }
+
+  /** A member that is busy between calls comes late to linking, and is awaited like a late call. */
+  private ElasticGroup form(
+      Station at, CallStatistics statistics, Consumer<DistributedException> onDelay) {
+    Deadline patience = Deadline.after(settings.callTimeout());
+    while (true) {
+      Generation next = prospect.awaitPlace(at.self(), onDelay);
+      Deadline attemptEnds = Deadline.after(settings.formTimeout());
+      try {
+        return install(at, next, at.link(next, statistics, wait -> prospect.guard(next, wait)));
+      } catch (Prospect.Overtaken e) {
+        log.debug("Generation {} was replaced before it had linked", next.number());
+      } catch (GroupUnavailableException e) {
+        if (!attemptEnds.hasPassed() || patience.hasPassed()) {
+          throw e;
+        }
+        onDelay.accept(e);
+      }
+    }
+  }
+
+  private ElasticGroup install(Station at, Generation generation, ConnectedGroup links) {
+    ElasticGroup group = new ElasticGroup(this, generation, links, settings.callTimeout());
+    long number = generation.number();
+    prospect.linked(generation);
+    at.driver().report(participant -> participant.linked(number));
+    group.whenDown(
+        () -> at.driver().report(participant -> participant.ended(number, group.culprit())));
+    synchronized (this) {
+      if (!closed) {
+        current = group;
+        return group;
+      }
+    }
+    links.close();
+    throw left();
+  }
+
+  private void follow(Generation newest, @Nullable Hindrance hindrance) {
+    prospect.update(newest, hindrance);
+    ElasticGroup group;
+    boolean abandoned;
+    synchronized (this) {
+      group = current;
+      if (absenceLimit == null && group != null && !group.isUp()) {
+        absenceLimit = Deadline.after(settings.callTimeout());
+      }
+      abandoned = !asking && absenceLimit != null && absenceLimit.hasPassed() && station != null;
+    }
+    if (group != null) {
+      group.succession().follow(newest);
+    }
+    if (abandoned && markClosed()) {
+      log.info("{} leaves the group, as the application has not asked for a generation", memberId);
+      Thread leaving = new Thread(this::release, "nuvec-member-leave");
+      leaving.setDaemon(true);
+      leaving.start();
+    }
+  }
+
+  private synchronized boolean hasServed() {
+    return current != null;
+  }
+
+  private synchronized boolean markClosed() {
+    boolean first = !closed;
+    closed = true;
+    return first;
+  }
+
+  private void release() {
+    Station at;
+    ElasticGroup group;
+    String crashMessage;
+    synchronized (this) {
+      at = station;
+      group = current;
+      crashMessage = crash;
+    }
+    try {
+      prospect.close();
+      if (at != null) {
+        at.close(crashMessage == null, () -> end(group, crashMessage));
+      }
+    } finally {
+      released.countDown();
+      closedSignal.complete(null);
+    }
+  }
+
+  private static void end(@Nullable ElasticGroup group, @Nullable String crashMessage) {
+    if (group != null) {
+      if (crashMessage != null) {
+        group.links().abort(crashMessage);
+      }
+      group.links().close();
+    }
+  }
+
+  static GroupClosedException left() {
+    return new GroupClosedException("this process has left the elastic group");
+  }
+}

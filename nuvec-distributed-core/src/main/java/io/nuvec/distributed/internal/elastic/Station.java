@@ -1,0 +1,137 @@
+package io.nuvec.distributed.internal.elastic;
+
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.OwnAddress;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.Awaited;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.forming.Forming;
+import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.noise.Primitives;
+import io.nuvec.distributed.internal.ring.RingRendezvous;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What a member keeps from one generation to the next: its port, its store and its protocol. */
+record Station(
+    GroupSettings settings,
+    Peer self,
+    Identity identity,
+    Listener listener,
+    StoreClient store,
+    Driver driver) {
+
+  /** Takes a port, and starts looking for the group. */
+  static Station open(
+      GroupSettings settings, ElasticLayout layout, String memberId, Driver.Observer observer) {
+    long id = Primitives.randomLong();
+    Identity identity = Identity.ofElasticMember(settings, layout, termsOf(layout), id);
+    Rules rules =
+        new Rules(
+            layout.minSize(),
+            layout.maxSize(),
+            layout.joinDelay().toMillis(),
+            Math.max(1, settings.timeout().toMillis()));
+    StoreClient store = new StoreClient(layout);
+    Listener listener = null;
+    try {
+      HostPort coordinator = store.findCoordinator().orElse(null);
+      Peer self;
+      try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
+        OwnAddress.Choice address = chooseAddress(layout.ownAddress(), coordinator, waiting);
+        listener = Listener.open(List.of(address.listen()), identity, waiting, bytes -> {});
+        self = new Peer(id, memberId, address.advertised().orPort(listener.port()));
+      }
+      Driver driver = new Driver(self, identity, rules, store, observer);
+      listener.keepStrangers(false);
+      listener.passMembershipConnectionsTo(driver::accept);
+      driver.start();
+      return new Station(settings, self, identity, listener, store, driver);
+    } catch (InterruptedException e) {
+      store.close();
+      Thread.currentThread().interrupt();
+      throw new GroupClosedException("forming was interrupted", e);
+    } catch (IOException e) {
+      Sockets.closeQuietly(listener);
+      store.close();
+      throw FormingWait.cannotForm(e);
+    } catch (RuntimeException | Error e) {
+      Sockets.closeQuietly(listener);
+      store.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Links with the other members of a generation, as {@link Forming#group} does.
+   *
+   * @param onWait gets the wait of this forming, so that it can call it off
+   */
+  ConnectedGroup link(
+      Generation generation, CallStatistics statistics, Consumer<FormingWait> onWait) {
+    if (generation.size() == 1) {
+      return ConnectedGroup.alone(generation.number(), statistics);
+    }
+    RingLayout ring =
+        new RingLayout(
+            generation.members().indexOf(self),
+            generation.members().stream().map(member -> List.of(member.address())).toList());
+    return Forming.group(
+        settings,
+        waiting -> {
+          onWait.accept(waiting);
+          return RingRendezvous.ofFoundRanks(
+              settings, ring, identity.asRank(ring.rank()), listener, generation.session());
+        },
+        generation.number() - 1,
+        statistics);
+  }
+
+  /**
+   * Closes the port first, so that whoever hears of the end finds this process gone.
+   *
+   * @param endGeneration says goodbye, or fails to
+   */
+  void close(boolean orderly, Runnable endGeneration) {
+    listener.close();
+    driver.stop(orderly);
+    endGeneration.run();
+    driver.awaitStopped();
+    store.close();
+  }
+
+  private static Map<String, String> termsOf(ElasticLayout layout) {
+    return new TreeMap<>(
+        Map.of(
+            "nuvec.distributed.elastic.min-size", Integer.toString(layout.minSize()),
+            "nuvec.distributed.elastic.max-size", Integer.toString(layout.maxSize())));
+  }
+
+  /** The coordinator in the record may be long gone, and its name with it. */
+  private static OwnAddress.Choice chooseAddress(
+      OwnAddress own, @Nullable HostPort coordinator, FormingWait waiting) {
+    for (HostPort towards = coordinator; ; towards = null) {
+      try {
+        return own.choose(towards);
+      } catch (IOException e) {
+        waiting.pause(
+            () ->
+                new Awaited(
+                    "this process found no address to advertise",
+                    String.valueOf(e.getMessage()),
+                    "Check nuvec.distributed.ring.advertise"));
+      }
+    }
+  }
+}
