@@ -110,7 +110,9 @@ public class FusedSum extends CallDescriptor {
   @Override
   final void close() {
     if (bucket != null) {
-      BufferPool.give(bucket);
+      BufferMemory given = bucket;
+      bucket = null;
+      BufferPool.give(given);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.collective;
 
+import io.nuvec.distributed.internal.link.RunningClock;
 import io.nuvec.distributed.internal.link.Sleeper;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
@@ -41,14 +42,15 @@ final class Waiter implements Sleeper {
 
   private final int spinLimit;
   private final List<SelectionKey> armed = new ArrayList<>();
+  private final RunningClock clock = new RunningClock(2 * LONGEST_SLEEP_IN_A_CALL);
   private volatile @Nullable Selector selector;
   private boolean polling;
   private boolean crowded;
   private int spins;
   private boolean timing;
-  private long waited;
+  private long since;
   private long now;
-  private long yieldsFrom = System.nanoTime();
+  private long yieldsFrom;
   private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
 
   /** Spinning pays only where a look at the links costs no system call. */
@@ -75,17 +77,17 @@ final class Waiter implements Sleeper {
   /** Yields once, or returns false when it is time to sleep. */
   @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
   boolean yieldOnce(long limitNanos) {
-    readClock();
+    now = clock.read();
     if (!timing) {
       timing = true;
-      waited = 0;
+      since = now;
     }
-    if (waited > limitNanos || now - yieldsFrom < 0) {
+    if (now - since > limitNanos || now - yieldsFrom < 0) {
       return false;
     }
     Thread.yield();
     long before = now;
-    readClock();
+    now = clock.read();
     crowded = now - before > CROWDED_NANOS;
     if (now - before > HOGGED_NANOS) {
       if (before - lastHogged < 2 * HOGGED_PAUSE_NANOS) {
@@ -99,7 +101,7 @@ final class Waiter implements Sleeper {
 
   /** How long this wait has lasted, not counting its spins or time for which it was stopped. */
   long waitedNanos() {
-    return timing ? waited : 0;
+    return timing ? now - since : 0;
   }
 
   @Override
@@ -135,7 +137,7 @@ final class Waiter implements Sleeper {
     } else {
       selector().select(key -> {}, nanos / MILLISECOND);
     }
-    readClock();
+    now = clock.read();
   }
 
   /** Forgets what the links asked for. */
@@ -157,16 +159,5 @@ final class Waiter implements Sleeper {
 
   synchronized void close() {
     Sockets.closeQuietly(selector);
-  }
-
-  /**
-   * A gap far longer than any sleep of a call means that this process was stopped. Its peers may
-   * have been too, so the gap counts as one sleep.
-   */
-  private void readClock() {
-    long before = now;
-    now = System.nanoTime();
-    long gap = now - before;
-    waited += gap > 2 * LONGEST_SLEEP_IN_A_CALL ? LONGEST_SLEEP_IN_A_CALL : gap;
   }
 }

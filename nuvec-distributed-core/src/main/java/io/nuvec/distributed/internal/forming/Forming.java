@@ -62,7 +62,7 @@ public record Forming(
       ConnectedGroup group;
       try {
         Forming forming = new Forming(settings, waiting, statistics, null, rendezvous::close);
-        group = forming.retry(() -> rendezvous.meet(waiting, previousGeneration));
+        group = forming.retry(again -> rendezvous.meet(waiting, previousGeneration).link(again));
       } catch (RuntimeException | Error e) {
         rendezvous.close();
         throw e;
@@ -74,21 +74,20 @@ public record Forming(
 
   /** As {@link #group}, for a further communicator. It also ends when the parent goes down. */
   public static ConnectedGroup side(
-      GroupSettings settings, Formation.Parent parent, Function<FormingWait, Attempts> attempts) {
+      GroupSettings settings, Formation.Parent parent, Attempt attempt) {
     try (FormingWait waiting = new FormingWait(settings, /* side= */ true)) {
       waiting.alsoCheck(parent.watch()::throwIfDown);
-      return new Forming(settings, waiting, new CallStatistics(), parent, () -> {})
-          .retry(attempts.apply(waiting));
+      return new Forming(settings, waiting, new CallStatistics(), parent, () -> {}).retry(attempt);
     }
   }
 
   /** Makes the links, and starts a communicator on them once every rank has its own. */
-  public ConnectedGroup link(Linker linker, Negotiation negotiation, Start start)
+  public ConnectedGroup link(Linker linker, Negotiation negotiation, Starter starter)
       throws IOException {
     try {
       Wiring wiring = linker.connect(negotiation);
       negotiation.finish();
-      return start.on(wiring);
+      return starter.start(wiring);
     } catch (IOException | RuntimeException | Error e) {
       try {
         // The others hear first, so that none takes the end of a link for a broken cable.
@@ -114,10 +113,10 @@ public record Forming(
             watch, collectives, roster.generation(), transport.details(), sides, parent, release));
   }
 
-  private ConnectedGroup retry(Attempts attempts) {
+  private ConnectedGroup retry(Attempt attempt) {
     while (true) {
       try {
-        return attempts.next().link(this);
+        return attempt.run(this);
       } catch (Abandoned e) {
         throw new GroupUnavailableException(e.why());
       } catch (IOException e) {
@@ -140,19 +139,19 @@ public record Forming(
         "rank {} of {} joined the {}, generation {}, on the {} wire {}",
         group.rank(),
         group.size(),
-        "ring".equals(backend) ? backend : "JACCL " + details.remove("topology"),
+        "jaccl".equals(backend) ? "JACCL " + details.remove("topology") : backend,
         group.generation(),
         details.remove("wire"),
         details);
   }
 
-  /** Brings the ranks together for one attempt after another. */
-  public interface Attempts {
-    Meeting next() throws IOException;
+  /** One try at forming. It throws an {@link IOException} if another is worth making. */
+  public interface Attempt {
+    ConnectedGroup run(Forming forming) throws IOException;
   }
 
   /** Starts a communicator on its links. */
-  public interface Start {
-    ConnectedGroup on(Wiring wiring) throws IOException;
+  public interface Starter {
+    ConnectedGroup start(Wiring wiring) throws IOException;
   }
 }

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.control.Encoder;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.node.Channel;
 import io.nuvec.distributed.internal.node.GiveUp;
+import io.nuvec.distributed.internal.node.Mailbox;
 import io.nuvec.distributed.internal.node.Node;
 import io.nuvec.distributed.internal.node.RankMap;
 import io.nuvec.distributed.internal.transport.Negotiation;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class NodeNegotiation implements Negotiation {
   private final Node node;
   private final Channel channel;
+  private final Mailbox mailbox;
   private final RankMap ranks;
   private final FormingWait waiting;
 
@@ -29,7 +31,8 @@ final class NodeNegotiation implements Negotiation {
     this.channel = channel;
     this.waiting = waiting;
     ranks = channel.ranks();
-    channel.onChange(waiting::wake);
+    mailbox = channel.mailbox();
+    mailbox.onChange(waiting::wake);
   }
 
   /** Returns once every rank has asked to open the channel. */
@@ -86,7 +89,7 @@ final class NodeNegotiation implements Negotiation {
   @Override
   public Decoder consult(byte[] proposal, Decider decider) throws IOException {
     if (ranks.rank() != RankMap.LEADER) {
-      channel.sendStep(RankMap.LEADER, proposal);
+      mailbox.send(RankMap.LEADER, proposal);
       return stepFrom(RankMap.LEADER);
     }
     List<Decoder> proposals = new ArrayList<>(List.of(new Decoder(proposal)));
@@ -95,13 +98,13 @@ final class NodeNegotiation implements Negotiation {
     }
     check();
     List<byte[]> decisions = decider.decide(proposals);
-    ranks.farthestFirst().forEach(peer -> channel.sendStep(peer, decisions.get(peer)));
+    ranks.farthestFirst().forEach(peer -> mailbox.send(peer, decisions.get(peer)));
     return new Decoder(decisions.get(RankMap.LEADER));
   }
 
   @Override
   public void check() throws IOException {
-    GiveUp reason = channel.givenUp();
+    GiveUp reason = mailbox.whyOff();
     if (reason != null) {
       throw reason.forGood() ? new Abandoned(reason.why()) : new IOException(reason.why());
     }
@@ -115,14 +118,14 @@ final class NodeNegotiation implements Negotiation {
 
   @Override
   public void giveUp(Throwable cause) {
-    channel.giveUp(String.valueOf(cause.getMessage()), /* forGood= */ cause instanceof Abandoned);
+    mailbox.giveUp(String.valueOf(cause.getMessage()), /* forGood= */ cause instanceof Abandoned);
   }
 
   /** A step that came before the attempt was called off still counts: it may be the last. */
   private Decoder stepFrom(int peer) throws IOException {
     while (true) {
-      boolean calledOff = channel.givenUp() != null;
-      byte[] step = channel.pollStep(peer);
+      boolean calledOff = mailbox.whyOff() != null;
+      byte[] step = mailbox.poll(peer);
       if (step != null) {
         return new Decoder(step);
       } else if (calledOff) {

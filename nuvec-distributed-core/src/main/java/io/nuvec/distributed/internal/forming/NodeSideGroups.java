@@ -21,7 +21,7 @@ record NodeSideGroups(Node node, Transport transport, GroupSettings settings)
       throw new UnsupportedOperationException(
           "this group links only neighbours, so a side group must have all its ranks, in order");
     }
-    return Forming.side(settings, parent, waiting -> () -> forming -> attempt(id, parent, forming));
+    return Forming.side(settings, parent, forming -> attempt(id, parent, forming));
   }
 
   private ConnectedGroup attempt(long id, Formation.Parent parent, Forming forming)

@@ -52,16 +52,17 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     Watch watch = formation.watch();
     ConnectedGroup group = new ConnectedGroup(formation);
     Formation.Parent parent = formation.parent();
-    if (parent != null) {
-      parent.watch().adopt(watch, parent.ranks());
-    }
-    watch.start(
+    Runnable release =
         () -> {
           group.calls.close();
-
           formation.release().run();
           group.released.complete(null);
-        });
+        };
+    if (parent == null) {
+      watch.start(release);
+    } else {
+      parent.watch().startChild(watch, parent.ranks(), release);
+    }
     return group;
   }
 

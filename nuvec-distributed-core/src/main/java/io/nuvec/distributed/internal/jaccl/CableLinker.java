@@ -68,7 +68,7 @@ final class CableLinker implements Linker {
   }
 
   /** Takes the plan that came with the roster, which spares the ranks from asking for one. */
-  void follow(Plan plan) {
+  void usePlan(Plan plan) {
     given = plan;
   }
 

@@ -45,7 +45,7 @@ record StarRendezvous(
     Star star = listener == null ? new Spoke(this, waiting) : new Hub(this, listener, waiting);
     try {
       Plan plan = star.join(new Join(previousGeneration, linker.endpoints(), newestVersion));
-      linker.follow(plan);
+      linker.usePlan(plan);
       return meeting(plan, star.connections(), linker);
     } catch (IOException | RuntimeException | Error e) {
       star.close();

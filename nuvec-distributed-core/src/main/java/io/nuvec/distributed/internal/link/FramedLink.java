@@ -111,7 +111,8 @@ public final class FramedLink implements Link {
   @Override
   public boolean tend(Pulse pulse) throws IOException {
     IOException end = socket.readAhead();
-    if (end != null) {
+    if (end != null) { // A peer that has left waits for the last frame or for this.
+      Sockets.closeQuietly(socket::endOutput);
       throw end;
     }
     if (finishPrefix() && socket.flush() && pulse != Pulse.NONE && frameToSend == 0 && !sentLast) {

@@ -71,6 +71,12 @@ public interface Link {
     return true;
   }
 
+  /**
+   * Throws if the hardware says that the cable is out. Safe beside a call, but not beside {@link
+   * #close}.
+   */
+  default void checkCable() throws IOException {}
+
   /** On a link that can lose messages, how many it has sent. Safe from any thread. */
   default long messagesSent() {
     return 0;

@@ -114,6 +114,11 @@ public final class SealedLink implements Link {
   }
 
   @Override
+  public void checkCable() throws IOException {
+    inner.checkCable();
+  }
+
+  @Override
   public long messagesSent() {
     return inner.messagesSent();
   }

@@ -5,23 +5,18 @@ import io.nuvec.distributed.internal.control.Decoder;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One communicator's share of its node's control network. Peers are named by their ranks in that
  * communicator.
  *
- * <p>While the communicator forms, the forming thread sends and polls for steps. Then a {@link
- * Subscriber} takes over, on the node's thread, and gets the notices that have come meanwhile.
+ * <p>While the communicator forms, its messages go to a {@link Mailbox}. Then a {@link Subscriber}
+ * takes over, on the node's thread, and first gets the notices that have come meanwhile.
  */
 public abstract sealed class Channel permits RootChannel, RelayedChannel {
   /** How long a rank that fails waits for its peers to confirm that they know why. */
@@ -29,17 +24,16 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
 
   final Node node;
   private final RankMap ranks;
-  private final Map<Integer, Queue<byte[]>> steps = new ConcurrentHashMap<>();
+  private final Mailbox mailbox;
   private final List<EarlyNotice> earlyNotices = new ArrayList<>();
   private final CountDownLatch closed = new CountDownLatch(1);
-  private volatile Runnable onChange = () -> {};
-  private volatile @Nullable GiveUp givenUp;
+  private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
   private @Nullable Subscriber subscriber;
-  private @Nullable Deadline givingUp;
 
   Channel(Node node, RankMap ranks) {
     this.node = node;
     this.ranks = ranks;
+    mailbox = new Mailbox(node, this);
   }
 
   public final RankMap ranks() {
@@ -49,50 +43,14 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
   /** The random id of the attempt at forming, or zero until all ranks have joined it. */
   public abstract long session();
 
-  /** Runs the action, which must not block, whenever forming has something new to look at. */
-  public final void onChange(Runnable action) {
-    onChange = action;
+  public final Mailbox mailbox() {
+    return mailbox;
   }
 
-  public final void sendStep(int peer, byte[] step) {
-    node.execute(() -> post(peer, Envelope.Kind.STEP, step));
-  }
-
-  public final byte @Nullable [] pollStep(int peer) {
-    return stepsFrom(peer).poll();
-  }
-
-  /** Why the attempt is off, if another rank has given it up or has failed. */
-  public final @Nullable GiveUp givenUp() {
-    return givenUp;
-  }
-
-  /** Tells the other ranks that the attempt is off, and returns once the channel is closed. */
-  public final void giveUp(String why, boolean forGood) {
-    node.execute(
-        () -> {
-          announce(Objects.requireNonNullElse(givenUp, own(why, forGood)));
-          givingUp = Deadline.after(HANG_UP_LIMIT);
-          stopForming();
-        });
-    if (!node.hasEnded()) {
-      Deadline.after(HANG_UP_LIMIT.multipliedBy(2)).awaitUninterruptibly(closed);
-    }
-  }
-
-  /** Ends forming. The communicator has links to these peers, and they to it. */
+  /** Ends forming. The communicator has links to these peers. Safe from any thread. */
   public final void subscribe(Subscriber watch, Set<Integer> linkedPeers) {
-    node.execute(
-        () -> {
-          subscriber = watch;
-          linkedTo(linkedPeers);
-          earlyNotices.forEach(early -> watch.received(early.peer, early.notice, early.message));
-          earlyNotices.clear();
-          GiveUp late = givenUp;
-          if (late != null) {
-            watch.failed(failureOf(late));
-          }
-        });
+    subscription.set(new Subscription(watch, linkedPeers));
+    wake();
   }
 
   /** Has the subscriber take a step soon. Safe from any thread. */
@@ -100,20 +58,24 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     node.network.wake();
   }
 
-  /** The time between heartbeats. */
-  public final long beatNanos() {
-    return node.network.beatNanos();
-  }
-
-  /**
-   * The longest that a live peer's connection can be silent, with its pause just within the
-   * timeout.
-   */
+  /** The longest that a live peer is silent, if it pauses for just less than the timeout. */
   public final long silenceLimitNanos() {
     return node.network.silenceLimitNanos();
   }
 
-  /** Sends a notice to each directly connected peer but one. */
+  /** False if the peer's heartbeats are overdue, so that the node may be about to fail it. */
+  public final boolean hearsFrom(int peer) {
+    return node.network.hearsFrom(ranks.member(peer));
+  }
+
+  /**
+   * Whether it has no control connections of its own, and so learns of the root's failure at once.
+   */
+  public final boolean isRelayed() {
+    return this instanceof RelayedChannel;
+  }
+
+  /** Sends a notice to each direct peer but one. */
   public abstract void spread(byte[] notice, int except);
 
   /** Sends the last notice, so that no peer sees a connection end without it. */
@@ -125,7 +87,7 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
   /** Whether every peer has confirmed the last notice, or has gone. */
   public abstract boolean allHaveHungUp();
 
-  /** The subscriber now has these direct peers. */
+  /** The subscriber has links to these peers. */
   void linkedTo(Set<Integer> peers) {}
 
   /** The channel will have no subscriber. */
@@ -137,28 +99,25 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     node.post(ranks.member(peer), kind, session(), content);
   }
 
-  final void changed() {
-    onChange.run();
-  }
-
   final boolean isSubscribed() {
-    return subscriber != null;
+    return subscriber != null || subscription.get() != null;
   }
 
   final boolean isClosed() {
     return closed.getCount() == 0;
   }
 
-  final void close() {
-    node.unregister(this);
-    closed.countDown();
+  final void awaitClose() {
+    if (!node.hasEnded()) {
+      Deadline.after(HANG_UP_LIMIT.multipliedBy(2)).awaitUninterruptibly(closed);
+    }
   }
 
   final void fail(Failure failure) {
     if (subscriber != null) {
       subscriber.failed(failure);
     } else {
-      callOff(new GiveUp(failure.rank(), failure.message(), false));
+      mailbox.received(new GiveUp(failure.rank(), failure.message(), false));
     }
   }
 
@@ -168,11 +127,11 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
       throw new ProtocolException("a message comes from outside its communicator");
     }
     switch (envelope.kind()) {
-      case STEP -> {
-        stepsFrom(peer).add(envelope.content());
-        changed();
+      case STEP -> mailbox.received(peer, envelope.content());
+      case GIVE_UP -> {
+        mailbox.received(GiveUp.decode(new Decoder(envelope.content()), node.roster().size()));
+        failIfFormingWasCalledOff();
       }
-      case GIVE_UP -> callOff(GiveUp.decode(new Decoder(envelope.content()), node.roster().size()));
       case NOTICE -> deliverNotice(peer, envelope.content());
       default -> hungUp(peer);
     }
@@ -190,54 +149,49 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     }
   }
 
-  /** Returns whether the channel is on its way to being closed. */
-  final boolean step(boolean beat) {
-    boolean finished =
-        subscriber != null
-            ? !subscriber.step(beat)
-            : givingUp != null && (givingUp.hasPassed() || allHaveHungUp());
-    if (finished) {
-      close();
+  /** Lets the subscriber, or else the mailbox, do what is due. */
+  final Progress step(boolean beat) {
+    if (isClosed()) {
+      return Progress.DONE;
     }
-    return subscriber != null ? subscriber.hasEnded() : givingUp != null;
+    Subscription taken = subscriber == null ? subscription.get() : null;
+    if (taken != null) {
+      subscriber = taken.watch();
+      linkedTo(taken.linkedPeers());
+      earlyNotices.forEach(
+          early -> taken.watch().received(early.peer, early.notice, early.message));
+      earlyNotices.clear();
+      failIfFormingWasCalledOff();
+    }
+    Progress progress = subscriber != null ? subscriber.step(beat) : mailbox.step();
+    if (progress == Progress.DONE) {
+      closed.countDown();
+    }
+    return progress;
   }
 
-  private void callOff(GiveUp reason) {
-    if (subscriber != null) {
-      subscriber.failed(failureOf(reason));
-    } else if (givenUp == null) {
-      givenUp = reason;
-      changed();
-    }
-  }
-
-  /**
-   * The leader tells all, behind whatever it has sent them. If it has finished forming, its failure
-   * spreads over the links, and the neighbours bridge the gap that this rank leaves.
-   */
-  private void announce(GiveUp reason) {
-    if (session() != 0) {
-      Set<Integer> told =
-          new LinkedHashSet<>(
-              ranks.rank() == RankMap.LEADER
-                  ? ranks.farthestFirst()
-                  : List.of(RankMap.LEADER, ranks.left(), ranks.right()));
-      told.forEach(peer -> post(peer, Envelope.Kind.GIVE_UP, reason.encode()));
+  /** A rank may give up after its last vote, when the others have finished forming. */
+  private void failIfFormingWasCalledOff() {
+    GiveUp reason = mailbox.whyOff();
+    if (subscriber != null && reason != null) {
+      int culprit = ranks.rankOf(reason.member());
+      String message =
+          "rank %d did not finish forming (%s)".formatted(reason.member(), reason.why());
+      subscriber.failed(
+          new Failure(Failure.Kind.PEER_FAILED, culprit < 0 ? ranks.rank() : culprit, message));
     }
   }
 
-  private GiveUp own(String why, boolean forGood) {
-    return new GiveUp(node.roster().rank(), why, forGood);
-  }
-
-  private Failure failureOf(GiveUp reason) {
-    int culprit = ranks.rankOf(reason.member());
-    String message = "rank %d did not finish forming (%s)".formatted(culprit, reason.why());
-    return new Failure(Failure.Kind.PEER_FAILED, culprit < 0 ? ranks.rank() : culprit, message);
-  }
-
-  private Queue<byte[]> stepsFrom(int peer) {
-    return steps.computeIfAbsent(peer, unused -> new ConcurrentLinkedQueue<>());
+  /** How soon a channel needs its next step, if nothing arrives. From the least urgent. */
+  public enum Progress {
+    /** Never: it has released everything. */
+    DONE,
+    /** With the heartbeats. */
+    IDLE,
+    /** It waits for something that wakes nobody, such as a call's end or a short deadline. */
+    ALERT,
+    /** The same, and a thread waits in {@code close}. */
+    ENDING
   }
 
   /** What watches over a formed communicator. Only the node's thread calls it. */
@@ -247,15 +201,12 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     void failed(Failure cause);
 
     /**
-     * Does what is due, without blocking.
-     *
-     * @param beat whether heartbeats have just been sent
-     * @return false once the communicator has ended and released everything
+     * Does what is due, without blocking. {@code beat} says that heartbeats have just been sent.
      */
-    boolean step(boolean beat);
-
-    boolean hasEnded();
+    Progress step(boolean beat);
   }
+
+  private record Subscription(Subscriber watch, Set<Integer> linkedPeers) {}
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
   private record EarlyNotice(int peer, Notice notice, byte[] message) {}

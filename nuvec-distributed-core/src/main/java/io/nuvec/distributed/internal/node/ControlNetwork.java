@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.node;
 
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Decoder;
+import io.nuvec.distributed.internal.link.RunningClock;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,20 +34,21 @@ final class ControlNetwork {
   private final long timeoutNanos;
   private final Selector selector;
   private final List<Line> lines = new ArrayList<>();
-  private volatile long beatNanos;
+  private long beatNanos;
   private long lastBeat = System.nanoTime();
-  private long lastLook = lastBeat;
+  private final RunningClock clock;
 
   ControlNetwork(int size, Duration timeout) throws IOException {
     this.size = size;
     timeoutNanos = timeout.toNanos();
     beatNanos = beatFor(timeoutNanos);
+    clock = new RunningClock(2 * beatNanos);
     selector = Selector.open();
   }
 
   /** Heartbeats suit the shortest timeout of any peer. */
   void add(Connection connection) {
-    Line line = new Line(connection);
+    Line line = new Line(connection, clock.read());
     lines.add(line);
     beatNanos = Math.min(beatNanos, beatFor(connection.greeting().timeout().toNanos()));
     try {
@@ -63,6 +65,12 @@ final class ControlNetwork {
   /** A peer's silence starts up to two beats before its stop does. */
   long silenceLimitNanos() {
     return timeoutNanos + 2 * beatFor(timeoutNanos);
+  }
+
+  boolean hearsFrom(int peer) {
+    long now = clock.read();
+    return lines.stream()
+        .noneMatch(line -> line.peer == peer && now - line.heard > 2 * beatFor(timeoutNanos));
   }
 
   boolean connectsTo(int peer) {
@@ -108,13 +116,10 @@ final class ControlNetwork {
 
   /** A peer that has been silent for longer than the timeout. */
   @Nullable Integer findSilent() {
-    long now = System.nanoTime();
-    // Time that this process spent stopped is not held against the others, which may have been too.
-    long missed = Math.max(0, now - lastLook - 2 * beatNanos);
-    lastLook = now;
+    long now = clock.read();
     Integer silent = null;
     for (Line line : lines) {
-      line.heard = Math.min(now, line.heard + missed);
+
       if (now - line.heard > silenceLimitNanos()) {
         silent = line.peer;
       }
@@ -184,7 +189,7 @@ final class ControlNetwork {
       if (message == null) {
         return;
       }
-      line.heard = System.nanoTime();
+      line.heard = clock.read();
       handler.received(line.peer, message);
     }
   }
@@ -203,10 +208,11 @@ final class ControlNetwork {
   private static final class Line {
     final Connection connection;
     final int peer;
-    long heard = System.nanoTime();
+    long heard;
     boolean broken;
 
-    Line(Connection connection) {
+    Line(Connection connection, long now) {
+      heard = now;
       this.connection = connection;
       peer = connection.peer();
     }

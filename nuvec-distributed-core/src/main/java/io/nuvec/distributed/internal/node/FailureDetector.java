@@ -34,7 +34,7 @@ final class FailureDetector {
   }
 
   /** The member has said its last word, so the end of its connections is no news. */
-  void excuse(int peer) {
+  void clear(int peer) {
     gone.add(peer);
     suspicions.removeIf(suspicion -> suspicion.failure().rank() == peer);
   }

@@ -6,10 +6,11 @@ import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.PersistentLoop;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
@@ -21,10 +22,7 @@ import java.util.concurrent.TimeUnit;
  * All its state belongs to its thread; other threads hand it tasks.
  */
 public final class Node {
-  private static final long LONGEST_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-
-  /** Ending waits for things that cannot wake a selector, such as a call that has yet to return. */
-  private static final long TICK_WHILE_ENDING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long ALERT_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   final ControlNetwork network;
   final FailureDetector detector;
@@ -32,10 +30,12 @@ public final class Node {
 
   private final Roster roster;
   private final RootChannel root;
-  private final Map<Long, Channel> channels = new ConcurrentHashMap<>();
+  private final List<Channel> channels = new ArrayList<>();
+  private final Map<Long, Channel> bySession = new HashMap<>();
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final Inbox inbox = new Inbox();
-  private final long tickNanos;
+  private final long idleTickNanos;
+  private long endingTickNanos;
 
   /** Takes over the control connections, which must connect all members by some path. */
   public Node(Roster roster, List<Connection> controls, GroupSettings settings) throws IOException {
@@ -43,19 +43,20 @@ public final class Node {
     network = new ControlNetwork(roster.size(), settings.timeout());
     controls.forEach(network::add);
     detector = new FailureDetector(roster.rank(), network, settings.timeout());
-    tickNanos = Math.min(LONGEST_TICK_NANOS, settings.callTimeout().toNanos() / 4);
+    idleTickNanos = Math.min(network.beatNanos() / 2, settings.callTimeout().toNanos() / 4);
     root = new RootChannel(this);
-    channels.put(roster.session(), root);
+    channels.add(root);
+    register(root);
   }
 
   /** From now on the node runs until its root channel is closed. */
   public void start() {
-    PersistentLoop.thread("nuvec-node-" + roster.rank(), this::step, this::crashed).start();
-  }
-
-  /** Frees a node that has not been started. */
-  public void discard() {
-    network.close();
+    try {
+      PersistentLoop.thread("nuvec-node-" + roster.rank(), this::step, this::crashed).start();
+    } catch (RuntimeException | Error e) {
+      network.close();
+      throw e;
+    }
   }
 
   public Roster roster() {
@@ -78,7 +79,11 @@ public final class Node {
   public Channel open(long id, RankMap ranks) {
     RelayedChannel channel = new RelayedChannel(this, id, ranks);
 
-    execute(() -> lobby.enter(channel));
+    execute(
+        () -> {
+          channels.add(channel);
+          lobby.enter(channel);
+        });
     return channel;
   }
 
@@ -93,11 +98,7 @@ public final class Node {
   }
 
   void register(Channel channel) {
-    channels.put(channel.session(), channel);
-  }
-
-  void unregister(Channel channel) {
-    channels.remove(channel.session(), channel);
+    bySession.put(channel.session(), channel);
   }
 
   void post(int member, Envelope.Kind kind, long subject, byte[] content) {
@@ -119,17 +120,33 @@ public final class Node {
     if (failure != null) {
       root.fail(failure);
     }
-    boolean ending = false;
-    for (Channel channel : channels.values()) {
-      ending |= channel.step(beat);
+    Channel.Progress urgency = Channel.Progress.DONE;
+    for (Channel channel : channels) {
+      Channel.Progress progress = channel.step(beat);
+
+      urgency = progress.compareTo(urgency) > 0 ? progress : urgency;
     }
+    channels.removeIf(Channel::isClosed);
+    bySession.values().removeIf(Channel::isClosed);
     if (hasEnded()) {
       network.close();
       return false;
     }
-    long sleep = Math.min(tickNanos, Math.min(network.nanosToNextBeat(), detector.patienceNanos()));
-    network.poll(ending ? TICK_WHILE_ENDING_NANOS : sleep, inbox);
+    long sleep = Math.min(network.nanosToNextBeat(), detector.patienceNanos());
+    network.poll(Math.min(sleep, tickNanos(urgency)), inbox);
     return true;
+  }
+
+  /** An ending is looked at soon, and less often the longer it takes. */
+  private long tickNanos(Channel.Progress urgency) {
+    boolean ending = urgency == Channel.Progress.ENDING;
+    endingTickNanos = ending ? Math.min(endingTickNanos * 9 / 8 + 100_000, ALERT_TICK_NANOS) : 0;
+    if (ending) {
+      return endingTickNanos;
+    }
+    return urgency == Channel.Progress.ALERT
+        ? Math.min(ALERT_TICK_NANOS, idleTickNanos)
+        : idleTickNanos;
   }
 
   /** A message may have been lost half way, so nothing that this node knows can be trusted. */
@@ -150,7 +167,7 @@ public final class Node {
       case JOIN -> lobby.joined(envelope);
       case OPEN -> lobby.opened(envelope);
       default -> {
-        Channel channel = channels.get(envelope.subject());
+        Channel channel = bySession.get(envelope.subject());
         if (channel != null) {
           channel.deliver(envelope);
         }

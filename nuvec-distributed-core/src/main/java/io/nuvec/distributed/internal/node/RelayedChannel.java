@@ -24,7 +24,7 @@ final class RelayedChannel extends Channel {
   void opened(long agreed) {
     session = agreed;
     node.register(this);
-    changed();
+    mailbox().changed();
   }
 
   @Override
@@ -59,7 +59,7 @@ final class RelayedChannel extends Channel {
         || peers.stream().allMatch(peer -> node.detector.isGone(ranks().member(peer)));
   }
 
-  /** A member that relays for others tells them itself when it leaves, as nobody else then can. */
+  /** Control peers count too: once JACCL's rank 0 has left, nobody could relay its goodbye. */
   @Override
   void linkedTo(Set<Integer> linked) {
     peers.addAll(linked);
@@ -76,6 +76,5 @@ final class RelayedChannel extends Channel {
   @Override
   void stopForming() {
     node.lobby.leave(this);
-    close();
   }
 }

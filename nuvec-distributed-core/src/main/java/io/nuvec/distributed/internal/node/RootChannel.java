@@ -27,7 +27,7 @@ final class RootChannel extends Channel {
   @Override
   public void dismiss(int peer) {
     node.network.disconnect(peer);
-    node.detector.excuse(peer);
+    node.detector.clear(peer);
   }
 
   @Override

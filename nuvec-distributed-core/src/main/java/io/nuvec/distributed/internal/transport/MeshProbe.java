@@ -110,6 +110,11 @@ final class MeshProbe implements Closeable {
     return mesh;
   }
 
+  /** For a group that is known to be no mesh. Wire version 1 votes even so. */
+  boolean skip() throws IOException {
+    return timesAnswers && negotiation.allAgree(false);
+  }
+
   /** After a vote for the mesh: those that this rank dialled, which the caller then owns. */
   List<Connection> awaitConnections() throws IOException {
     negotiation.await("an answer on its direct links", this::dialsAreOver);

@@ -24,6 +24,7 @@ final class SocketLinker implements Linker {
   private final SocketTransport transport;
   private final RankMap ranks;
   private final @Nullable Wiring root;
+  private final int addresses;
   private final List<Connection> controls = new ArrayList<>();
   private final Map<Integer, List<Connection>> data = new TreeMap<>();
   private final LinkChoice choice;
@@ -32,11 +33,14 @@ final class SocketLinker implements Linker {
     this.transport = transport;
     this.ranks = ranks;
     this.root = root;
+    // Further addresses may be cables that lead only to the neighbours in the roster.
+    addresses = ranks.equals(transport.roster().everyone()) ? transport.addressesPerRank() : 1;
     choice = new LinkChoice(transport.settings(), transport.roster().rank());
   }
 
   @Override
   public Wiring connect(Negotiation negotiation) throws IOException {
+    negotiation.waiting().follow(transport.listener());
     boolean mesh;
     try {
       mesh = makeConnections(negotiation);
@@ -50,7 +54,7 @@ final class SocketLinker implements Linker {
         ranks.size(),
         choice.settle(data, negotiation),
         mesh,
-        transport.addressesPerRank());
+        addresses);
   }
 
   @Override
@@ -70,8 +74,7 @@ final class SocketLinker implements Linker {
     boolean tryMesh = ranks.size() <= MOST_RANKS_IN_A_MESH && (root == null || root.mesh());
     List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
     // The connection that ran the roll call is the first address's control connection.
-    List<Purpose> toNeighbour =
-        purposes(negotiation, transport.addressesPerRank(), /* firstControl= */ 1);
+    List<Purpose> toNeighbour = purposes(negotiation, addresses, /* firstControl= */ 1);
     try (MeshProbe probe = new MeshProbe(transport, ranks, negotiation, direct)) {
       if (tryMesh) {
         probe.start();
@@ -79,8 +82,7 @@ final class SocketLinker implements Linker {
       for (Purpose purpose : toNeighbour) {
         add(dialRight(purpose, negotiation), /* dialled= */ true);
       }
-      boolean mesh =
-          tryMesh ? probe.vote(/* required= */ root != null) : negotiation.allAgree(false);
+      boolean mesh = tryMesh ? probe.vote(/* required= */ root != null) : probe.skip();
       accept(ranks.left(), toNeighbour, negotiation);
       if (mesh) {
         probe.awaitConnections().forEach(connection -> add(connection, /* dialled= */ true));

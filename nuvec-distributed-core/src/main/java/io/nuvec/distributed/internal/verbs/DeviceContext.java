@@ -30,6 +30,8 @@ final class DeviceContext {
   /** Posting on one queue pair while another of the device is destroyed has crashed processes. */
   private final StampedLock postOrDestroy = new StampedLock();
 
+  private final NativeBlock portAttributes = new NativeBlock(Abi.STRUCT_ROOM);
+
   DeviceContext(Verbs verbs, String name, long handle) {
     this.verbs = verbs;
     this.name = name;
@@ -76,6 +78,11 @@ final class DeviceContext {
     } finally {
       postOrDestroy.unlockWrite(stamp);
     }
+  }
+
+  synchronized boolean portIsDown() {
+    return verbs.queryPort(handle, PortStatus.NUMBER, portAttributes.address) == 0
+        && portAttributes.bytes.getInt(Abi.PORT_ATTR_STATE) == Abi.IBV_PORT_DOWN;
   }
 
   Verbs.DataPath dataPath() {

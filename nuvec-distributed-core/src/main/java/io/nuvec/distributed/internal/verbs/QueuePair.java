@@ -95,8 +95,7 @@ public final class QueuePair implements AutoCloseable {
               layout);
       Messages messages =
           new Messages(region.memory().bytes, layout, reliable, endpoint.token(), peer.token());
-      return new VerbsLink(
-          context.name, queues, messages, layout, new LossWatch(timeout), this::close);
+      return new VerbsLink(context, queues, messages, layout, new LossWatch(timeout), this::close);
     } catch (IOException e) {
       throw new GroupUnavailableException(
           "RDMA device %s failed: %s. %s".formatted(context.name, e.getMessage(), END_OTHERS), e);

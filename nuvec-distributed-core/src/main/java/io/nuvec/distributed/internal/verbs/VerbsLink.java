@@ -25,7 +25,7 @@ final class VerbsLink implements Link {
   /** Enough to spread the cost of a native call, few enough that the cable starts early. */
   private static final int SEND_BATCH = 4;
 
-  private final String device;
+  private final DeviceContext device;
   private final WorkQueues queues;
   private final Messages messages;
   private final SlotLayout layout;
@@ -59,7 +59,7 @@ final class VerbsLink implements Link {
   private @Nullable IOException failure;
 
   VerbsLink(
-      String device,
+      DeviceContext device,
       WorkQueues queues,
       Messages messages,
       SlotLayout layout,
@@ -172,6 +172,23 @@ final class VerbsLink implements Link {
   @Override
   public void prepareSleep(Sleeper sleeper, boolean reading, boolean writing) {
     sleeper.wakeToPoll();
+  }
+
+  /**
+   * No keep-alive is sent, as each would use up a receive. Heartbeats say what should have come.
+   */
+  @Override
+  public boolean tend(Pulse pulse) throws IOException {
+    progress();
+    throwIfFailed();
+    return true;
+  }
+
+  @Override
+  public void checkCable() throws IOException {
+    if (device.portIsDown()) {
+      throw new IOException("the port of RDMA device " + device.name + " is down. Check its cable");
+    }
   }
 
   @Override
@@ -307,7 +324,7 @@ final class VerbsLink implements Link {
 
   private IOException fail(IOException cause) {
     if (failure == null) {
-      failure = new IOException("on RDMA device " + device + ", " + cause.getMessage(), cause);
+      failure = new IOException("on RDMA device " + device.name + ", " + cause.getMessage(), cause);
     }
     return failure;
   }

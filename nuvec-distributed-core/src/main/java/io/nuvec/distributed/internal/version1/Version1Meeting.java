@@ -49,12 +49,11 @@ public record Version1Meeting(
           List<Connection> all = new ArrayList<>(controls);
           all.addAll(linker.controls());
           Node node = new Node(roster, all, forming.settings());
+          node.start();
           try {
-            ConnectedGroup group = forming.start(wiring, node.root(), roster, transport, sides);
-            node.start();
-            return group;
+            return forming.start(wiring, node.root(), roster, transport, sides);
           } catch (RuntimeException | Error e) {
-            node.discard();
+            node.root().mailbox().giveUp(e.toString(), /* forGood= */ false);
             throw e;
           }
         });
@@ -68,6 +67,8 @@ public record Version1Meeting(
     }
     Rendezvous rendezvous = sideRendezvous.apply(parent.watch().wiring());
     return Forming.side(
-        settings, parent, waiting -> () -> rendezvous.meet(waiting, roster.generation() - 1));
+        settings,
+        parent,
+        forming -> rendezvous.meet(forming.waiting(), roster.generation() - 1).link(forming));
   }
 }

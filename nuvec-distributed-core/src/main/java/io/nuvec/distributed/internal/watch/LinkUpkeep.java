@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.RunningClock;
 import io.nuvec.distributed.internal.node.Channel;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.node.Notice;
@@ -12,7 +13,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,9 @@ import org.jspecify.annotations.Nullable;
  * calls, and during a call it asks the calling thread to.
  */
 final class LinkUpkeep {
-  private static final long LONGEST_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  /** However many messages wake the node, the links are looked at no more often than this. */
+  private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(100);
+
   private static final byte[] BUSY = new Notice.Busy().encode();
 
   private final int rank;
@@ -35,8 +38,8 @@ final class LinkUpkeep {
   private final Tended[] links;
   private volatile boolean due;
   private volatile boolean keepAliveIsDue;
-  private long lastAsked = System.nanoTime();
-  private long lastTended = lastAsked;
+  private final RunningClock clock;
+  private Deadline nextLook = Deadline.after(SHORTEST_INTERVAL);
 
   LinkUpkeep(
       Wiring wiring,
@@ -51,6 +54,7 @@ final class LinkUpkeep {
     this.departures = departures;
     this.timeout = timeout;
     rank = wiring.rank();
+    clock = new RunningClock(channel.silenceLimitNanos() - timeout.toNanos());
     links =
         wiring.linksByPeer().entrySet().stream()
             .filter(peer -> wiring.version() > WireVersion.FIRST)
@@ -59,7 +63,7 @@ final class LinkUpkeep {
   }
 
   /** For the node's thread. Returns the failure of a link that nothing else has come to explain. */
-  @Nullable Failure step(boolean beat, boolean now) {
+  @Nullable Failure step(boolean beat, boolean atOnce) {
     if (links.length == 0) {
       return null;
     }
@@ -69,12 +73,17 @@ final class LinkUpkeep {
     }
     if (beat) {
       keepAliveIsDue = true;
+      checkCables();
     }
-    if (beat || now || System.nanoTime() - lastAsked >= LONGEST_INTERVAL_NANOS / 2) {
-      lastAsked = System.nanoTime();
+    if (beat || atOnce || nextLook.hasPassed()) {
+      nextLook = Deadline.after(SHORTEST_INTERVAL);
       ask();
     }
     return findFailure();
+  }
+
+  boolean suspectsALink() {
+    return Arrays.stream(links).anyMatch(this::isSuspect);
   }
 
   /** For the thread that holds the gate. */
@@ -85,10 +94,10 @@ final class LinkUpkeep {
   }
 
   /** The peer cannot send on its links just now, so their silence starts afresh. */
-  void excuse(int peer) {
+  void peerIsBusy(int peer) {
     for (Tended tended : links) {
       if (tended.peer == peer) {
-        tended.excused = true;
+        tended.peerWasBusy = true;
       }
     }
   }
@@ -102,6 +111,16 @@ final class LinkUpkeep {
       }
     }
     return cause;
+  }
+
+  private void checkCables() {
+    for (Tended tended : links) {
+      try {
+        tended.link.checkCable();
+      } catch (IOException e) {
+        tended.broke(e);
+      }
+    }
   }
 
   private void ask() {
@@ -123,46 +142,46 @@ final class LinkUpkeep {
     if (keepAlive) {
       keepAliveIsDue = false;
     }
-    long now = System.nanoTime();
-    // Time that this process spent stopped is not held against the others, which may have been too.
-    long elapsed = Math.min(now - lastTended, 2 * channel.beatNanos());
-    lastTended = now;
+    long now = clock.read();
     for (Tended tended : links) {
       if (tended.fault == null) {
-        tend(tended, keepAlive, elapsed);
+        tend(tended, keepAlive, now);
       }
     }
   }
 
-  private void tend(Tended tended, boolean keepAlive, long elapsedNanos) {
+  private void tend(Tended tended, boolean keepAlive, long now) {
     Link.Pulse pulse = keepAlive ? Link.Pulse.KEEP_ALIVE : Link.Pulse.NONE;
     try {
       boolean heard = tended.link.tend(departures.includes(tended.peer) ? Link.Pulse.LAST : pulse);
-      if (heard || tended.excused) {
-        tended.excused = false;
-        tended.silentNanos = 0;
-      } else {
-        tended.silentNanos += elapsedNanos;
+      if (heard || tended.peerWasBusy) {
+        tended.peerWasBusy = false;
+        tended.lastHeard = now;
       }
     } catch (IOException e) {
-      tended.fault = new Fault(e, /* ended= */ true, Deadline.after(PeerWatch.NOTICE_GRACE));
+      tended.broke(e);
     }
-    if (tended.silentNanos > channel.silenceLimitNanos()) {
-      tended.fault =
-          new Fault(silence(), /* ended= */ false, Deadline.after(PeerWatch.NOTICE_GRACE));
-    }
+    tended.silent = now - tended.lastHeard > channel.silenceLimitNanos();
   }
 
   private @Nullable Failure findFailure() {
     for (Tended tended : links) {
       Fault fault = tended.fault;
-      if (fault != null
-          && fault.explainedBy().hasPassed()
-          && !(fault.ended() && departures.includes(tended.peer))) {
+      if (fault == null) {
+        // If its heartbeats are missing too, the peer is at fault, and the node will say so.
+        if (tended.silent && channel.hearsFrom(tended.peer)) {
+          return Failure.lostLink(rank, tended.peer, silence());
+        }
+      } else if (isSuspect(tended) && fault.explainedBy().hasPassed()) {
         return Failure.lostLink(rank, tended.peer, fault.cause());
       }
     }
     return null;
+  }
+
+  /** The end of a link to a rank that has left is no fault. */
+  private boolean isSuspect(Tended tended) {
+    return tended.fault != null && !departures.includes(tended.peer);
   }
 
   private IOException silence() {
@@ -173,18 +192,25 @@ final class LinkUpkeep {
   }
 
   /** {@code explainedBy} gives a notice or the node's detector time to name the real cause. */
-  private record Fault(IOException cause, boolean ended, Deadline explainedBy) {}
+  private record Fault(IOException cause, Deadline explainedBy) {}
 
   private static final class Tended {
     final int peer;
     final Link link;
-    long silentNanos;
-    volatile boolean excused;
+    long lastHeard;
+    volatile boolean silent;
+    volatile boolean peerWasBusy;
     volatile @Nullable Fault fault;
 
     Tended(int peer, Link link) {
       this.peer = peer;
       this.link = link;
+    }
+
+    void broke(IOException cause) {
+      if (fault == null) {
+        fault = new Fault(cause, Deadline.after(PeerWatch.NOTICE_GRACE));
+      }
     }
   }
 }

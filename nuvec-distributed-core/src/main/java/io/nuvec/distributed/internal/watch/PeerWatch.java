@@ -16,9 +16,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The watch on the nuvec wire. Whatever one rank finds, a death, a silence or calls that differ,
@@ -46,6 +48,7 @@ public final class PeerWatch extends Watch {
   private final CountDownLatch announced = new CountDownLatch(1);
   private boolean beatIsDue;
   private boolean heardGoodbye;
+  private @Nullable Deadline childrenHearBy;
 
   public PeerWatch(
       Wiring wiring, Channel channel, GroupSettings settings, CallStatistics statistics) {
@@ -156,13 +159,15 @@ public final class PeerWatch extends Watch {
       sentCounts.report();
     }
     watchCut();
-    Failure deadLink = upkeep.step(beatIsDue, /* now= */ heardGoodbye);
+    Failure deadLink = upkeep.step(beatIsDue, /* atOnce= */ heardGoodbye);
     if (deadLink != null) {
       end(deadLink);
     }
     // Going down ends the children, and would cut off a call in one that the leaver has finished.
     Failure departure = downCause() == null ? departures.caughtUpWith() : null;
-    if (departure != null && !children.anyIsUpWith(departures::includes)) {
+    if (departure != null
+        && !children.anyIsUpWith(
+            departures::includes, !Objects.requireNonNull(childrenHearBy).hasPassed())) {
       markDown(cut.causeOr(departure));
       exchange.wake();
     }
@@ -229,7 +234,10 @@ public final class PeerWatch extends Watch {
 
     @Override
     public void announceFailure(Failure cause) {
-      channel.sendLast(new Notice.Failed(cause).encode());
+      // The root's own notice ends this one everywhere, and numbers the ranks rightly.
+      if (!(endedByParent && channel.isRelayed())) {
+        channel.sendLast(new Notice.Failed(cause).encode());
+      }
       announced.countDown();
     }
 
@@ -260,6 +268,7 @@ public final class PeerWatch extends Watch {
         channel.dismiss(goodbye.rank());
         channel.spread(message, peer);
         heardGoodbye = true;
+        childrenHearBy = Deadline.after(settings.timeout());
       } else if (notice instanceof Notice.Layout part && layouts.isNews(part)) {
         String difference = layouts.findDifference(part);
         if (difference == null) {
@@ -268,7 +277,7 @@ public final class PeerWatch extends Watch {
           end(own(Kind.MISMATCH, difference));
         }
       } else if (notice instanceof Notice.Busy) {
-        upkeep.excuse(peer);
+        upkeep.peerIsBusy(peer);
       } else if ((notice instanceof Notice.Status status && stalls.heard(status))
           || (notice instanceof Notice.Halted halted && cut.heard(halted))
           || (notice instanceof Notice.Sent sent && sentCounts.heard(sent))) {
@@ -282,14 +291,17 @@ public final class PeerWatch extends Watch {
     }
 
     @Override
-    public boolean step(boolean beat) {
+    public Channel.Progress step(boolean beat) {
       beatIsDue = beat;
-      return PeerWatch.this.step();
-    }
-
-    @Override
-    public boolean hasEnded() {
-      return ending() != null;
+      if (!PeerWatch.this.step()) {
+        return Channel.Progress.DONE;
+      } else if (ending() != null) {
+        return Channel.Progress.ENDING;
+      }
+      boolean catchingUp = childrenHearBy != null && downCause() == null;
+      return catchingUp || cut.isRequested() || upkeep.suspectsALink()
+          ? Channel.Progress.ALERT
+          : Channel.Progress.IDLE;
     }
   }
 }

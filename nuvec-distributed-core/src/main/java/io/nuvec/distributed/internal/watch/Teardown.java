@@ -30,7 +30,7 @@ final class Teardown {
   private Runnable release = () -> {};
   private volatile Stage stage = Stage.ANNOUNCING_FAILURE;
   private Deadline deadline = Deadline.after(Duration.ZERO);
-  private Deadline earliestGivingUp = deadline;
+  private Deadline timeToConfirm = deadline;
 
   Teardown(Watch watch) {
     this.watch = watch;
@@ -89,11 +89,12 @@ final class Teardown {
         yield watch.gate.retire();
       }
       // Their goodbyes travel on this one's connections, which its own goodbye closes.
-      case AWAITING_CHILDRENS_GOODBYES -> !orderly || watch.children.allHaveReached(Stage.DRAINING);
+      case AWAITING_CHILDRENS_GOODBYES ->
+          !orderly || watch.children.allHaveReached(Stage.DRAINING) || isOutOfTime();
       case ANNOUNCING_LEAVING -> {
         if (orderly) {
           farewell.announceLeaving(cause);
-          earliestGivingUp = Deadline.after(Channel.HANG_UP_LIMIT);
+          timeToConfirm = Deadline.after(Channel.HANG_UP_LIMIT);
         }
         yield true;
       }
@@ -112,7 +113,7 @@ final class Teardown {
   }
 
   private boolean isOutOfTime() {
-    return deadline.hasPassed() && earliestGivingUp.hasPassed();
+    return deadline.hasPassed() && timeToConfirm.hasPassed();
   }
 
   private boolean linksAreDrained() {

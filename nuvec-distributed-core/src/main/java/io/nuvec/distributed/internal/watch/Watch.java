@@ -44,6 +44,9 @@ public abstract class Watch implements Supervisor {
   private final AtomicReference<@Nullable Failure> down = new AtomicReference<>();
   private final CompletableFuture<Failure> downSignal = new CompletableFuture<>();
 
+  /** Whether it ends only because its parent has gone down. */
+  volatile boolean endedByParent;
+
   protected Watch(Wiring wiring, CallStatistics statistics) {
     this.wiring = wiring;
     calls = new CallLog(wiring.size());
@@ -62,18 +65,27 @@ public abstract class Watch implements Supervisor {
     return exchange;
   }
 
-  /** Starts watching. {@code release} runs last of all, when no call is or will be running. */
+  /**
+   * Starts watching. {@code release} runs last of all, when no call is or will be running, and
+   * again if it runs out of memory.
+   */
   public final void start(Runnable release) {
     teardown.finishWith(release);
     onStart();
   }
 
   /**
-   * Makes another communicator end when this one goes down, and be released first. It must be
-   * started next, unless this throws because this one is down already.
+   * Starts the watch of a side group, which ends when this one goes down and is released first.
+   * Throws instead if this one is down already.
    */
-  public final void adopt(Watch child, RankMap ranks) {
-    children.add(child, ranks, this::throwIfDown);
+  public final void startChild(Watch child, RankMap ranks, Runnable release) {
+    children.add(
+        child,
+        ranks,
+        () -> {
+          throwIfDown();
+          child.start(release);
+        });
   }
 
   /** Gives this thread the links, until it leaves the gate that is returned. */

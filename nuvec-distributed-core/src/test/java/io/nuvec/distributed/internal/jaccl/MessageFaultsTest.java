@@ -11,6 +11,7 @@ import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.verbs.FakeDevice.Fault;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Trial;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -79,6 +80,25 @@ class MessageFaultsTest {
         .isThrownBy(() -> groups.get(2).recv(TypedBuffer.of(new byte[1]), 1))
         .extracting(PeerFailedException::rank)
         .isEqualTo(1);
+  }
+
+  @Test
+  void aCableThatIsPulledFromIdleRanksTurnsHealthDown() {
+    cluster.device(1, 2).takePortDown();
+
+    groups.forEach(
+        group ->
+            assertThat(Trial.awaitDown(group))
+                .hasMessageContainingAll("rank 1", "rank 2", "Check its cable"));
+  }
+
+  @Test
+  void aLostMessageThatNobodyWaitsForYetTurnsHealthDown() {
+    cluster.device(1, 2).inject(Fault.LOSE);
+    groups.get(1).send(TypedBuffer.of(new byte[1]), 2);
+
+    groups.forEach(
+        group -> assertThat(Trial.awaitDown(group)).hasMessageContaining("a message was lost"));
   }
 
   @Test

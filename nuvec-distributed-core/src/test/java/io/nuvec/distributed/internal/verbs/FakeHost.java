@@ -261,7 +261,9 @@ public final class FakeHost implements Verbs {
 
   private int attempt(IntSupplier call) {
     synchronized (fabric) {
-      return steps++ == failingStep ? ENOMEM : call.getAsInt();
+      // A node looks at the port with each heartbeat, which is no step of forming.
+      boolean forming = !Thread.currentThread().getName().startsWith("nuvec-node-");
+      return forming && steps++ == failingStep ? ENOMEM : call.getAsInt();
     }
   }
 

@@ -67,6 +67,22 @@ class LeavingTest {
     }
   }
 
+  /** The limit is that of a leaver whose peer never confirms, which here would be 7 s. */
+  @Test
+  void aLeaverIsNotHeldUpByAPeerThatStaysInAnotherCall() throws Exception {
+    for (int round = 0; round < 10; round++) {
+      List<FormedGroup> groups = trial.form(Rings.tcp(), 3);
+      FutureTask<Throwable> staying = Trial.attempt(() -> groups.get(1).recv(one(), 2));
+      Trial.eventually(() -> !groups.get(1).recentCalls().isEmpty());
+      long start = System.nanoTime();
+      groups.get(0).close();
+
+      assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(5));
+      groups.get(2).send(one(), 1);
+      assertThat(Trial.result(staying)).isNull();
+    }
+  }
+
   @Test
   void survivorsGoOnWithCallsThatDoNotNeedTheLeaver() {
     List<FormedGroup> groups = trial.form(Rings.tcp().neighboursOnly(), 5);
