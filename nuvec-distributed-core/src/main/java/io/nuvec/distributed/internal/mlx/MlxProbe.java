@@ -39,6 +39,7 @@ public final class MlxProbe {
   private final List<TcpLink> silent = new ArrayList<>();
   private @Nullable HostPort reached;
   private boolean doubtful;
+  private boolean hungUp;
   private boolean refusedBefore;
 
   public MlxProbe(GroupSettings settings, RingLayout layout) {
@@ -71,7 +72,9 @@ public final class MlxProbe {
 
   /** Where the further dial goes: a name's other addresses say nothing of what took the first. */
   public HostPort addressToGreet() {
-    return reached == null || doubtful ? layout.hosts().get(layout.right()).get(0) : reached;
+    return reached == null || doubtful || hungUp
+        ? layout.hosts().get(layout.right()).get(0)
+        : reached;
   }
 
   /** The settings say MLX's wire, whatever the neighbour is. */
@@ -88,6 +91,11 @@ public final class MlxProbe {
   /** It got no proper answer. The host may have vanished, which leaves connections looking open. */
   public void unanswered() {
     doubtful = true;
+  }
+
+  /** It was accepted and then closed. The neighbour may be at another address of its name. */
+  public void hungUp() {
+    hungUp = true;
   }
 
   /** It was refused. Returns whether that settles that the neighbour is MLX. */

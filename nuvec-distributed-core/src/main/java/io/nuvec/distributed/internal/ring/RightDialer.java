@@ -157,10 +157,12 @@ final class RightDialer implements Closeable {
                   "Check what listens there. If it is MLX, set nuvec.distributed.wire=mlx")
               : cannotReach(address, Sockets.reason(e), "Check what listens there");
     } catch (EOFException e) {
+      probe.hungUp();
       obstacle =
           cannotReach(
               address,
-              "the connection was accepted and then closed, as by a proxy with nothing behind it",
+              "the connection was accepted and then closed, as by a proxy with nothing behind it: "
+                  + Sockets.reason(e),
               "Start rank "
                   + right
                   + (ring.mayMeetMlx()
