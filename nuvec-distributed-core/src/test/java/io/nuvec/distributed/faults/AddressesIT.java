@@ -10,6 +10,9 @@ import io.nuvec.distributed.support.Host;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -140,6 +143,31 @@ class AddressesIT {
     holder.writeLine("");
 
     cluster.awaitWorkingAtFirstAttempt();
+  }
+
+  /** With the JVM's defaults it would take up to 30 s, and 10 s with only the first line. */
+  @Test
+  void withTheManifestsDnsSettingsAPodIsSoonFoundAtItsNewAddress() throws Exception {
+    String manifest = Files.readString(Path.of("../docs/deployment.md"));
+    String option = "-Djava.security.properties=";
+    assertThat(manifest).contains(option + "/etc/app/dns.properties");
+    manifest
+        .lines()
+        .filter(line -> line.strip().startsWith("networkaddress.cache."))
+        .forEach(line -> a.run("echo " + line + " >>/run/dns.properties"));
+    Cluster cluster = cluster("a", "b").jvmOptions(0, option + "/run/dns.properties");
+    cluster.form();
+
+    bed.resolve("b");
+    cluster.kill(1);
+    Thread.sleep(1500);
+    b.run("ip -4 address flush dev eth0; ip address add 192.0.2.50/24 dev eth0");
+    bed.resolve("b", "192.0.2.50");
+    cluster.start(1);
+    long ready = cluster.await("READY", 1).millis();
+
+    List<Event> ups = cluster.await("UP", cluster.ranks());
+    Cluster.assertWithin("a new address", ready, ups, Duration.ofSeconds(5));
   }
 
   @Test

@@ -8,15 +8,18 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Release;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -35,6 +38,7 @@ final class Cluster implements AutoCloseable {
   private final List<HostPort> addresses;
   private final Child[] children;
   private final List<Map<String, String>> settings = new ArrayList<>();
+  private final Set<Integer> released = new HashSet<>();
   private IntFunction<List<String>> wrapper = rank -> List.of();
   private List<Host> hosts = List.of();
 
@@ -73,6 +77,11 @@ final class Cluster implements AutoCloseable {
     return variable(rank, setting.variable(), value.toString());
   }
 
+  Cluster unset(Setting setting) {
+    settings.forEach(variables -> variables.remove(setting.variable()));
+    return this;
+  }
+
   Cluster variable(int rank, String name, String value) {
     settings.get(rank).put(name, value);
     return this;
@@ -95,6 +104,11 @@ final class Cluster implements AutoCloseable {
   /** One direct link that cannot come up leaves all ranks with their neighbours alone. */
   Cluster neighboursOnly() {
     return route(0, 2, new HostPort("127.0.0.1", 0));
+  }
+
+  Cluster runRelease(int rank) {
+    released.add(rank);
+    return this;
   }
 
   /** The words to put before each rank's command. */
@@ -160,7 +174,9 @@ final class Cluster implements AutoCloseable {
   /** Starts another program with the rank's host and settings. */
   Child start(int rank, Class<?> main, String... arguments) {
     String classPath = System.getProperty("java.class.path");
-    if (OTHER_BUILD != null) {
+    if (released.contains(rank)) {
+      classPath = Release.classPath();
+    } else if (OTHER_BUILD != null) {
       classPath = OTHER_BUILD + File.pathSeparator + classPath;
     }
     List<String> command = new ArrayList<>(wrapper.apply(rank));

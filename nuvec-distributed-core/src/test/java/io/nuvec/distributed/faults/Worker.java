@@ -22,18 +22,22 @@ import java.util.concurrent.locks.LockSupport;
  * takes orders on its input, and prints {@link Event}s.
  */
 public final class Worker {
+  /** Set on every rank, this variable makes calls rarer and smaller, to spare the processors. */
+  static final String LIGHT = "WORKER_IS_LIGHT";
+
   private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final boolean IS_LIGHT = System.getenv(LIGHT) != null;
+  private static final long REST_NANOS = TimeUnit.MILLISECONDS.toNanos(IS_LIGHT ? 40 : 5);
   private static final int CALLS_BEFORE_REPORT = 8;
 
   private final BlockingQueue<String> orders = new LinkedBlockingQueue<>();
-  private final Workload workload = new Workload();
+  private final Workload workload = new Workload(IS_LIGHT);
   private final Thread caller = Thread.currentThread();
   private volatile Group group;
   private long finished;
   private boolean working;
   private boolean stopsAtReport;
   private int untilReport;
-  private Duration rest = Duration.ofMillis(5);
 
   private Worker() {}
 
@@ -76,7 +80,7 @@ public final class Worker {
         } else if (working) {
           call();
           // Leaves the other processes some time, and lets a fault find this one between calls.
-          LockSupport.parkNanos(finished % 4 == 0 ? rest.toNanos() : 0);
+          LockSupport.parkNanos(finished % 4 == 0 ? REST_NANOS : 0);
         }
       }
       return group.health().cause().orElseThrow();
@@ -92,7 +96,6 @@ public final class Worker {
         stopsAtReport = order[0].equals("work-briefly");
         untilReport = CALLS_BEFORE_REPORT;
       }
-      case "rest" -> rest = Duration.ofMillis(Long.parseLong(order[1]));
       case "sum" -> sum(Integer.parseInt(order[1]));
       case "sum-and-close" -> {
         sum(Integer.parseInt(order[1]));

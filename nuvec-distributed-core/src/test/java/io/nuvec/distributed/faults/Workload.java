@@ -14,15 +14,24 @@ import java.util.function.IntUnaryOperator;
  */
 final class Workload {
   private static final int[] COUNTS = {0, 1, 7, 1000, 20_001, 150_000};
+  private static final int SMALL_COUNTS = 4;
   private static final int MOST_RANKS = 5;
 
   private final TypedBuffer input = TypedBuffer.allocate(DType.INT32, 150_000);
   private final TypedBuffer output = TypedBuffer.of(new int[MOST_RANKS * 150_000]);
 
+  private final boolean light;
+
+  /** A light workload makes only one in eight of its large calls. */
+  Workload(boolean light) {
+    this.light = light;
+  }
+
   /** Makes one call, and says whether its result was right. */
   boolean call(Group group, long step) {
     SplittableRandom random = new SplittableRandom((group.generation() << 32) + step);
-    int count = COUNTS[random.nextInt(COUNTS.length)];
+    boolean small = light && random.nextInt(8) != 0;
+    int count = COUNTS[random.nextInt(small ? SMALL_COUNTS : COUNTS.length)];
     int salt = random.nextInt();
     int size = group.size();
     TypedBuffer in = input.slice(0, count);

@@ -2,13 +2,17 @@ package io.nuvec.distributed.support;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** A machine of a {@link TestBed}. Its interface is {@code eth0}. */
 public final class Host {
   private static final int PROXY_PORT_OFFSET = 1000;
+  private static final Pattern SOCKET_LINE =
+      Pattern.compile("\\S+:(\\d+) +\\S+:(\\d+) .* bytes_received:(\\d+)");
 
   final Namespace namespace;
 
@@ -23,6 +27,14 @@ public final class Host {
     this.address = address;
     this.address6 = address6;
     names.put("localhost", List.of("127.0.0.1"));
+  }
+
+  /** An open TCP connection, as this host sees it. */
+  public record Connection(int localPort, int remotePort, long bytesReceived) {
+    /** Systems take the ports of outgoing connections from above those that tests listen on. */
+    public int diallersPort() {
+      return Math.max(localPort, remotePort);
+    }
   }
 
   public String name() {
@@ -98,6 +110,28 @@ public final class Host {
   /** Waits until something listens on the port, without dialling it. */
   public void awaitListener(int port) {
     run("until ss -Hltn sport = %d | grep -q .; do sleep 0.05; done".formatted(port));
+  }
+
+  /** Of the connections to other hosts, the one that has brought the most bytes. */
+  public Connection busiestConnection() {
+    return SOCKET_LINE
+        .matcher(run("ss -HtinO state established not dst " + address))
+        .results()
+        .map(
+            line ->
+                new Connection(
+                    Integer.parseInt(line.group(1)),
+                    Integer.parseInt(line.group(2)),
+                    Long.parseLong(line.group(3))))
+        .max(Comparator.comparingLong(Connection::bytesReceived))
+        .orElseThrow();
+  }
+
+  /** Both ends see a reset. */
+  public void reset(Connection connection) {
+    run(
+        "ss --kill --tcp sport = %d dport = %d"
+            .formatted(connection.localPort(), connection.remotePort()));
   }
 
   /** As a NAT: passes connections to its own port on to the host behind it, as Docker does. */
