@@ -5,37 +5,32 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.internal.control.Dialer;
-import io.nuvec.distributed.internal.control.Purpose.Role;
-import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /**
- * Four processes with a key make checked calls through one fault after another. Rank 0's links are
- * encrypted TCP, one of them through a proxy, and the rest are shared memory. Ranks 0 and 1 are
- * never killed, so that a leak would add up in them.
+ * Four ranks make checked calls through one fault after another: first the {@link ProcessFaults},
+ * and then, with four new ranks, the {@link NetworkFaults}.
  */
 @Command(
     name = "scripts/soak",
     description = "Injects seeded random faults into a running group, and checks every result.",
     showDefaultValues = true)
 public final class Soak implements Callable<Integer> {
-  private static final int SIZE = 4;
+  /** The ranks that are never killed, so that a leak would add up in them. */
   private static final List<Integer> KEPT = List.of(0, 1);
-  private static final int TIMEOUT_MILLIS = 2000;
 
   /** The pool keeps as many buffers as were ever in use at once, which timing varies by a link. */
   private static final long POOL_SLACK_KIB = 1536;
@@ -47,6 +42,19 @@ public final class Soak implements Callable<Integer> {
   private long seed = 1;
 
   @Option(
+      names = "--only",
+      paramLabel = "KIND",
+      split = ",",
+      description = "process, network, or faults as the output names them, such as long-cut.")
+  private List<String> only = List.of("process", "network");
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "The ranks' timeout. Raise it on a busy machine.")
+  private int timeoutSeconds = 2;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Shows this help.")
@@ -54,194 +62,156 @@ public final class Soak implements Callable<Integer> {
 
   @CommandLine.Spec CommandLine.Model.CommandSpec spec;
 
-  private Cluster cluster;
-  private Proxy proxy;
   private Random random;
+  private int injected;
 
   public static void main(String[] arguments) {
     System.exit(new CommandLine(new Soak()).execute(arguments));
   }
 
   @Override
-  public Integer call() throws Exception {
-    if (faults < 1) {
-      throw new CommandLine.ParameterException(spec.commandLine(), "--faults must be 1 or more");
+  public Integer call() throws IOException, InterruptedException {
+    if (faults < 1 || timeoutSeconds < 1) {
+      throw new CommandLine.ParameterException(
+          spec.commandLine(), "--faults and --timeout must be 1 or more");
     }
     random = new Random(seed);
-    try (Cluster ranks = new Cluster(SIZE, /* sharedMemory= */ true);
-        Proxy between = new Proxy(ranks.address(1))) {
-      cluster = ranks;
-      proxy = between;
-      cluster.set(Setting.KEY, Trial.KEY).set(0, Setting.SHARED_MEMORY, false);
-      cluster.set(Setting.TIMEOUT, TIMEOUT_MILLIS + "ms").set(Setting.FORM_TIMEOUT, 60);
-      cluster.route(0, 1, proxy.address()).form();
-      soak();
+    Duration timeout = Duration.ofSeconds(timeoutSeconds);
+    List<Enum<?>> dealt = deal(only.stream().flatMap(this::faultsNamed).distinct().toList());
+    List<ProcessFaults.Fault> ofProcesses = select(dealt, ProcessFaults.Fault.class);
+    List<NetworkFaults.Fault> ofNetwork = select(dealt, NetworkFaults.Fault.class);
+    if (!ofProcesses.isEmpty()) {
+      try (ProcessFaults injector = new ProcessFaults(random, timeout)) {
+        soak(injector, ofProcesses);
+      }
     }
-    System.out.printf("%d faults, seed %d: no wrong result, no hang, no growth%n", faults, seed);
+    if (!ofNetwork.isEmpty()) {
+      try (NetworkFaults injector = new NetworkFaults(random, timeout, seed % 2 != 0)) {
+        soak(injector, ofNetwork);
+      }
+    }
+    System.out.printf(
+        "%d faults (%d of the network), seed %d: no wrong result, no hang, no false UP, no growth%n",
+        faults, ofNetwork.size(), seed);
     return 0;
   }
 
-  private void soak() throws Exception {
-    long generation = inject(Fault.CLOSE, cluster.work());
-    // A group opens a selector, two descriptors, only when one of its calls first has to sleep.
-    cluster.order("pause 500", List.of(SIZE - 1));
+  private Stream<Enum<?>> faultsNamed(String name) {
+    List<Enum<?>> process = List.of(ProcessFaults.Fault.values());
+    List<Enum<?>> network = List.of(NetworkFaults.Fault.values());
+    List<Enum<?>> all = Stream.concat(process.stream(), network.stream()).toList();
+    List<Enum<?>> named =
+        switch (name) {
+          case "process" -> process;
+          case "network" -> network;
+          default -> all.stream().filter(fault -> nameOf(fault).equals(name)).toList();
+        };
+    if (named.isEmpty()) {
+      throw new CommandLine.ParameterException(
+          spec.commandLine(),
+          "--only takes process, network or %s, but not '%s'"
+              .formatted(all.stream().map(Soak::nameOf).toList(), name));
+    }
+    return named.stream();
+  }
+
+  /** Every kind comes once before any comes again. */
+  private List<Enum<?>> deal(List<Enum<?>> kinds) {
+    List<Enum<?>> dealt = new ArrayList<>();
+    while (dealt.size() < faults) {
+      List<Enum<?>> deck = new ArrayList<>(kinds);
+      Collections.shuffle(deck, random);
+      dealt.addAll(deck);
+    }
+    return dealt.subList(0, faults);
+  }
+
+  private static <F> List<F> select(List<Enum<?>> faults, Class<F> family) {
+    return faults.stream().filter(family::isInstance).map(family::cast).toList();
+  }
+
+  private <F extends Enum<F>> void soak(FaultInjector<F> injector, List<F> ofFamily)
+      throws IOException, InterruptedException {
+    Cluster cluster = injector.cluster();
+    long filesBefore = injector.sharedMemoryFiles();
+    long generation = warmUp(cluster);
+    List<Usage> before = settledUsage(cluster);
+    boolean working = true;
+    for (F fault : ofFamily) {
+      if (!working && (injector.needsCalls(fault) || random.nextInt(3) == 0)) {
+        cluster.work();
+        working = true;
+      }
+      System.out.printf(
+          "%4d %-20s %-8s ", ++injected, nameOf(fault), working ? "in calls" : "idle");
+      Thread.sleep(random.nextInt(50));
+      long start = System.nanoTime();
+      if (injector.inject(fault)) {
+        generation++;
+        working = false;
+        assertThat(cluster.await("WIRE", cluster.ranks()))
+            .allMatch(wire -> wire.text().contains("wire=nuvec"));
+        assertThat(cluster.await("UP", cluster.ranks()))
+            .noneMatch(up -> up.text().contains("none"));
+        // This makes a data connection the busiest, which is how the next fault finds one.
+        cluster.sum(1 << 14);
+      }
+      assertThat(working ? cluster.work() : cluster.workBriefly())
+          .as("the generation")
+          .isEqualTo(generation);
+      long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+      System.out.printf("generation %d at work after %d ms%n", generation, millis);
+    }
+    assertNoGrowth(cluster, before);
+    assertThat(injector.sharedMemoryFiles())
+        .as("files in /dev/shm")
+        .isLessThanOrEqualTo(filesBefore);
+  }
+
+  /** Returns the generation, which is not the first, so that all that is made once exists. */
+  private long warmUp(Cluster cluster) {
+    cluster.ranks().forEach(rank -> cluster.variable(rank, Worker.LIGHT, "true"));
+    cluster.set(Setting.TIMEOUT, timeoutSeconds).set(Setting.FORM_TIMEOUT, 60).form();
     cluster.work();
-    List<Usage> before = KEPT.stream().map(this::usage).toList();
-    List<Fault> deck = new ArrayList<>();
-    for (int number = 1; number <= faults; number++) {
-      if (deck.isEmpty()) {
-        deck.addAll(List.of(Fault.values()));
-        Collections.shuffle(deck, random);
-      }
-      System.out.printf("%4d ", number);
-      generation = inject(deck.remove(0), generation);
-    }
-    for (int rank : KEPT) {
-      assertNoGrowth(rank, before.get(rank));
-    }
+    cluster.order("close", List.of(0));
+    cluster.await("UP", cluster.ranks());
+    return cluster.work();
   }
 
-  /** Returns the generation in which all ranks work again. */
-  private long inject(Fault fault, long generation) throws Exception {
-    int victim = fault.kills ? KEPT.size() + random.nextInt(2) : random.nextInt(SIZE);
-    System.out.printf("%-18s ", fault.name().toLowerCase(Locale.ROOT).replace('_', ' '));
-    Thread.sleep(random.nextInt(50));
-    long start = System.nanoTime();
-    boolean fails = strike(fault, victim);
-    if (fails) {
-      cluster.await("UP", cluster.ranks());
-    }
-    long next = cluster.work();
-    assertThat(next).as("the generation").isEqualTo(fails ? generation + 1 : generation);
-    long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-    System.out.printf("generation %d at work after %d ms%n", next, millis);
-    return next;
+  /** A group opens a selector, two descriptors, only when one of its calls first has to sleep. */
+  private static List<Usage> settledUsage(Cluster cluster) {
+    cluster.order("pause 500", List.of(3));
+    cluster.work();
+    return KEPT.stream().map(rank -> usage(cluster, rank)).toList();
   }
 
-  /** Checks what the ranks make of the fault, and returns whether it fails the group. */
-  private boolean strike(Fault fault, int victim) throws Exception {
-    switch (fault) {
-      case KILL -> restart(victim);
-      case KILL_TWO -> restart(2, 3);
-      case KILL_WHILE_FORMING -> killWhileForming(victim);
-      case TERMINATE -> {
-        cluster.signal(victim, "TERM");
-        cluster.awaitBlameOn(victim);
-        cluster.child(victim).awaitExit(Trial.SOON);
-        cluster.start(victim);
-      }
-      case EXIT_AFTER_CALL -> {
-        cluster.exitAfterCall(victim);
-        cluster.start(victim);
-      }
-      case LONG_STOP -> {
-        cluster.signal(victim, "STOP");
-        cluster.awaitBlameOn(victim);
-        cluster.signal(victim, "CONT");
-      }
-      case SHORT_STOP -> {
-        cluster.signal(victim, "STOP");
-        Thread.sleep(random.nextInt(TIMEOUT_MILLIS / 2));
-        cluster.signal(victim, "CONT");
-      }
-      case LATE -> cluster.order("pause " + random.nextInt(2 * TIMEOUT_MILLIS), List.of(victim));
-      case CLOSE, INTERRUPT -> {
-        cluster.order(fault.name().toLowerCase(Locale.ROOT), List.of(victim));
-        cluster.awaitBlameOn(victim);
-      }
-      case DIFFERENT_CALL -> {
-        cluster.order("differ", List.of(victim));
-        awaitAllDown("CallMismatchException");
-      }
-      case RESET -> {
-        proxy.reset(anyRole());
-        awaitAllDown("lost its link");
-      }
-      case FLIPPED_BIT, REPEATED_RECORD -> {
-        int bit = random.nextInt();
-        proxy.alter(
-            Set.of(anyRole()), 0, fault == Fault.FLIPPED_BIT ? Proxy.flipBit(bit) : Proxy::repeat);
-        awaitAllDown("altered");
-      }
-      case STRANGERS -> pester(victim);
-    }
-    return fault != Fault.SHORT_STOP && fault != Fault.LATE && fault != Fault.STRANGERS;
-  }
-
-  private void restart(Integer... victims) {
-    Arrays.stream(victims).forEach(cluster::kill);
-    cluster.awaitBlameOn(victims);
-    Arrays.stream(victims).forEach(cluster::start);
-  }
-
-  private void killWhileForming(int victim) throws Exception {
-    cluster.kill(2);
-    cluster.kill(3);
-    cluster.awaitBlameOn(2, 3);
-    cluster.start(victim);
-    pester(victim);
-    Thread.sleep(random.nextInt(300));
-    cluster.kill(victim);
-    cluster.start(2);
-    cluster.start(3);
-  }
-
-  private void pester(int rank) throws IOException {
-    try (Trial strangers = new Trial()) {
-      strangers.pester(cluster.address(rank));
-    }
-  }
-
-  private Role anyRole() {
-    return random.nextBoolean() ? Role.DATA : Role.JOIN;
-  }
-
-  private void awaitAllDown(String text) {
-    assertThat(cluster.await("DOWN", cluster.ranks())).allMatch(down -> down.text().contains(text));
-  }
-
-  private Usage usage(int rank) {
+  private static Usage usage(Cluster cluster, int rank) {
     cluster.order("usage", List.of(rank));
     return Usage.decode(cluster.await("USAGE", rank).text());
   }
 
   /** It asks again for a while, as a rank keeps a stranger's socket for the handshake's limit. */
-  private void assertNoGrowth(int rank, Usage before) {
+  private static void assertNoGrowth(Cluster cluster, List<Usage> atFirst) {
     await()
         .atMost(Dialer.HANDSHAKE_LIMIT.plus(Trial.SOON))
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofSeconds(2))
         .untilAsserted(
             () -> {
-              Usage now = usage(rank);
-              System.out.printf("rank %d: at first %s; now %s%n", rank, before, now);
-              assertThat(now.threads()).isLessThanOrEqualTo(before.threads());
-              assertThat(now.descriptors()).isLessThanOrEqualTo(before.descriptors());
-              assertThat(now.directKib()).isLessThanOrEqualTo(before.directKib() + POOL_SLACK_KIB);
+              for (int rank : KEPT) {
+                Usage before = atFirst.get(rank);
+                Usage now = usage(cluster, rank);
+                System.out.printf("rank %d: at first %s; now %s%n", rank, before, now);
+                assertThat(now.threads()).isLessThanOrEqualTo(before.threads());
+                assertThat(now.descriptors()).isLessThanOrEqualTo(before.descriptors());
+                assertThat(now.mappings()).isLessThanOrEqualTo(before.mappings());
+                assertThat(now.directKib())
+                    .isLessThanOrEqualTo(before.directKib() + POOL_SLACK_KIB);
+              }
             });
   }
 
-  private enum Fault {
-    KILL(true),
-    KILL_TWO(true),
-    KILL_WHILE_FORMING(true),
-    TERMINATE(true),
-    EXIT_AFTER_CALL(true),
-    LONG_STOP(false),
-    SHORT_STOP(false),
-    LATE(false),
-    CLOSE(false),
-    INTERRUPT(false),
-    DIFFERENT_CALL(false),
-    RESET(false),
-    FLIPPED_BIT(false),
-    REPEATED_RECORD(false),
-    STRANGERS(false);
-
-    final boolean kills;
-
-    Fault(boolean kills) {
-      this.kills = kills;
-    }
+  private static String nameOf(Enum<?> fault) {
+    return fault.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }
