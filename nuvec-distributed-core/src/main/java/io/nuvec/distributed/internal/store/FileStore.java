@@ -38,7 +38,7 @@ final class FileStore implements Stores.Opened {
 
   private final Path folder;
   private final StoreCalls calls;
-  private volatile boolean folderWasMade;
+  private volatile boolean folderWasSeen;
 
   FileStore(Path folder) {
     this.folder = folder;
@@ -98,28 +98,29 @@ final class FileStore implements Stores.Opened {
         });
   }
 
-  /** A folder that goes away later, as with a lost mount, is an outage and not an empty store. */
-  private Path directoryOf(String name) throws IOException {
-    if (!Files.isDirectory(folder)) {
-      if (folderWasMade || Files.isRegularFile(folder)) {
-        throw new IOException("it is gone, or is not a folder");
-      }
-      Files.createDirectories(folder);
-    }
-    folderWasMade = true;
+  private Path directoryOf(String name) {
     return folder.resolve("nuvec-" + RecordKey.of(name));
   }
 
+  /** A folder that goes away later, as with a lost mount, is an outage and not an empty store. */
+  private void checkFolder() throws IOException {
+    boolean wasSeen = folderWasSeen;
+    if (Files.isDirectory(folder)) {
+      folderWasSeen = true;
+    } else if (wasSeen || Files.isRegularFile(folder)) {
+      throw new IOException("it is gone, or is not a folder");
+    }
+  }
+
   private Optional<Current> current(Path directory) throws IOException {
+    checkFolder();
     List<Path> files = List.of();
     for (int look = 0; look < LOOKS; look++) {
       try {
         files = list(directory, "*");
       } catch (NoSuchFileException absent) {
-        if (Files.isDirectory(folder)) {
-          return Optional.empty();
-        }
-        throw absent;
+        checkFolder();
+        return Optional.empty();
       }
       List<Write> marked =
           files.stream()
@@ -144,6 +145,10 @@ final class FileStore implements Stores.Opened {
   }
 
   private boolean create(Path directory, String text) throws IOException {
+    if (!folderWasSeen) {
+      Files.createDirectories(folder);
+      folderWasSeen = true;
+    }
     String drafts = directory.getFileName() + ".draft-";
     String draft = drafts + UUID.randomUUID();
     Write first = Write.next(folder.resolve(draft), 0);
