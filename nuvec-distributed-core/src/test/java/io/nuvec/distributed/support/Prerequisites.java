@@ -21,6 +21,13 @@ public final class Prerequisites {
     assumeTrue(present, reason);
   }
 
+  /**
+   * Skips a trial that {@code .ci/run} has time for on only one store, unless all are asked for.
+   */
+  public static void requireEveryStore() {
+    assumeTrue(Boolean.getBoolean("nuvec.every-store"), "runs only with -Dnuvec.every-store=true");
+  }
+
   /** Skips outside CI a test that needs root, much memory, much time or extra programs. */
   public static void requireCi(String needs) {
     assumeTrue(isCi(), "runs only under .ci/run: needs " + needs);

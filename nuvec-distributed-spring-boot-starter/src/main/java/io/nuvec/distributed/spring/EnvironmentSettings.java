@@ -39,17 +39,19 @@ final class EnvironmentSettings {
   private static final String APPLICATION_NAME = "spring.application.name";
 
   private final ConfigurableEnvironment environment;
-  private final GroupConfig.Builder builder = GroupConfig.builder();
+  private final GroupConfig.Builder builder;
   private boolean keyIsUnresolved;
 
-  private EnvironmentSettings(ConfigurableEnvironment environment) {
+  private EnvironmentSettings(ConfigurableEnvironment environment, GroupConfig.Builder builder) {
     this.environment = environment;
+    this.builder = builder;
   }
 
-  static GroupConfig read(ConfigurableEnvironment environment) {
+  /** Every property source is stronger than what the builder already has. */
+  static GroupConfig read(ConfigurableEnvironment environment, GroupConfig.Builder builder) {
     Deque<ConfigurationPropertySource> weakestFirst = new ArrayDeque<>();
     ConfigurationPropertySources.get(environment).forEach(weakestFirst::addFirst);
-    EnvironmentSettings settings = new EnvironmentSettings(environment);
+    EnvironmentSettings settings = new EnvironmentSettings(environment, builder);
     settings.readApplicationName();
     for (ConfigurationPropertySource relaxed : weakestFirst) {
       if (relaxed.getUnderlyingSource() instanceof PropertySource<?> source) {

@@ -1,10 +1,12 @@
 package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupObserver;
 import io.nuvec.distributed.internal.registry.SerialExecutor;
 import java.time.Duration;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -16,6 +18,7 @@ final class GroupEventPublisher implements GroupObserver {
   private final ApplicationEventPublisher context;
   private final SerialExecutor thread = new SerialExecutor("nuvec-events");
   private long generation;
+  private List<Member> members = List.of();
 
   GroupEventPublisher(ApplicationEventPublisher context) {
     this.context = context;
@@ -24,7 +27,8 @@ final class GroupEventPublisher implements GroupObserver {
   @Override
   public void formed(FormedGroup group) {
     generation = group.generation();
-    publish(new GroupFormedEvent(context, group));
+    publish(new GroupFormedEvent(context, group, members));
+    members = group.members();
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.registry.RegistryAccess;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.spring.NuvecDistributedProperties.Startup;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -22,24 +23,35 @@ import org.springframework.core.env.ConfigurableEnvironment;
 @AutoConfiguration
 @ConditionalOnBooleanProperty(name = "nuvec.distributed.enabled", matchIfMissing = true)
 @ConditionalOnMissingBean(Group.class)
-@EnableConfigurationProperties(NuvecDistributedProperties.class)
+@EnableConfigurationProperties({NuvecDistributedProperties.class, JdbcStoreProperties.class})
 public final class NuvecDistributedAutoConfiguration {
   NuvecDistributedAutoConfiguration() {}
 
   @Bean
   @ConditionalOnMissingBean
-  GroupRegistry nuvecGroupRegistry(ConfigurableEnvironment environment) {
-    return new GroupRegistry(EnvironmentSettings.read(environment));
+  GroupRegistry nuvecGroupRegistry(
+      ConfigurableEnvironment environment, BeanFactory beans, JdbcStoreProperties jdbc) {
+    return new GroupRegistry(ElasticStores.configure(environment, beans, jdbc.initializeSchema()));
   }
 
   /** Never lazy: other ranks wait for this one, whether or not it has work for the group. */
   @Bean
   @Lazy(false)
-  Group nuvecGroup(GroupRegistry registry, NuvecDistributedProperties properties) {
-    return RejoiningGroup.start(
-        RegistryAccess.cacheOf(registry),
-        properties.getStartup() == Startup.BACKGROUND,
-        properties.getReform().isEnabled());
+  Group nuvecGroup(
+      GroupRegistry registry, NuvecDistributedProperties properties, ElasticJoin join) {
+    RejoiningGroup group = new RejoiningGroup(RegistryAccess.cacheOf(registry));
+    if (group.isElastic()) {
+      join.whenStarted(group);
+    } else {
+      group.start(
+          properties.getStartup() == Startup.BACKGROUND, properties.getReform().isEnabled());
+    }
+    return group;
+  }
+
+  @Bean
+  ElasticJoin nuvecElasticJoin(ConfigurableApplicationContext context) {
+    return new ElasticJoin(context);
   }
 
   @Bean

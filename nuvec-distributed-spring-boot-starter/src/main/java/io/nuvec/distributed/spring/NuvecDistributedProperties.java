@@ -9,7 +9,10 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  */
 @ConfigurationProperties("nuvec.distributed")
 public final class NuvecDistributedProperties {
-  /** Whether the start of the application waits for the group to form. */
+  /**
+   * Whether the start of the application waits for the group to form. An elastic group always
+   * starts in the background.
+   */
   private Startup startup = Startup.WAIT;
 
   private final Reform reform = new Reform();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.ElasticLayout;
@@ -228,6 +229,6 @@ class EnvironmentSettingsTest {
     new YamlPropertySourceLoader()
         .load("application.yml", new ByteArrayResource(file))
         .forEach(sources::addLast);
-    return ConfigAccess.of(EnvironmentSettings.read(environment));
+    return ConfigAccess.of(EnvironmentSettings.read(environment, GroupConfig.builder()));
   }
 }

@@ -15,6 +15,7 @@ public final class SettingNames {
           "enabled",
           "startup",
           "reform.enabled",
+          "elastic.jdbc.initialize-schema",
           "template.enabled",
           "template.timeout",
           "template.queue-capacity",

@@ -59,21 +59,20 @@ public final class RejoiningGroup extends ForwardingGroup {
   }
 
   /**
-   * Starts one. Bad settings throw here, however it starts.
+   * Forms the first generation, or begins to, and returns this group.
    *
    * @param inBackground whether to return at once, and try until the first generation forms. A
    *     group of one is always up on return.
    * @param reform whether to form again after each failure
    */
-  public static RejoiningGroup start(GroupCache cache, boolean inBackground, boolean reform) {
-    RejoiningGroup group = new RejoiningGroup(cache);
-    if (!inBackground || (group.configuredSize == 1 && !group.elastic)) {
+  public RejoiningGroup start(boolean inBackground, boolean reform) {
+    if (!inBackground || (configuredSize == 1 && !elastic)) {
       cache.init();
     }
-    if (inBackground || reform || group.elastic) {
-      group.joinInBackground(reform);
+    if (inBackground || reform || elastic) {
+      joinInBackground(reform);
     }
-    return group;
+    return this;
   }
 
   /** Starts a member of an elastic group, and returns once it has a place or is a spare. */
@@ -101,6 +100,13 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   public boolean isElastic() {
     return elastic;
+  }
+
+  /** Whether a generation is up, or the next is expected after a join or a goodbye. */
+  public boolean isUpOrChanging() {
+    lifecycle.refresh();
+    LifecycleState state = lifecycle.state();
+    return state.live() != null || state.isChangingOver();
   }
 
   public boolean isClosed() {

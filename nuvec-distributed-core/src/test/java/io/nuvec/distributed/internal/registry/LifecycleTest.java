@@ -127,7 +127,7 @@ class LifecycleTest {
             }
             return ConnectedGroup.alone(previous + 1, statistics);
           };
-      Group group = RejoiningGroup.start(new GroupCache(() -> ONE_RANK, source), false, true);
+      Group group = new RejoiningGroup(new GroupCache(() -> ONE_RANK, source)).start(false, true);
       Thread.sleep(1); // Links the call while there is memory for that.
       group.current(PATIENCE).close();
       while (!full) {

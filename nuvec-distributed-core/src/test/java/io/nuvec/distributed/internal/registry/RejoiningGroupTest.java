@@ -195,7 +195,7 @@ class RejoiningGroupTest {
 
   private RejoiningGroup start(GroupConfig.Builder builder, boolean reform) {
     GroupConfig config = builder.build();
-    RejoiningGroup group = RejoiningGroup.start(new GroupCache(() -> config), true, reform);
+    RejoiningGroup group = new RejoiningGroup(new GroupCache(() -> config)).start(true, reform);
     started.add(group);
     return group;
   }

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import java.util.LinkedHashMap;
@@ -21,10 +20,10 @@ final class GroupEndpoint {
 
   @ReadOperation
   Map<String, Object> group() {
-    GroupHealth health = group.health();
+    GroupDescription now = GroupDescription.of(group);
     Map<String, Object> facts = new LinkedHashMap<>();
-    facts.put("status", health.isUp() ? "UP" : "DOWN");
-    facts.putAll(GroupDescription.of(group, health));
+    facts.put("status", now.isUp() ? "UP" : "DOWN");
+    facts.putAll(now.facts());
     facts.put("recentCalls", recentCalls());
     return facts;
   }

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -16,12 +15,10 @@ final class GroupHealthIndicator implements HealthIndicator {
 
   @Override
   public Health health() {
-    GroupHealth health = group.health();
-    if (!health.isUp() && group instanceof RejoiningGroup rejoining) {
+    GroupDescription now = GroupDescription.of(group);
+    if (!now.isUp() && group instanceof RejoiningGroup rejoining) {
       rejoining.cache().evict();
     }
-    return (health.isUp() ? Health.up() : Health.down())
-        .withDetails(GroupDescription.of(group, health))
-        .build();
+    return (now.isUp() ? Health.up() : Health.down()).withDetails(now.facts()).build();
   }
 }

@@ -30,16 +30,24 @@ final class GroupMetrics implements MeterBinder {
 
   @Override
   public void bindTo(MeterRegistry registry) {
-    Gauge.builder("nuvec.group.up", group, g -> g.health().isUp() ? 1 : 0)
-        .description("1 while the group can take calls, else 0")
+    Gauge.builder("nuvec.group.up", group, g -> GroupDescription.of(g).isUp() ? 1 : 0)
+        .description("1 while the health indicator is UP, else 0")
         .register(registry);
     Gauge.builder("nuvec.group.generation", group, Group::generation)
         .description("The newest generation, or 0 before the first")
         .register(registry);
+    Gauge.builder("nuvec.group.size", group, Group::size)
+        .description("The ranks of the newest generation")
+        .register(registry);
     if (group instanceof RejoiningGroup rejoining) {
+      if (rejoining.isElastic()) {
+        Gauge.builder("nuvec.group.spare", group, g -> GroupDescription.of(g).isSpare() ? 1 : 0)
+            .description("1 while this instance waits for a place in a full group, else 0")
+            .register(registry);
+      }
       GroupCache cache = rejoining.cache();
       FunctionCounter.builder("nuvec.group.failures", cache.lifecycle(), Lifecycle::failures)
-          .description("Generations that went down")
+          .description("Generations that failed")
           .register(registry);
       CallStatistics statistics = cache.statistics();
       statistics.enable();

@@ -5,6 +5,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import io.nuvec.distributed.internal.registry.Threads;
 import java.time.Duration;
 import java.util.List;
@@ -31,14 +32,16 @@ final class Dispatcher implements SmartLifecycle {
   private static final long RETRY_MILLIS = 100;
   private static final long STOP_MILLIS = 1000;
 
+  /** In an elastic group the other ranks go on, so their invocation is worth a longer wait. */
+  private static final Duration GOODBYE_LIMIT = Duration.ofSeconds(10);
+
   private final Group group;
   private final Supplier<Listeners> listeners;
   private final int queueCapacity;
   private final Lock inRound = new ReentrantLock(true);
   private volatile @Nullable Thread thread;
-  private @Nullable Generation latest;
-
-  private record Generation(FormedGroup group, RequestQueue queue) {}
+  private @Nullable TemplateGeneration latest;
+  private boolean leaving;
 
   Dispatcher(Group group, Supplier<Listeners> listeners, int queueCapacity) {
     this.group = group;
@@ -55,7 +58,7 @@ final class Dispatcher implements SmartLifecycle {
               + " directly: every rank is running the same listener.");
     }
     checkRunning();
-    Generation current = generation(Duration.ZERO);
+    TemplateGeneration current = currentOrLast();
     if (!current.group().canOpenSide()) {
       throw new UnsupportedOperationException(
           "GroupTemplate needs the nuvec wire, and this group uses the mlx wire. Take the MLX"
@@ -67,6 +70,9 @@ final class Dispatcher implements SmartLifecycle {
   @Override
   public void start() {
     Listeners found = listeners.get();
+    synchronized (this) {
+      leaving = false;
+    }
     Thread started = new Thread(() -> dispatch(found), "nuvec-template");
     started.setDaemon(true);
     thread = started;
@@ -83,6 +89,7 @@ final class Dispatcher implements SmartLifecycle {
     boolean betweenRounds = false;
     try {
       try {
+        sayGoodbye();
         betweenRounds = inRound.tryLock(STOP_MILLIS, TimeUnit.MILLISECONDS);
       } finally {
         refuseRequests();
@@ -126,10 +133,25 @@ final class Dispatcher implements SmartLifecycle {
     }
   }
 
+  private void sayGoodbye() throws InterruptedException {
+    if (group instanceof RejoiningGroup rejoining
+        && rejoining.isElastic()
+        && Thread.currentThread() != thread) {
+      TemplateGeneration last;
+      synchronized (this) {
+        leaving = true;
+        last = latest;
+      }
+      if (last != null) {
+        last.leave(GOODBYE_LIMIT);
+      }
+    }
+  }
+
   private synchronized void refuseRequests() {
     thread = null;
     if (latest != null) {
-      latest.queue().close(new GroupClosedException("this rank is shutting down"));
+      latest.close(new GroupClosedException("this rank is shutting down"));
       latest = null;
     }
   }
@@ -146,12 +168,12 @@ final class Dispatcher implements SmartLifecycle {
     try {
       while (Thread.currentThread() == thread) {
         try {
-          Generation next = generation(LONG_WAIT);
-          if (!next.queue().isOpen()) {
+          TemplateGeneration next = awaitGeneration();
+          if (next.isOver() || next.isLeaving()) {
             // A group that does not rejoin goes on answering with itself.
             Thread.sleep(RETRY_MILLIS);
           } else if (next.group().canOpenSide()) {
-            new Rounds(next.group(), next.queue(), found, watchdog, inRound).serve();
+            new Rounds(next, found, watchdog, inRound).serve();
           } else {
             next.queue().awaitClose();
           }
@@ -164,8 +186,46 @@ final class Dispatcher implements SmartLifecycle {
     }
   }
 
+  /** Between two generations of an elastic group, a request waits in the last one's queue. */
+  private TemplateGeneration currentOrLast() {
+    try {
+      return generation(Duration.ZERO);
+    } catch (GroupUnavailableException e) {
+      TemplateGeneration last = lastWithOpenQueue();
+      if (last != null && nextIsComing()) {
+        return last;
+      }
+      // The next one may have come just now.
+      return generation(Duration.ZERO);
+    }
+  }
+
+  /** Fails the requests that were kept as soon as the next generation is no longer expected. */
+  private TemplateGeneration awaitGeneration() {
+    for (var last = lastWithOpenQueue(); last != null; last = lastWithOpenQueue()) {
+      try {
+        return generation(Duration.ofMillis(RETRY_MILLIS));
+      } catch (GroupUnavailableException e) {
+        synchronized (this) {
+          if (last.equals(latest) && !nextIsComing()) {
+            last.close(e);
+          }
+        }
+      }
+    }
+    return generation(LONG_WAIT);
+  }
+
+  private synchronized @Nullable TemplateGeneration lastWithOpenQueue() {
+    return latest != null && latest.queue().isOpen() ? latest : null;
+  }
+
+  private boolean nextIsComing() {
+    return group instanceof RejoiningGroup rejoining && rejoining.isUpOrChanging();
+  }
+
   /** Whichever thread meets a generation first sets it up, so callers need not wait for ours. */
-  private Generation generation(Duration wait) {
+  private TemplateGeneration generation(Duration wait) {
     if (!(group.current(wait) instanceof FormedGroup formed)) {
       throw new UnsupportedOperationException(
           "GroupTemplate cannot use the Group bean, a %s. Use the starter's, or mock GroupOperations."
@@ -174,13 +234,20 @@ final class Dispatcher implements SmartLifecycle {
     return generationOf(formed);
   }
 
-  private synchronized Generation generationOf(FormedGroup formed) {
+  private synchronized TemplateGeneration generationOf(FormedGroup formed) {
     checkRunning();
     // A caller that was slow to get here may hold an older group than the latest.
     if (latest == null || (latest.group() != formed && formed.health().isUp())) {
-      RequestQueue queue = new RequestQueue(queueCapacity);
-      formed.whenDown(() -> queue.close(formed.health().cause().orElseThrow()));
-      latest = new Generation(formed, queue);
+      if (leaving) {
+        throw new GroupClosedException("this rank is shutting down");
+      }
+      if (latest != null) {
+        latest.endIfDown();
+      }
+      TemplateGeneration last = lastWithOpenQueue();
+      latest =
+          TemplateGeneration.begin(
+              formed, last != null ? last.queue() : new RequestQueue(queueCapacity));
     }
     return latest;
   }

@@ -14,7 +14,9 @@ enum Frame {
   LAST_STARTED(1, "began on new links"),
   OFFER(2, "began an invocation"),
   LISTENER_DATA(3, "called allGatherBytes"),
-  RESULT(4, "returned");
+  RESULT(4, "returned"),
+  /** Only in an elastic group, which no rank of wire version 1 can be in. */
+  GOODBYE_HEARD(5, "heard that a rank leaves");
 
   private final byte tag;
   private final String deed;

@@ -18,12 +18,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class ListenerGroup implements FunnelGroup {
   private final SideGroup side;
+  private final List<Member> members;
   private final AtomicBoolean inCall = new AtomicBoolean();
   private volatile boolean closed;
   private long sendsLessReceives;
 
-  ListenerGroup(SideGroup side) {
+  ListenerGroup(SideGroup side, List<Member> members) {
     this.side = side;
+    this.members = members;
   }
 
   /** Over all ranks this sums to zero, unless a message was left for a later invocation to find. */
@@ -48,7 +50,7 @@ final class ListenerGroup implements FunnelGroup {
 
   @Override
   public List<Member> members() {
-    return side.members();
+    return members;
   }
 
   @Override

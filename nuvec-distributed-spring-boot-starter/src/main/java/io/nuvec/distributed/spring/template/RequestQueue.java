@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's requests for one generation. Those that wait have started on no rank. The one that is
- * taken has been offered to the other ranks, so any of them may have started it.
+ * One rank's requests, until a generation fails. Those that wait have started on no rank. The one
+ * that is taken has been offered to the other ranks, so any of them may have started it.
  */
 final class RequestQueue {
   private final int capacity;
@@ -25,7 +25,7 @@ final class RequestQueue {
   /** Queues the request and blocks until it has ended. */
   List<byte[]> submit(Request request) {
     add(request);
-    onArrival.run();
+    wakeDispatcher();
     try {
       if (!request.await()) {
         expire(request);
@@ -39,6 +39,10 @@ final class RequestQueue {
 
   void onArrival(Runnable action) {
     onArrival = action;
+  }
+
+  void wakeDispatcher() {
+    onArrival.run();
   }
 
   boolean isOpen() {
@@ -82,6 +86,11 @@ final class RequestQueue {
     notifyAll();
     waiting.forEach(request -> request.fail(unavailable(request, cause)));
     waiting.clear();
+    failTaken(cause);
+  }
+
+  /** Fails the taken request, whose generation has ended before its fate was known. */
+  synchronized void failTaken(DistributedException cause) {
     if (taken != null) {
       taken.fail(Failures.forCaller(taken.listener(), cause, null));
     }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
@@ -26,32 +27,41 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A rank on which anything goes wrong aborts the side group. That frees the others wherever they
  * wait, and all go on with a new one.
+ *
+ * <p>A rank that leaves an elastic group offers a goodbye. Nothing starts in that round or after it
+ * on those links, so the others keep every request for the next generation.
  */
 final class Rounds {
   private static final Logger log = LoggerFactory.getLogger(GroupTemplate.class);
   private static final long REOPEN_PAUSE_MILLIS = 100;
 
+  /** Shorter than any invocation, and longer than the offer of none. */
+  private static final int GOODBYE_BYTES = 1;
+
+  private final TemplateGeneration generation;
   private final FormedGroup group;
   private final RequestQueue queue;
   private final Listeners listeners;
   private final Watchdog watchdog;
   private final Lock inRound;
+  private final List<Member> members;
 
   private @Nullable SideGroup lastOpened;
   private int lastStartedOrigin = -1;
   private long lastStartedId;
   private @Nullable DistributedException lastFailure;
 
-  Rounds(
-      FormedGroup group, RequestQueue queue, Listeners listeners, Watchdog watchdog, Lock inRound) {
-    this.group = group;
-    this.queue = queue;
+  Rounds(TemplateGeneration generation, Listeners listeners, Watchdog watchdog, Lock inRound) {
+    this.generation = generation;
+    group = generation.group();
+    queue = generation.queue();
+    members = group.members();
     this.listeners = listeners;
     this.watchdog = watchdog;
     this.inRound = inRound;
   }
 
-  /** Returns once the queue is closed. */
+  /** Returns once the generation is over, or this rank has said goodbye. */
   void serve() throws InterruptedException {
     // Restarted here, where the last start is still known, so that no request runs twice.
     Threads.runToCompletion(this::serveUntilClosed);
@@ -62,18 +72,25 @@ final class Rounds {
       // An error may have cut its closing short.
       lastOpened.close();
     }
-    while (queue.isOpen()) {
+    while (!generation.isOver() && !generation.isLeaving()) {
       try (SideGroup side = group.openSide()) {
         lastOpened = side;
-        serveUntilFailure(side);
+        if (generation.engage()) {
+          serveUntilFailure(side);
+        }
       } catch (DistributedException e) {
-        Thread.sleep(REOPEN_PAUSE_MILLIS);
-        if (queue.isOpen()) {
+        generation.endIfDown();
+        if (!generation.isOver()) {
+          Thread.sleep(REOPEN_PAUSE_MILLIS);
+        }
+        if (!generation.isOver()) {
           log.warn(
               "GroupTemplate's links did not come up, and it tries again. A rank may be stuck in a"
                   + " listener, or run without the template: {}",
               e.getMessage());
         }
+      } finally {
+        generation.disengage();
       }
     }
   }
@@ -82,12 +99,14 @@ final class Rounds {
     queue.onArrival(side::wake);
     try {
       settleLastOffer(side);
-      while (queue.isOpen()) {
-        Request own = queue.take();
-        if (own != null || side.awaitActivity()) {
+      boolean allStay = true;
+      while (allStay && !generation.isOver()) {
+        generation.allowChangeIfIdle();
+        Request own = generation.take();
+        if (own != null || generation.isLeaving() || side.awaitActivity()) {
           inRound.lockInterruptibly();
           try {
-            runRound(side, own != null ? own : queue.take());
+            allStay = runRound(side, own != null ? own : generation.take());
           } finally {
             inRound.unlock();
           }
@@ -100,6 +119,7 @@ final class Rounds {
       }
       log.debug("replacing GroupTemplate's links", e);
     }
+    generation.allowChangeIfIdle();
   }
 
   /**
@@ -127,10 +147,17 @@ final class Rounds {
     queue.putBack();
   }
 
-  private void runRound(SideGroup side, @Nullable Request own) {
+  /** Returns false if a rank has said goodbye. */
+  private boolean runRound(SideGroup side, @Nullable Request own) {
     Invocation offer = own == null ? null : own.offer(side.rank());
     List<ByteBuffer> offers =
-        Frame.OFFER.exchange(side, offer == null ? Frame.OFFER.allocate(0) : offer.write());
+        Frame.OFFER.exchange(side, offer == null ? noRequest() : offer.write());
+    if (hasGoodbye(offers)) {
+      queue.putBack();
+      // The leaver stays until every rank has put its request back.
+      Frame.GOODBYE_HEARD.exchange(side, Frame.GOODBYE_HEARD.allocate(0));
+      return false;
+    }
     int origin = longestWaiting(offers);
     if (offer != null && origin == side.rank()) {
       run(side, offer, own);
@@ -140,6 +167,20 @@ final class Rounds {
         run(side, Invocation.read(origin, offers.get(origin)), null);
       }
     }
+    return true;
+  }
+
+  private ByteBuffer noRequest() {
+    return Frame.OFFER.allocate(generation.isLeaving() ? GOODBYE_BYTES : 0);
+  }
+
+  private static boolean hasGoodbye(List<ByteBuffer> offers) {
+    for (ByteBuffer offer : offers) {
+      if (offer.remaining() == GOODBYE_BYTES) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The rank whose offer is the oldest, or -1 if there is none. */
@@ -162,7 +203,7 @@ final class Rounds {
     }
     lastStartedOrigin = invocation.origin();
     lastStartedId = invocation.id();
-    ListenerGroup handle = new ListenerGroup(side);
+    ListenerGroup handle = new ListenerGroup(side, members);
     Throwable thrownHere = null;
     try {
       byte[] result = Payloads.EMPTY;
@@ -170,13 +211,13 @@ final class Rounds {
         result = runListener(side, invocation, handle);
       } catch (Throwable thrown) {
         // Otherwise the listener only passes on the failure of one of its calls.
-        if (side.health().isUp() && queue.isOpen()) {
+        if (side.health().isUp() && !generation.isOver()) {
           thrownHere = thrown;
           side.abort(Failures.threw(invocation.listener(), side.rank(), thrown));
           log.warn("listener '{}' failed on rank {}", invocation.listener(), side.rank(), thrown);
         }
       }
-      if (!queue.isOpen()) {
+      if (generation.isOver()) {
         throw new GroupClosedException("rank " + side.rank() + " has left this generation");
       }
       List<byte[]> results = gatherResults(side, invocation, result, handle.sendsLessReceives());
