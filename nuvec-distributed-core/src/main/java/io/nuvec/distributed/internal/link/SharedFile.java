@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SharedFile implements Closeable {
   private static final int PROOF = SharedMemoryLink.BYTES;
-  private static final Set<String> FILE_SYSTEMS_IN_MEMORY = Set.of("tmpfs", "ramfs");
 
   private final Path path;
   private final FileChannel file;
@@ -60,18 +59,9 @@ public final class SharedFile implements Closeable {
     Path folder =
         Files.isDirectory(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
     if (confidential) {
-      requireInMemory(folder);
+      SharedFolder.requireInMemory(folder);
     }
     return folder;
-  }
-
-  static void requireInMemory(Path folder) throws IOException {
-    String type = Files.getFileStore(folder.toRealPath()).type();
-    if (!FILE_SYSTEMS_IN_MEMORY.contains(type)) {
-      throw new IOException(
-          "a key is set, and %s is on %s, not in memory, so data could reach a disk in the clear"
-              .formatted(folder, type));
-    }
   }
 
   /** Makes a file that only this user can open, with all its space in place. */

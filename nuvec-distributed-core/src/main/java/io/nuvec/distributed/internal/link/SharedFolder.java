@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.link;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.nuvec.distributed.internal.noise.Primitives;
@@ -15,12 +16,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The names of {@link SharedFile}s, and the sweep for those that a killed process left behind. A
- * file has a name only until its second user has it, and its creator holds a lock on it meanwhile.
+ * Where {@link SharedFile}s lie: their names, and the sweep for those that a killed process left
+ * behind. A file has a name only until its second user has it, and its creator holds a lock on it
+ * meanwhile.
  */
 final class SharedFolder {
   private static final Logger log = LoggerFactory.getLogger(SharedFolder.class);
@@ -36,7 +39,18 @@ final class SharedFolder {
   /** Where no lock tells. A rank that did take this long to join would fall back to TCP. */
   private static final Duration ABANDONED_AFTER = Duration.ofMinutes(10);
 
+  private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
+
   private SharedFolder() {}
+
+  /** Throws unless the folder is known to be in memory, which only Linux can tell. */
+  static void requireInMemory(Path folder) throws IOException {
+    if (!Files.isReadable(MOUNTS) || !isInMemory(folder)) {
+      throw new IOException(
+          "a key is set, and %s is not in memory, so data could reach a disk in the clear"
+              .formatted(folder));
+    }
+  }
 
   static long newId() {
     return (HexFormat.fromHexDigitsToLong(OWN) << Integer.SIZE)
@@ -87,6 +101,15 @@ final class SharedFolder {
         Files.delete(path);
       }
     }
+  }
+
+  /** By device number: where mounts are stacked, {@code FileStore} names the hidden one's type. */
+  private static boolean isInMemory(Path folder) throws IOException {
+    long device = (Long) Files.getAttribute(folder, "unix:dev");
+    long major = (device >> 8) & 0xFFF;
+    long minor = (device & 0xFF) | ((device >> 12) & 0xFFF00);
+    Pattern mount = Pattern.compile("\\d+ \\d+ " + major + ":" + minor + " .* - (tmpfs|ramfs) .*");
+    return Files.readAllLines(MOUNTS, ISO_8859_1).stream().anyMatch(mount.asMatchPredicate());
   }
 
   /** The same in every class loader. A container's process has the same id at every start. */

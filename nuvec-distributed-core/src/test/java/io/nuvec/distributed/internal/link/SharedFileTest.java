@@ -131,8 +131,8 @@ class SharedFileTest {
   void aKeyAllowsOnlyAFolderInMemory() throws IOException {
     assertThat(SharedFile.folder(/* confidential= */ true)).isEqualTo(Path.of("/dev/shm"));
     assertThatIOException()
-        .isThrownBy(() -> SharedFile.requireInMemory(Path.of("/proc")))
-        .withMessageContaining("is on proc, not in memory");
+        .isThrownBy(() -> SharedFolder.requireInMemory(Path.of("/proc")))
+        .withMessageContaining("/proc is not in memory");
   }
 
   /** Makes a file, and waits to be killed. */
