@@ -37,6 +37,7 @@ class ArchitectureTest {
               ".internal.group",
               ".internal.transport",
               ".internal.forming",
+              ".internal.star",
               ".internal.version1",
               ".internal.mlx",
               ".internal.ring",

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.jaccl;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Identity;
 import io.nuvec.distributed.internal.control.Listener;
@@ -13,6 +14,9 @@ import io.nuvec.distributed.internal.forming.NodeMeeting;
 import io.nuvec.distributed.internal.forming.Rendezvous;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.node.Roster;
+import io.nuvec.distributed.internal.star.Hub;
+import io.nuvec.distributed.internal.star.Spoke;
+import io.nuvec.distributed.internal.star.Star;
 import io.nuvec.distributed.internal.transport.Linker;
 import io.nuvec.distributed.internal.version1.StarVotes;
 import io.nuvec.distributed.internal.version1.Version1Meeting;
@@ -42,9 +46,13 @@ record StarRendezvous(
   public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
     JacclLayout layout = transport.layout();
     CableLinker linker = new CableLinker(transport, layout);
-    Star star = listener == null ? new Spoke(this, waiting) : new Hub(this, listener, waiting);
+    Star star =
+        listener == null
+            ? new Spoke(self, join, layout.size(), layout.coordinator(), waiting)
+            : new Hub(listener, join, layout.size(), layout.coordinator(), waiting);
     try {
-      Plan plan = star.join(new Join(previousGeneration, linker.endpoints(), newestVersion));
+      Join own = new Join(previousGeneration, linker.endpoints(), newestVersion);
+      Plan plan = Plan.decode(star.join(own.encode(), this::plan), own.endpoints().size());
       linker.usePlan(plan);
       return meeting(plan, star.connections(), linker);
     } catch (IOException | RuntimeException | Error e) {
@@ -57,6 +65,15 @@ record StarRendezvous(
   @Override
   public void close() {
     Sockets.closeQuietly(listener);
+  }
+
+  private List<byte[]> plan(List<Decoder> messages) throws IOException {
+    JacclLayout layout = transport.layout();
+    List<Join> joins = new ArrayList<>();
+    for (Decoder message : messages) {
+      joins.add(Join.decode(message, Cable.of(layout, joins.size()).size()));
+    }
+    return Plan.forAll(layout, joins, transport.sealsLinks()).stream().map(Plan::encode).toList();
   }
 
   private Meeting meeting(Plan plan, List<Connection> controls, Linker linker) {
