@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.support.Samples.Storage;
@@ -22,6 +23,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -67,6 +69,19 @@ public abstract class GroupContract {
       assertThat(group.health().peers())
           .hasSize(size() - 1)
           .contains(new GroupHealth.Peer(right(group), GroupHealth.PeerState.UP, transport()));
+    }
+  }
+
+  @Test
+  void hasAMemberForEachRank() {
+    for (Group group : groups) {
+      assertThat(group.members())
+          .map(Member::id)
+          .isEqualTo(IntStream.range(0, size()).mapToObj(Integer::toString).toList());
+      // Under JACCL only rank 0 listens, and in a ring only its neighbours need know where.
+      if (group.rank() <= 1) {
+        assertThat(group.members().get(0).address()).isPresent();
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.forming;
 
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Wiring;
@@ -22,6 +23,7 @@ import io.nuvec.distributed.internal.watch.PeerWatch;
 import io.nuvec.distributed.internal.watch.Watch;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -107,10 +109,21 @@ public record Forming(
       Transport transport,
       @Nullable SideGroups sides) {
     Watch watch = new PeerWatch(wiring, channel, settings, statistics);
+    List<Member> members =
+        channel.ranks().members().stream()
+            .map(rank -> Roster.member(rank, roster.addresses()))
+            .toList();
     Collectives collectives = new Collectives(wiring, watch.exchange());
     return ConnectedGroup.start(
         new Formation(
-            watch, collectives, roster.generation(), transport.details(), sides, parent, release));
+            watch,
+            collectives,
+            roster.generation(),
+            members,
+            transport.details(),
+            sides,
+            parent,
+            release));
   }
 
   private ConnectedGroup retry(Attempt attempt) {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.group;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Call;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.CallStatistics;
@@ -29,6 +30,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final Wiring wiring;
   private final Calls calls;
   private final long generation;
+  private final List<Member> members;
   private final Map<String, String> details;
   private final @Nullable SideGroups sides;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
@@ -38,6 +40,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     wiring = watch.wiring();
     calls = new Calls(watch, formation.collectives());
     generation = formation.generation();
+    members = formation.members();
     sides = formation.sides();
     details = new LinkedHashMap<>(formation.details());
     details.put("wire", wiring.wire().name().toLowerCase(Locale.ROOT));
@@ -78,6 +81,11 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   @Override
   public int size() {
     return wiring.size();
+  }
+
+  @Override
+  public List<Member> members() {
+    return members;
   }
 
   @Override
@@ -220,7 +228,14 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     SideGroups sides = (id, itself) -> alone(generation, new CallStatistics(), itself);
     return start(
         new Formation(
-            watch, collectives, generation, Map.of("backend", "none"), sides, parent, () -> {}));
+            watch,
+            collectives,
+            generation,
+            List.of(Member.of("0", null)),
+            Map.of("backend", "none"),
+            sides,
+            parent,
+            () -> {}));
   }
 
   private GroupHealth.Peer peer(int peer) {

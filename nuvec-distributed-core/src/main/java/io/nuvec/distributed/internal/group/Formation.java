@@ -1,8 +1,10 @@
 package io.nuvec.distributed.internal.group;
 
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.node.RankMap;
 import io.nuvec.distributed.internal.watch.Watch;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param watch owns the links, and has not been started
  * @param collectives the schedules of the wire, over the exchange of the watch
+ * @param members in rank order
  * @param details for health: {@code backend} and whatever else the transport knows. The wire and
  *     the topology are added.
  * @param sides null where there can be no side group
@@ -21,6 +24,7 @@ public record Formation(
     Watch watch,
     Collectives collectives,
     long generation,
+    List<Member> members,
     Map<String, String> details,
     @Nullable SideGroups sides,
     @Nullable Parent parent,

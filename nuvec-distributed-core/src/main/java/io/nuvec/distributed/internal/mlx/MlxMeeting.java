@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.mlx;
 
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.control.Listener;
@@ -9,10 +10,12 @@ import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.Formation;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.TcpLink;
+import io.nuvec.distributed.internal.node.Roster;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** A ring on MLX's wire. Its silent connections are its links, and it has no node. */
 record MlxMeeting(
@@ -30,8 +33,13 @@ record MlxMeeting(
         new Wiring(Wiring.Wire.MLX, 0, layout.rank(), layout.size(), links, false, layout.width());
     MlxWatch watch = new MlxWatch(wiring, forming.settings().callTimeout(), forming.statistics());
     MlxCollectives collectives = new MlxCollectives(wiring, watch.exchange());
+    List<Member> members =
+        IntStream.range(0, layout.size())
+            .mapToObj(rank -> Roster.member(rank, layout.hosts()))
+            .toList();
     Map<String, String> details = Map.of("backend", "ring");
     return ConnectedGroup.start(
-        new Formation(watch, collectives, generation, details, null, null, forming.release()));
+        new Formation(
+            watch, collectives, generation, members, details, null, null, forming.release()));
   }
 }

@@ -1,7 +1,9 @@
 package io.nuvec.distributed.internal.node;
 
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.config.HostPort;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -22,6 +24,13 @@ public record Roster(
 
   public int size() {
     return addresses.size();
+  }
+
+  /** The member of that rank in a group of fixed size, as the application sees it. */
+  public static Member member(int rank, List<List<HostPort>> addresses) {
+    Optional<HostPort> address =
+        addresses.get(rank).stream().findFirst().filter(first -> !first.isPlaceholder());
+    return Member.of(Integer.toString(rank), address.map(HostPort::toString).orElse(null));
   }
 
   /** All members, in order. */
