@@ -1,13 +1,17 @@
 package io.nuvec.distributed.cli;
 
+import io.nuvec.distributed.internal.config.CoordinatorLayout;
+import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.control.AddressException;
 import io.nuvec.distributed.internal.control.Addresses;
+import io.nuvec.distributed.internal.control.AdvertisedAddress;
 import io.nuvec.distributed.internal.control.ListenAddresses;
 import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.ring.CoordinatorRendezvous;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -51,6 +55,36 @@ final class AddressCheck {
       checkOwn(0, ListenAddresses.ofCoordinator(jaccl.coordinator()));
     } else {
       checkDialled(0, jaccl.coordinator());
+    }
+  }
+
+  void check(CoordinatorLayout layout) {
+    if (layout.rank() != 0 && checkDialled(0, layout.coordinator()).isEmpty()) {
+      // Its own address depends on the route to the coordinator.
+      return;
+    }
+    checkAdvertised(layout.rank(), () -> CoordinatorRendezvous.addressOf(layout));
+  }
+
+  void check(ElasticLayout layout) {
+    checkAdvertised(layout.rank(), () -> AdvertisedAddress.choose(layout.ownAddress(), null));
+  }
+
+  private void checkAdvertised(int rank, AdvertisedAddress.Choice choice) {
+    try {
+      AdvertisedAddress own = choice.make();
+      checkOwn(rank, own.listen());
+      HostPort advertised = own.advertised().orPort(own.listen().port());
+      if (!advertised.isWildcard()) {
+        table.add(
+            rank,
+            advertised,
+            advertised.port() == 0 ? "advertised, with a free port" : "advertised");
+      }
+    } catch (IOException e) {
+      report.problem(
+          "this process finds no address to advertise: %s. Set nuvec.distributed.ring.advertise to one of this machine's."
+              .formatted(e.getMessage()));
     }
   }
 

@@ -3,6 +3,8 @@ package io.nuvec.distributed.cli;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Configuration;
+import io.nuvec.distributed.internal.config.CoordinatorLayout;
+import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
@@ -63,7 +65,7 @@ final class DoctorCommand implements Callable<Integer> {
           chosen.backend().name().toLowerCase(Locale.ROOT), layout.rank(), layout.size(), cabling);
       report.note(chosen.reason());
       chosen.warnings().forEach(report::warn);
-      if (layout.size() > 1) {
+      if (!layout.isAlone()) {
         checkLayout(layout, configuration.settings().key() != null);
       }
     } else if (selection instanceof Selection.NotSet notSet) {
@@ -80,6 +82,15 @@ final class DoctorCommand implements Callable<Integer> {
     AddressCheck addresses = new AddressCheck(report, hasKey);
     if (layout instanceof RingLayout ring) {
       addresses.check(ring);
+    } else if (layout instanceof CoordinatorLayout gathered) {
+      addresses.check(gathered);
+    } else if (layout instanceof ElasticLayout elastic) {
+      addresses.check(elastic);
+      if (connect) {
+        report.problem(
+            "--connect would become a member of the running elastic group, and disturb its calls. To check the links,"
+                + " run it with ring.coordinator, rank and size in place of elastic.store.");
+      }
     } else if (layout instanceof JacclLayout jaccl) {
       addresses.check(jaccl);
       RdmaCheck.checkCables(jaccl, report);

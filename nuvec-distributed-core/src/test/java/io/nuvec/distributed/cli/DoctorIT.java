@@ -58,6 +58,38 @@ class DoctorIT {
   }
 
   @Test
+  void showsWhatARankWithNoListWouldAdvertise() throws Exception {
+    String coordinator = "127.0.0.1:" + FreePorts.next();
+
+    assertThat(
+            doctor(
+                0,
+                Map.of(
+                    "NUVEC_DISTRIBUTED_RING_COORDINATOR",
+                    coordinator,
+                    "RANK",
+                    "1",
+                    "WORLD_SIZE",
+                    "2")))
+        .containsPattern("0 +" + coordinator + " +resolves to 127.0.0.1")
+        .containsPattern("1 +127.0.0.1:0 +advertised, with a free port");
+  }
+
+  @Test
+  void neverJoinsAnElasticGroupButChecksItsAddress(@TempDir Path folder) throws Exception {
+    Map<String, String> variables =
+        Map.of(
+            "NUVEC_DISTRIBUTED_ELASTIC_STORE",
+            "file:" + folder,
+            "NUVEC_DISTRIBUTED_RING_ADVERTISE",
+            "203.0.113.0/30");
+
+    assertThat(doctor(1, variables, "--connect"))
+        .contains("no address in that block", "would become a member");
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
   void findsADeviceThatIsNotThere(@TempDir Path folder) throws Exception {
     Path devices = Files.writeString(folder.resolve("d.json"), "[[null, 'nil0'], ['nil0', null]]");
     Map<String, String> variables =

@@ -91,6 +91,12 @@ final class Cluster implements AutoCloseable {
     return variable(rank, "JAVA_TOOL_OPTIONS", options);
   }
 
+  /** Takes the list away, and leaves the ranks only the address of rank 0. */
+  Cluster withCoordinator() {
+    settings.forEach(variables -> variables.remove(Setting.RING_HOSTS.variable()));
+    return set(Setting.RING_COORDINATOR, address(0)).set(Setting.SIZE, children.length);
+  }
+
   /** Gives one rank another address for one peer. */
   Cluster route(int rank, int peer, HostPort address) {
     List<HostPort> seen = new ArrayList<>(addresses);

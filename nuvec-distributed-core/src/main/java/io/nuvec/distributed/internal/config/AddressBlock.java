@@ -4,7 +4,7 @@ import java.math.BigInteger;
 import java.net.InetAddress;
 
 /** A CIDR block, such as {@code 10.0.0.0/8}. */
-record AddressBlock(InetAddress base, int prefixBits) {
+public record AddressBlock(InetAddress base, int prefixBits) {
   static AddressBlock parse(String text, Location location) {
     String[] parts = text.split("/", -1);
     InetAddress base = AddressParser.literal(parts[0]).orElse(null);
@@ -17,7 +17,7 @@ record AddressBlock(InetAddress base, int prefixBits) {
     return new AddressBlock(base, Integer.parseInt(parts[1]));
   }
 
-  boolean contains(InetAddress address) {
+  public boolean contains(InetAddress address) {
     return bitsOf(address) == bitsOf(base) && prefixOf(address).equals(prefixOf(base));
   }
 

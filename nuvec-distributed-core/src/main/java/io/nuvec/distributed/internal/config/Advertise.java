@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param host an IP address, or the name of a host or of a network interface
  * @param port 0 if none was given
  */
-record Advertise(
+public record Advertise(
     SettingValue source, @Nullable String host, @Nullable AddressBlock block, int port) {
   private static final Pattern BLOCK_AND_PORT = Pattern.compile("([^/]*/[^:/]*)?(:[^:/]*)?");
 

@@ -9,12 +9,12 @@ import java.util.Comparator;
 import java.util.List;
 
 /** An address of one of this machine's network interfaces. */
-record LocalAddress(String interfaceName, InetAddress address) {
+public record LocalAddress(String interfaceName, InetAddress address) {
   /**
    * Those of the interfaces that are up: IPv4 first, then in the system's order of interfaces.
    * Link-local IPv6 is left out, since its scope means nothing on another machine.
    */
-  static List<LocalAddress> all() throws SocketException {
+  public static List<LocalAddress> all() throws SocketException {
     List<LocalAddress> all = new ArrayList<>();
     for (NetworkInterface device :
         NetworkInterface.networkInterfaces()
@@ -32,7 +32,7 @@ record LocalAddress(String interfaceName, InetAddress address) {
   }
 
   /** The address as text, without the scope that Java gives every IPv6 address of an interface. */
-  static String literal(InetAddress address) {
+  public static String literal(InetAddress address) {
     return address.getHostAddress().replaceFirst("%.*", "");
   }
 

@@ -5,9 +5,10 @@ import io.nuvec.distributed.DistributedConfigurationException;
 /**
  * A position in a setting's value, or in the file that it names, for an error to point at.
  *
+ * @param subject a {@link SettingValue}, or other words for where the text came from
  * @param where such as "line 3" or "entry 2", or empty for the whole value
  */
-record Location(SettingValue value, String where) {
+record Location(Object subject, String where) {
   static Location whole(SettingValue value) {
     return new Location(value, "");
   }
@@ -17,7 +18,8 @@ record Location(SettingValue value, String where) {
   }
 
   DistributedConfigurationException error(String problem) {
-    return value.error(where.isEmpty() ? problem : where + ": " + problem);
+    return new DistributedConfigurationException(
+        subject + ": " + (where.isEmpty() ? "" : where + ": ") + problem);
   }
 
   /** Refuses a group that is empty or too large. */

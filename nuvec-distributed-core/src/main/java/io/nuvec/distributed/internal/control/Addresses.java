@@ -13,6 +13,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -64,16 +65,21 @@ public final class Addresses {
 
   /** Whether this machine would know where to send a packet for one of them. */
   public static boolean anyHasRoute(List<InetAddress> addresses) throws IOException {
+    return routeTo(addresses).isPresent();
+  }
+
+  /** The local address from which a packet would leave, for the first of them that has a route. */
+  static Optional<InetAddress> routeTo(List<InetAddress> addresses) throws IOException {
     for (InetAddress address : addresses) {
       DatagramChannel probe = DatagramChannel.open();
       try (probe) {
         probe.connect(new InetSocketAddress(address, ANY_PORT));
-        return true;
+        return Optional.of(probe.socket().getLocalAddress());
       } catch (SocketException | UnsupportedAddressTypeException noRoute) {
         // The next may have one.
       }
     }
-    return false;
+    return Optional.empty();
   }
 
   public static String describe(List<InetAddress> addresses) {

@@ -32,6 +32,8 @@ public final class FormingWait implements Closeable {
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
   private @Nullable Listener listener;
   private boolean ownsListener;
+  private @Nullable Supplier<Awaited> lastAwaited;
+  private @Nullable Awaited earlierObstacle;
   private final List<Runnable> furtherChecks = new ArrayList<>();
 
   /** A side group logs quietly, since ranks outside Spring never join one. */
@@ -73,6 +75,14 @@ public final class FormingWait implements Closeable {
     furtherChecks.add(check);
   }
 
+  /**
+   * Keeps what is awaited right now for the error. For an attempt that is called off: the ranks run
+   * out of time one by one, and the first to go must not hide what all were waiting for.
+   */
+  public void rememberObstacle() {
+    earlierObstacle = lastAwaited == null ? null : lastAwaited.get();
+  }
+
   /** For a dial: the limit given, or the end of forming if that is sooner. */
   public Deadline within(Duration limit) {
     Duration left = Duration.ofMillis(deadline.millisLeftAtLeastOne());
@@ -84,6 +94,7 @@ public final class FormingWait implements Closeable {
     if (Thread.currentThread().isInterrupted()) {
       throw new GroupClosedException("forming was interrupted");
     }
+    lastAwaited = awaited;
     furtherChecks.forEach(Runnable::run);
     if (listener != null && listener.isClosed()) {
       throw new GroupUnavailableException("the rank stopped listening while a group was forming");
@@ -140,6 +151,11 @@ public final class FormingWait implements Closeable {
                 awaited.why(),
                 awaited.wayOut(),
                 setting);
+    if (earlierObstacle != null && !earlierObstacle.what().equals(awaited.what())) {
+      message +=
+          " In an earlier attempt, %s (%s). %s."
+              .formatted(earlierObstacle.what(), earlierObstacle.why(), earlierObstacle.wayOut());
+    }
     String refusal = listener != null && ownsListener ? listener.lastRefusal() : null;
     return refusal == null
         ? new GroupUnavailableException(message)

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 public final class ListenAddresses {
   /** What every error about a rank's own address ends with. */
   private static final String WHERE_SET =
-      " in nuvec.distributed.ring.hosts, the hostfile (MLX_HOSTFILE) or"
-          + " nuvec.distributed.jaccl.coordinator";
+      " in nuvec.distributed.ring.hosts, the hostfile (MLX_HOSTFILE) or whichever setting gives"
+          + " it: ring.coordinator, ring.listen, ring.advertise or jaccl.coordinator";
 
   private ListenAddresses() {}
 
@@ -35,9 +35,12 @@ public final class ListenAddresses {
 
   /** A coordinator does not know where its peers are, unless they call it {@code localhost}. */
   public static HostPort ofCoordinator(HostPort own) {
-    return !own.host().equalsIgnoreCase("localhost") && isNameOfLoopback(own)
-        ? onAllInterfaces(own)
-        : own;
+    return isOwnNameOnLoopback(own) ? onAllInterfaces(own) : own;
+  }
+
+  /** Whether only this machine takes the name for loopback, which all do for {@code localhost}. */
+  static boolean isOwnNameOnLoopback(HostPort address) {
+    return !address.host().equalsIgnoreCase("localhost") && isNameOfLoopback(address);
   }
 
   /**

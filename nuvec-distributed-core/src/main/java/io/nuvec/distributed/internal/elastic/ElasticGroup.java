@@ -21,7 +21,6 @@ public final class ElasticGroup implements FormedGroup {
   private final Generation generation;
   private final ConnectedGroup group;
   private final Succession succession;
-  private final List<Member> members;
 
   ElasticGroup(
       ElasticMember member, Generation generation, ConnectedGroup group, Duration callTimeout) {
@@ -29,10 +28,10 @@ public final class ElasticGroup implements FormedGroup {
     this.generation = generation;
     this.group = group;
     succession = new Succession(generation, group, callTimeout);
-    members =
+    group.nameMembers(
         generation.members().stream()
             .map(peer -> Member.of(peer.memberId(), peer.address().toString()))
-            .toList();
+            .toList());
   }
 
   /** What outlives this generation. */
@@ -57,7 +56,7 @@ public final class ElasticGroup implements FormedGroup {
 
   @Override
   public List<Member> members() {
-    return members;
+    return group.members();
   }
 
   @Override

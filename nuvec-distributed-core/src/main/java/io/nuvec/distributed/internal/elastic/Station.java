@@ -7,7 +7,7 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.OwnAddress;
 import io.nuvec.distributed.internal.config.RingLayout;
-import io.nuvec.distributed.internal.control.Awaited;
+import io.nuvec.distributed.internal.control.AdvertisedAddress;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Identity;
 import io.nuvec.distributed.internal.control.Listener;
@@ -49,7 +49,8 @@ record Station(
       HostPort coordinator = store.findCoordinator().orElse(null);
       Peer self;
       try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
-        OwnAddress.Choice address = chooseAddress(layout.ownAddress(), coordinator, waiting);
+        AdvertisedAddress address =
+            AdvertisedAddress.await(() -> chooseAddress(layout.ownAddress(), coordinator), waiting);
         listener = Listener.open(List.of(address.listen()), identity, waiting, bytes -> {});
         self = new Peer(id, memberId, address.advertised().orPort(listener.port()));
       }
@@ -119,19 +120,12 @@ record Station(
   }
 
   /** The coordinator in the record may be long gone, and its name with it. */
-  private static OwnAddress.Choice chooseAddress(
-      OwnAddress own, @Nullable HostPort coordinator, FormingWait waiting) {
-    for (HostPort towards = coordinator; ; towards = null) {
-      try {
-        return own.choose(towards);
-      } catch (IOException e) {
-        waiting.pause(
-            () ->
-                new Awaited(
-                    "this process found no address to advertise",
-                    String.valueOf(e.getMessage()),
-                    "Check nuvec.distributed.ring.advertise"));
-      }
+  private static AdvertisedAddress chooseAddress(OwnAddress own, @Nullable HostPort coordinator)
+      throws IOException {
+    try {
+      return AdvertisedAddress.choose(own, coordinator);
+    } catch (IOException e) {
+      return AdvertisedAddress.choose(own, null);
     }
   }
 }

@@ -30,10 +30,10 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final Wiring wiring;
   private final Calls calls;
   private final long generation;
-  private final List<Member> members;
   private final Map<String, String> details;
   private final @Nullable SideGroups sides;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
+  private volatile List<Member> members;
 
   private ConnectedGroup(Formation formation) {
     watch = formation.watch();
@@ -86,6 +86,11 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   @Override
   public List<Member> members() {
     return members;
+  }
+
+  /** For an owner that knows the members by other ids than their ranks, before it shares this. */
+  public void nameMembers(List<Member> named) {
+    members = named;
   }
 
   @Override
@@ -175,9 +180,12 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     watch.throwIfDown();
     Formation.Parent parent =
         new Formation.Parent(watch, new RankMap(List.copyOf(ranks), ranks.indexOf(rank())));
-    return ranks.size() == 1
-        ? alone(generation, new CallStatistics(), parent)
-        : sides.open(id, parent);
+    ConnectedGroup side =
+        ranks.size() == 1
+            ? alone(generation, new CallStatistics(), parent)
+            : sides.open(id, parent);
+    side.nameMembers(ranks.stream().map(members::get).toList());
+    return side;
   }
 
   @Override

@@ -6,15 +6,20 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.CoordinatorLayout;
 import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.ExchangeLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.forming.Forming;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.jaccl.JacclBackend;
+import io.nuvec.distributed.internal.ring.CoordinatorRendezvous;
+import io.nuvec.distributed.internal.ring.ExchangeRendezvous;
 import io.nuvec.distributed.internal.ring.RingBackend;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,6 +75,20 @@ public final class Backends {
     GroupSettings settings = ConfigAccess.of(config).settings();
     if (layout instanceof RingLayout ring) {
       return RingBackend.form(settings, ring, previousGeneration, statistics);
+    }
+    if (layout instanceof CoordinatorLayout gathered) {
+      return Forming.group(
+          settings,
+          waiting -> new CoordinatorRendezvous(settings, gathered, waiting),
+          previousGeneration,
+          statistics);
+    }
+    if (layout instanceof ExchangeLayout exchanged) {
+      return Forming.group(
+          settings,
+          waiting -> new ExchangeRendezvous(settings, exchanged, waiting),
+          previousGeneration,
+          statistics);
     }
     if (layout instanceof JacclLayout jaccl) {
       requireJna();

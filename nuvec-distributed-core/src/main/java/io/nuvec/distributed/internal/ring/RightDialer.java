@@ -42,7 +42,7 @@ final class RightDialer implements Closeable {
     this.waiting = waiting;
     this.probe = probe;
     right = ring.layout().right();
-    obstacle = cannotReach(ring.addressOf(right), "no answer", "Start rank " + right);
+    obstacle = cannotReach(ring.addressOf(right), "no answer", wayToReach());
   }
 
   /** Starts dialling, again after each outcome that turns out not to last. */
@@ -155,7 +155,7 @@ final class RightDialer implements Closeable {
                   address,
                   "it connected, but on a greeting: " + Sockets.reason(e),
                   "Check what listens there. If it is MLX, set nuvec.distributed.wire=mlx")
-              : cannotReach(address, Sockets.reason(e), "Check what listens there");
+              : cannotReach(address, Sockets.reason(e), wayToReach());
     } catch (EOFException e) {
       probe.hungUp();
       obstacle =
@@ -169,13 +169,21 @@ final class RightDialer implements Closeable {
                       ? ". If it is MLX behind a proxy, set nuvec.distributed.wire=mlx"
                       : ""));
     } catch (IOException e) {
-      obstacle = cannotReach(address, Sockets.reason(e), "Start rank " + right);
+      obstacle = cannotReach(address, Sockets.reason(e), wayToReach());
       // A name that stops resolving, or a lack of descriptors, says nothing about the neighbour.
       if (e instanceof ConnectException && ring.mayMeetMlx() && probe.refused()) {
         return new Mlx();
       }
     }
     return null;
+  }
+
+  /** A rank that is on no list was running a moment ago, and chose its address itself. */
+  private String wayToReach() {
+    return ring.mayMeetMlx() || ring.parent() != null
+        ? "Start rank " + right
+        : "Open its port to this rank, or set nuvec.distributed.ring.advertise on rank %d to an address that reaches it"
+            .formatted(right);
   }
 
   private Awaited cannotReach(HostPort address, String why, String wayOut) {

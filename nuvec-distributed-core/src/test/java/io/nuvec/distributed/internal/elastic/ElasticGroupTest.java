@@ -38,6 +38,8 @@ class ElasticGroupTest {
       assertThat(members.members()).containsExactly(first, second, third, fourth);
       List<Member> listed = first.members();
       assertThat(listed).doesNotHaveDuplicates().isEqualTo(fourth.members());
+      assertThat(members.call(group -> ((FormedGroup) group.current(SOON)).openSide().members()))
+          .containsOnly(listed);
 
       first.close();
       assertThat(members.call(ElasticGroupTest::count)).containsExactly(3, 3, 3);
