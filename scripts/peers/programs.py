@@ -57,6 +57,15 @@ def jdk(tool):
     return Path(home, "bin", tool) if home else tool
 
 
+def command_line_jar(given):
+    """The one given, or else the one that was built here last."""
+    built = (ROOT / "nuvec-distributed-core" / "target").glob("*-cli.jar")
+    jar = given or max(built, key=os.path.getmtime, default=None)
+    if jar is None or not jar.is_file():
+        raise Failure(f"{jar or 'the command-line jar'} is missing: run mvn package -DskipTests")
+    return jar
+
+
 def mlx_python():
     return os.environ.get("MLX_PYTHON", "python3")
 
@@ -93,21 +102,15 @@ class Ours:
         return f"nuvec ({', '.join(words)}, {self.wire} wire)"
 
     def prepare(self, options):
-        self.jar(options)
+        command_line_jar(options.jar)
         if self.shaped:
             require("tc", "iproute2")
             if os.geteuid() != 0:
                 raise Unavailable("making network namespaces needs root")
 
-    def jar(self, options):
-        built = (ROOT / "nuvec-distributed-core" / "target").glob("*-cli.jar")
-        jar = options.jar or next(built, None)
-        if jar is None or not jar.is_file():
-            raise Failure(f"{jar or 'the command-line jar'} is missing: run mvn package -DskipTests")
-        return jar
-
     def run(self, options):
-        command = [jdk("java"), *options.jvm_flags, "-jar", self.jar(options), "bench", "--json"]
+        jar = command_line_jar(options.jar)
+        command = [jdk("java"), *options.jvm_flags, "-jar", jar, "bench", "--json"]
         command += ["--operations", self.operation, "--types", self.types, *self.flags]
         command += ["--sizes", ",".join(map(str, self.sizes)), "--samples", MIN_SAMPLES]
         # AES-GCM is slow until its intrinsics are compiled in, which takes many records.
