@@ -9,6 +9,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -19,6 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** A running rank of the packaged sample, as its clients see it. */
 record App(int port) {
   static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Path JAR = Path.of("target/sample-app.jar");
 
   private static final Pattern SCORE = Pattern.compile("loss ([0-9.]+), (\\d+ of \\d+)");
   private static final HttpClient CLIENT =
@@ -30,8 +32,11 @@ record App(int port) {
   record Answer(int status, JsonNode body) {}
 
   static List<String> command(String... arguments) {
-    List<String> command =
-        Child.java("-jar", "target/sample-app.jar", "--server.address=127.0.0.1");
+    return command(JAR, arguments);
+  }
+
+  static List<String> command(Path jar, String... arguments) {
+    List<String> command = Child.java("-jar", jar.toString(), "--server.address=127.0.0.1");
     command.addAll(List.of(arguments));
     return command;
   }
