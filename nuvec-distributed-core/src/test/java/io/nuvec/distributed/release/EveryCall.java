@@ -48,6 +48,13 @@ final class EveryCall {
     return calls.steps;
   }
 
+  static void sum(Group group, int count) {
+    int[] data = inputOf(group.rank(), count);
+    group.allSum(data);
+    int size = group.size();
+    expect(data, i -> sumOf(size, i));
+  }
+
   /** Sums that round, so that their bits show the order in which they were added. */
   static int digestOfInexactSums(Group group) {
     int digest = 0;
@@ -80,13 +87,7 @@ final class EveryCall {
   }
 
   private void addSum(int count) {
-    add(
-        "allSum " + count,
-        group -> {
-          int[] data = inputOf(group.rank(), count);
-          group.allSum(data);
-          expect(data, this::sumAt);
-        });
+    add("allSum " + count, group -> sum(group, count));
   }
 
   /** Rank 0 has ones and the others zeros, or the reverse, which every type holds. */
@@ -121,7 +122,7 @@ final class EveryCall {
         group -> {
           List<int[]> data = IntStream.of(counts).mapToObj(n -> inputOf(group.rank(), n)).toList();
           group.allSumFused(data.stream().map(TypedBuffer::of).toList());
-          data.forEach(array -> expect(array, this::sumAt));
+          data.forEach(array -> expect(array, i -> sumOf(size, i)));
         });
   }
 
@@ -151,7 +152,7 @@ final class EveryCall {
     int[] out = new int[count];
     group.sumScatter(TypedBuffer.of(inputOf(group.rank(), size * count)), TypedBuffer.of(out));
     int start = group.rank() * count;
-    expect(out, i -> sumAt(start + i));
+    expect(out, i -> sumOf(size, start + i));
   }
 
   private void broadcast(Group group, int count) {
@@ -210,7 +211,7 @@ final class EveryCall {
     return (1 << rank) * (index * 40_503 + 1);
   }
 
-  private int sumAt(int index) {
+  private static int sumOf(int size, int index) {
     return ((1 << size) - 1) * valueOf(0, index);
   }
 

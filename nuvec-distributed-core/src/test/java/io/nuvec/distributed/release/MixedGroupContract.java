@@ -37,7 +37,7 @@ abstract class MixedGroupContract {
     List<String> answers = init(1);
     for (int rank = 0; rank < kinds.length(); rank++) {
       if (kinds.charAt(rank) == 'C' && kinds.contains("R")) {
-        assertThat(answers.get(rank)).doesNotContain("wire-version=2");
+        assertThat(answers.get(rank)).contains("wire-version=1");
       }
     }
     return answers;

@@ -56,8 +56,8 @@ class MixedRingIT extends MixedGroupContract {
   /** Each kind is in every position, and each size starts with what the release does alone. */
   static Stream<Arguments> groups() {
     return Stream.of(
-            groups(SetUp.TCP, "RR RC CR RRR RRC RCR CRR RCC CRC CCR RRRR RCRC CRCR CCRR"),
-            groups(SetUp.SHARED_MEMORY, "RR RC CR RRR RCR CRC RRRR RRCC CCRR"),
+            groups(SetUp.TCP, "RR RC CR RRR RRC RCR CRR RCC CRC CCR RRRR RCRC CRCR CCRR CCCC"),
+            groups(SetUp.SHARED_MEMORY, "RR RC CR CC RRR RCR CRC RRRR RRCC CCRR"),
             groups(SetUp.KEYED, "RR RC CR RRRR RCCR CRRC"),
             groups(SetUp.KEYED_IN_CLEAR, "RR RC CR"),
             groups(SetUp.TWO_ADDRESSES, "RR RC CR RRR RCR CRC"),

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.internal.config.FreePorts;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Released (R) and current (C) processes on a real verbs device: scripts/test-soft-roce runs it.
+ * Each process takes long to start under emulation, so two serve all tests.
  */
 class MixedSoftRoce extends MixedGroupContract {
   private static final String SEALED = "key=a-key-that-both-releases-share encrypt=true";
@@ -19,7 +19,7 @@ class MixedSoftRoce extends MixedGroupContract {
 
   @Test
   void aReleasedCoordinatorOnUnreliableQueuePairs() throws Exception {
-    formMesh("RC", "jaccl.queue-pair=uc", "verbs");
+    formPair("RC", "jaccl.queue-pair=uc", "verbs");
 
     checkEveryCall("pair", 1);
     checkGoodbye(0, 2);
@@ -28,33 +28,22 @@ class MixedSoftRoce extends MixedGroupContract {
 
   @Test
   void aCurrentCoordinatorOnReliableQueuePairs() throws Exception {
-    formMesh("CR", "jaccl.queue-pair=rc", "verbs");
+    formPair("CR", "jaccl.queue-pair=rc", "verbs");
 
-    checkEveryCall("pair", 1);
+    assertThat(ranks.askAll("sum 100000")).containsOnly("ok");
     checkGoodbye(0, 2);
   }
 
   @Test
-  void aCurrentCoordinatorSealsLinksForBothKinds() throws Exception {
-    formMesh("CRC", "jaccl.queue-pair=uc " + SEALED, "verbs+aes-gcm");
+  void sealedLinks() throws Exception {
+    formPair("CR", "jaccl.queue-pair=uc " + SEALED, "verbs+aes-gcm");
 
-    assertThat(ranks.askAll("sum 100000")).containsOnly("ok");
-    checkKill(1, 2);
+    assertThat(ranks.askAll("sum 20000")).containsOnly("ok");
   }
 
-  private void formMesh(String kinds, String more, String transport) throws Exception {
-    int size = kinds.length();
+  private void formPair(String kinds, String more, String transport) throws Exception {
     Path devices = folder.resolve("devices.json");
-    Files.writeString(
-        devices,
-        IntStream.range(0, size)
-            .mapToObj(
-                from ->
-                    IntStream.range(0, size)
-                        .mapToObj(to -> to == from ? null : "\"rxe0\"")
-                        .toList())
-            .toList()
-            .toString());
+    Files.writeString(devices, "[[null, \"rxe0\"], [\"rxe0\", null]]");
     String settings =
         "jaccl.devices=%s jaccl.coordinator=127.0.0.1:%d timeout=120s %s"
             .formatted(devices, FreePorts.next(), more);

@@ -53,9 +53,9 @@ final class RankProgram {
         makeEveryCall(Integer.parseInt(arguments.get(0)));
         return "ok " + EveryCall.digestOfInexactSums(group);
       }
-      case "sum" -> group.allSum(new int[Integer.parseInt(arguments.get(0))]);
+      case "sum" -> EveryCall.sum(group, Integer.parseInt(arguments.get(0)));
       case "sum-and-close" -> {
-        group.allSum(new int[Integer.parseInt(arguments.get(0))]);
+        EveryCall.sum(group, Integer.parseInt(arguments.get(0)));
         group.close();
       }
       case "peers" -> {

@@ -34,7 +34,7 @@ class TemplateBytesTest {
   /** How long it has waited, how long it has left, and its id. */
   private static final String ANY_TIMES = ".{48}";
 
-  private final List<FormedGroup> groups = Rings.tcp().form(2);
+  private final List<FormedGroup> groups = Rings.tcp().wireVersion(1).form(2);
   private ConfigurableApplicationContext rankZero;
   private GroupTemplate template;
   private SideGroup side;
