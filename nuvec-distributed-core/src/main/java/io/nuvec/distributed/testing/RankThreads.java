@@ -120,11 +120,13 @@ final class RankThreads<T extends @Nullable Object> {
   }
 
   private synchronized void failUnfinished(String what) {
+    // One pause of the JVM for all stacks: a pause for each takes minutes on a starved machine.
+    Map<Thread, StackTraceElement[]> stacks = Thread.getAllStackTraces();
     for (int rank = 0; rank < threads.size(); rank++) {
       if (!results.containsKey(rank)) {
         TimeoutException stuck =
             new TimeoutException(what + "; ranks that had returned: " + results.keySet());
-        stuck.setStackTrace(threads.get(rank).getStackTrace());
+        stuck.setStackTrace(stacks.getOrDefault(threads.get(rank), new StackTraceElement[0]));
         addFailure(rank, stuck);
       }
     }

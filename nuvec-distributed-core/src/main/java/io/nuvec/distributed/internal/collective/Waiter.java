@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.internal.link.RunningClock;
+import io.nuvec.distributed.internal.link.SharedSelector;
 import io.nuvec.distributed.internal.link.Sleeper;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
@@ -43,7 +44,7 @@ final class Waiter implements Sleeper {
   private final int spinLimit;
   private final List<SelectionKey> armed = new ArrayList<>();
   private final RunningClock clock = new RunningClock(2 * LONGEST_SLEEP_IN_A_CALL);
-  private volatile @Nullable Selector selector;
+  private volatile @Nullable SharedSelector selector;
   private boolean polling;
   private boolean crowded;
   private int spins;
@@ -118,12 +119,12 @@ final class Waiter implements Sleeper {
 
   /** Must precede the last check before a sleep, for {@link #wake} to be sure to end that sleep. */
   Selector selector() throws IOException {
-    Selector open = selector;
+    SharedSelector open = selector;
     if (open == null) {
-      open = Selector.open();
+      open = new SharedSelector();
       selector = open;
     }
-    return open;
+    return open.get();
   }
 
   /** Sleeps until a link or {@link #wake} ends it, at most about {@code limitNanos}. */
@@ -150,14 +151,14 @@ final class Waiter implements Sleeper {
   }
 
   /** Safe from any thread. */
-  synchronized void wake() {
-    Selector open = selector;
-    if (open != null && open.isOpen()) {
-      open.wakeup();
+  void wake() {
+    SharedSelector open = selector;
+    if (open != null) {
+      open.wake();
     }
   }
 
-  synchronized void close() {
+  void close() {
     Sockets.closeQuietly(selector);
   }
 }

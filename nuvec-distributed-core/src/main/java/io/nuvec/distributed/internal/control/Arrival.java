@@ -11,10 +11,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An accepted connection on its way to being a rank's, a stranger's or refused. It never blocks.
+ * An accepted connection, until it has greeted, has been refused, or is taken for MLX's. It never
+ * blocks.
  */
 final class Arrival {
-  private static final int STRANGERS_BYTES_KEPT = 256;
+  private static final int UNGREETED_BYTES_KEPT = 256;
   private static final Pattern HTTP = Pattern.compile("[A-Z]{3,7} \\S+ HTTP/[12]\\.");
 
   final Connection connection;
@@ -25,7 +26,7 @@ final class Arrival {
   final Deadline deadline = Deadline.after(Dialer.HANDSHAKE_LIMIT);
 
   private final Identity self;
-  private final ByteBuffer opening = ByteBuffer.allocate(STRANGERS_BYTES_KEPT);
+  private final ByteBuffer opening = ByteBuffer.allocate(UNGREETED_BYTES_KEPT);
   private Stage stage = Stage.SILENT;
   private @Nullable NoiseHandshake handshake;
   private boolean ended;
@@ -42,24 +43,24 @@ final class Arrival {
   }
 
   /** Whether it has not greeted, as an MLX rank never does. */
-  boolean isStranger() {
+  boolean hasNotGreeted() {
     return stage == Stage.SILENT || stage == Stage.FOREIGN;
   }
 
   /**
-   * Of two strangers, whether this newer one is likelier to be the left neighbour. One that has
-   * sent data may be of an earlier generation, with its end hidden behind that data. Of two silent
-   * ones, the newer may be about to greet.
+   * Of two that have not greeted, whether this newer one is likelier to be the left neighbour. One
+   * that has sent data may be of an earlier generation, with its end hidden behind that data. Of
+   * two silent ones, the newer may be about to greet.
    */
   boolean supersedes(Arrival older) {
     return ended ? older.ended : older.ended || older.stage == Stage.FOREIGN;
   }
 
   boolean wantsToRead() {
-    return !ended && (!isStranger() || opening.hasRemaining());
+    return !ended && (!hasNotGreeted() || opening.hasRemaining());
   }
 
-  /** What has been read from a stranger. */
+  /** What has been read from a dialler that has not greeted. */
   byte[] opening() {
     byte[] bytes = new byte[opening.position()];
     opening.get(0, bytes);
@@ -70,10 +71,10 @@ final class Arrival {
    * Goes as far as the bytes that have arrived allow, and throws if the connection is of no use.
    */
   void advance() throws IOException, Refusal {
-    if (isStranger()) {
+    if (hasNotGreeted()) {
       readOpening();
     }
-    while (!isStranger() && stage != Stage.READY) {
+    while (!hasNotGreeted() && stage != Stage.READY) {
       Decoder message = connection.poll();
       if (message == null) {
         return;
@@ -156,7 +157,7 @@ final class Arrival {
     READY
   }
 
-  /** One of ours that cannot be in this group. */
+  /** A rank of this library that cannot be in this group. */
   static final class Refusal extends Exception {
     Refusal(String why) {
       super(why);

@@ -46,9 +46,10 @@ public final class Dialer {
    * one address of the host, it goes on to the next. It throws what {@link #connect} does, and:
    *
    * @param deadline for the peer's greeting; the handshake then has its own limit
-   * @throws DistributedConfigurationException if the peer is ours, but cannot be in this group
+   * @throws DistributedConfigurationException if the peer runs this library, but cannot be in this
+   *     group
    * @throws EOFException if the connection was accepted, and then closed or reset
-   * @throws ProtocolException if what answers is not ours
+   * @throws ProtocolException if another kind of server answers
    */
   public static Connection greet(
       HostPort address, Identity self, int peer, Purpose purpose, Deadline deadline)

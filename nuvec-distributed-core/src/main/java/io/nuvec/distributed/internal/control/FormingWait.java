@@ -5,11 +5,11 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.link.SharedSelector;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class FormingWait implements Closeable {
   private final GroupSettings settings;
   private final Level level;
   private final Deadline deadline;
-  private final Selector selector;
+  private final SharedSelector selector;
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
   private @Nullable Listener listener;
   private boolean ownsListener;
@@ -42,7 +42,7 @@ public final class FormingWait implements Closeable {
     level = side ? Level.DEBUG : Level.INFO;
     deadline = Deadline.after(settings.formTimeout());
     try {
-      selector = Selector.open();
+      selector = new SharedSelector();
     } catch (IOException e) {
       throw cannotForm(e);
     }
@@ -116,10 +116,12 @@ public final class FormingWait implements Closeable {
       List<SelectionKey> keys = new ArrayList<>();
       for (Connection connection : watched) {
         if (connection != null) {
-          keys.add(connection.channel().register(selector, SelectionKey.OP_READ));
+          keys.add(connection.channel().register(selector.get(), SelectionKey.OP_READ));
         }
       }
-      selector.select(key -> {}, Math.min(LONGEST_PAUSE_MILLIS, deadline.millisLeftAtLeastOne()));
+      selector
+          .get()
+          .select(key -> {}, Math.min(LONGEST_PAUSE_MILLIS, deadline.millisLeftAtLeastOne()));
       keys.forEach(key -> key.interestOps(0));
     } catch (IOException e) {
       throw cannotForm(e);
@@ -127,15 +129,13 @@ public final class FormingWait implements Closeable {
   }
 
   /** Ends the current or the next pause. Safe from any thread. */
-  public synchronized void wake() {
-    if (selector.isOpen()) {
-      selector.wakeup();
-    }
+  public void wake() {
+    selector.wake();
   }
 
   @Override
-  public synchronized void close() {
-    Sockets.closeQuietly(selector);
+  public void close() {
+    selector.close();
     if (listener != null) {
       listener.removeFollower(this);
     }

@@ -45,7 +45,7 @@ public final class Listener implements Closeable {
   // Guarded by this.
   private final List<Arrival> arrivals = new ArrayList<>();
   private final HeldConnections greeted;
-  private boolean keepsStrangers = true;
+  private boolean keepsUngreeted = true;
 
   private volatile Identity self;
   private volatile @Nullable String lastRefusal;
@@ -69,7 +69,7 @@ public final class Listener implements Closeable {
   /**
    * Binds the addresses, and has {@code wait} follow the new listener.
    *
-   * @param onForeignBytes hears the first bytes of each dialler that is neither ours nor HTTP
+   * @param onForeignBytes hears the first bytes of each dialler that neither greets nor speaks HTTP
    */
   public static Listener open(
       List<HostPort> addresses, Identity self, FormingWait wait, Consumer<byte[]> onForeignBytes) {
@@ -128,13 +128,13 @@ public final class Listener implements Closeable {
    * Once every address has a connection that has not greeted, hands over for each, in order, the
    * one likeliest to be the left neighbour, with the bytes already read from it.
    */
-  public synchronized boolean takeStrangers(BiConsumer<SocketChannel, byte[]> taker) {
+  public synchronized boolean takeUngreeted(BiConsumer<SocketChannel, byte[]> taker) {
     List.copyOf(arrivals).forEach(this::advance);
     List<Arrival> chosen = new ArrayList<>();
     for (int address = 0; address < servers.entries(); address++) {
       int wanted = address;
       arrivals.stream()
-          .filter(arrival -> arrival.address == wanted && arrival.isStranger())
+          .filter(arrival -> arrival.address == wanted && arrival.hasNotGreeted())
           .reduce((older, newer) -> newer.supersedes(older) ? newer : older)
           .ifPresent(chosen::add);
     }
@@ -151,8 +151,8 @@ public final class Listener implements Closeable {
   /**
    * Whether a connection that does not greet is kept, as it may be MLX's, or closed after a while.
    */
-  public synchronized void keepStrangers(boolean keep) {
-    keepsStrangers = keep;
+  public synchronized void keepUngreeted(boolean keep) {
+    keepsUngreeted = keep;
   }
 
   /** Returns once the ports are free. */
@@ -162,7 +162,7 @@ public final class Listener implements Closeable {
       return;
     }
     closed = true;
-    // Strangers go first: a refused dial while they stay open would mean "MLX" to the left rank.
+    // These go first: a refused dial while they stay open would mean "MLX" to the left rank.
     arrivals.forEach(arrival -> arrival.connection.close());
     Sockets.closeQuietly(selector);
     servers.close();
@@ -230,7 +230,8 @@ public final class Listener implements Closeable {
       }
     }
     for (Arrival arrival : List.copyOf(arrivals)) {
-      boolean expired = arrival.deadline.hasPassed() && !(keepsStrangers && arrival.isStranger());
+      boolean expired =
+          arrival.deadline.hasPassed() && !(keepsUngreeted && arrival.hasNotGreeted());
       if (expired || arrivals.size() > MOST_ARRIVALS) {
         drop(arrival);
       }

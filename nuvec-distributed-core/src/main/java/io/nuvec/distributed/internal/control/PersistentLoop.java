@@ -28,9 +28,7 @@ public final class PersistentLoop implements Runnable {
    * @param recovery gets what a step threw, again and again until it returns without throwing
    */
   public static Thread thread(String name, BooleanSupplier step, Consumer<Throwable> recovery) {
-    Thread thread = new Thread(new PersistentLoop(step, recovery), name);
-    thread.setDaemon(true);
-    return thread;
+    return Threads.create(name, new PersistentLoop(step, recovery));
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.control.Identity;
 import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -170,12 +171,11 @@ final class Courier implements Closeable {
   private final class Dial {
     private final Peer to;
     private final Deque<Message> waiting = new ArrayDeque<>();
-    private final Thread thread = new Thread(this::run, "nuvec-member-dial");
+    private final Thread thread;
 
     Dial(Peer to) {
       this.to = to;
-      thread.setDaemon(true);
-      thread.start();
+      thread = Threads.start("nuvec-member-dial", this::run);
     }
 
     void add(Message message) {

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -197,9 +198,7 @@ public final class ElasticMember implements AutoCloseable {
     }
     if (abandoned && markClosed()) {
       log.info("{} leaves the group, as the application has not asked for a generation", memberId);
-      Thread leaving = new Thread(this::release, "nuvec-member-leave");
-      leaving.setDaemon(true);
-      leaving.start();
+      Threads.start("nuvec-member-leave", this::release);
     }
   }
 

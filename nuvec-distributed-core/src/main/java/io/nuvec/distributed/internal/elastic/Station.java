@@ -55,7 +55,7 @@ record Station(
         self = new Peer(id, memberId, address.advertised().orPort(listener.port()));
       }
       Driver driver = new Driver(self, identity, rules, store, observer);
-      listener.keepStrangers(false);
+      listener.keepUngreeted(false);
       listener.passMembershipConnectionsTo(driver::accept);
       driver.start();
       return new Station(settings, self, identity, listener, store, driver);

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.elastic;
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.elastic.RecordFormat.UnreadableRecordException;
 import io.nuvec.distributed.internal.store.Stores;
 import java.io.Closeable;
@@ -39,7 +40,12 @@ final class StoreClient implements Closeable {
   private final String location;
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
-          0, MOST_THREADS, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), StoreClient::newThread);
+          0,
+          MOST_THREADS,
+          10,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          task -> Threads.create("nuvec-store", task));
 
   StoreClient(ElasticLayout layout) {
     RosterStore given = layout.store();
@@ -133,12 +139,6 @@ final class StoreClient implements Closeable {
     return entry == null
         ? new Stored(0, null)
         : new Stored(entry.version(), RecordFormat.read(entry.text()));
-  }
-
-  private static Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "nuvec-store");
-    thread.setDaemon(true);
-    return thread;
   }
 
   private record Stored(long version, @Nullable RosterRecord record) {}

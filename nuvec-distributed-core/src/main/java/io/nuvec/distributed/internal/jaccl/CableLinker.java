@@ -88,14 +88,10 @@ final class CableLinker implements Linker {
         negotiation.consult(
             own.encode(),
             proposals -> {
-              List<Join> joins = new ArrayList<>();
               for (Decoder join : proposals) {
                 join.choice(StarMessage.class);
-                joins.add(Join.decode(join, Cable.of(layout, joins.size()).size()));
               }
-              return Plan.forAll(layout, joins, transport.sealsLinks()).stream()
-                  .map(Plan::encode)
-                  .toList();
+              return Plan.forAll(layout, proposals, transport.sealsLinks());
             });
     answer.choice(StarMessage.class);
     return Plan.decode(answer, cables.size());

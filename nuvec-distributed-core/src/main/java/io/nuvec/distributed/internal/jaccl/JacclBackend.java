@@ -88,7 +88,7 @@ public final class JacclBackend {
             self,
             waiting,
             bytes -> warnOfMlx(bytes, layout));
-    listener.keepStrangers(false);
+    listener.keepUngreeted(false);
     return listener;
   }
 

@@ -28,19 +28,25 @@ record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds
   private static final int SECRET_BYTES = 32;
 
   /** Each rank's plan, from each rank's join, both in rank order. */
-  static List<Plan> forAll(JacclLayout layout, List<Join> joins, boolean sealed) {
+  static List<byte[]> forAll(JacclLayout layout, List<Decoder> messages, boolean sealed)
+      throws ProtocolException {
+    List<Join> joins = new ArrayList<>();
+    for (Decoder message : messages) {
+      joins.add(Join.decode(message, Cable.of(layout, joins.size()).size()));
+    }
     long session = Primitives.randomLong() | 1;
     long highest = joins.stream().mapToLong(Join::previousGeneration).max().orElseThrow();
     int version = joins.stream().mapToInt(Join::newestVersion).min().orElseThrow();
     byte[] secret = Primitives.randomBytes(sealed ? SECRET_BYTES : 0);
-    List<Plan> plans = new ArrayList<>();
+    List<byte[]> plans = new ArrayList<>();
     for (int rank = 0; rank < layout.size(); rank++) {
       List<Endpoint> farEnds = new ArrayList<>();
       for (Cable cable : Cable.of(layout, rank)) {
         int index = Cable.of(layout, cable.peer()).indexOf(cable.reversed());
         farEnds.add(joins.get(cable.peer()).endpoints().get(index));
       }
-      plans.add(new Plan(session, Roster.generationAfter(highest), secret, farEnds, version));
+      plans.add(
+          new Plan(session, Roster.generationAfter(highest), secret, farEnds, version).encode());
     }
     return plans;
   }

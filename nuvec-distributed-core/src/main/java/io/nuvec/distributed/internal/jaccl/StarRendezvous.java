@@ -3,7 +3,6 @@ package io.nuvec.distributed.internal.jaccl;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.control.Connection;
-import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Identity;
 import io.nuvec.distributed.internal.control.Listener;
@@ -52,7 +51,10 @@ record StarRendezvous(
             : new Hub(listener, join, layout.size(), layout.coordinator(), waiting);
     try {
       Join own = new Join(previousGeneration, linker.endpoints(), newestVersion);
-      Plan plan = Plan.decode(star.join(own.encode(), this::plan), own.endpoints().size());
+      Plan plan =
+          Plan.decode(
+              star.join(own.encode(), joins -> Plan.forAll(layout, joins, transport.sealsLinks())),
+              own.endpoints().size());
       linker.usePlan(plan);
       return meeting(plan, star.connections(), linker);
     } catch (IOException | RuntimeException | Error e) {
@@ -67,31 +69,16 @@ record StarRendezvous(
     Sockets.closeQuietly(listener);
   }
 
-  private List<byte[]> plan(List<Decoder> messages) throws IOException {
-    JacclLayout layout = transport.layout();
-    List<Join> joins = new ArrayList<>();
-    for (Decoder message : messages) {
-      joins.add(Join.decode(message, Cable.of(layout, joins.size()).size()));
-    }
-    return Plan.forAll(layout, joins, transport.sealsLinks()).stream().map(Plan::encode).toList();
-  }
-
   private Meeting meeting(Plan plan, List<Connection> controls, Linker linker) {
     JacclLayout layout = transport.layout();
     List<List<HostPort>> addresses = new ArrayList<>(Collections.nCopies(layout.size(), List.of()));
     addresses.set(0, List.of(layout.coordinator()));
     Roster roster =
         new Roster(plan.generation(), plan.session(), plan.wireVersion(), layout.rank(), addresses);
-    if (roster.wireVersion() > WireVersion.FIRST) {
-      return new NodeMeeting(roster, controls, transport, linker);
-    }
-    Purpose sideJoin = new Purpose(Purpose.Role.JOIN, true, 0, roster.session());
-    return new Version1Meeting(
-        roster,
-        controls,
-        transport,
-        linker,
+    return Version1Meeting.ifAgreed(
+        new NodeMeeting(roster, controls, transport, linker),
         waiting -> new StarVotes(roster, controls, waiting),
-        main -> new StarRendezvous(transport, self, listener, sideJoin, WireVersion.FIRST));
+        (sideJoin, main) ->
+            new StarRendezvous(transport, self, listener, sideJoin, WireVersion.FIRST));
   }
 }

@@ -24,6 +24,16 @@ record MlxMeeting(
 
   @Override
   public ConnectedGroup link(Forming forming) {
+    try {
+      return start(forming);
+    } catch (RuntimeException | Error e) {
+      left.forEach(TcpLink::close);
+      right.forEach(TcpLink::close);
+      throw e;
+    }
+  }
+
+  private ConnectedGroup start(Forming forming) {
     // As MLX does: this is how a left neighbour that has yet to ask learns the verdict.
     listener.close();
     Map<Integer, List<Link>> links = new TreeMap<>();

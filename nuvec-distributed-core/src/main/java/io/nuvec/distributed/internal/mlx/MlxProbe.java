@@ -143,7 +143,7 @@ public final class MlxProbe {
   /** The ring on MLX's wire, once the left neighbour has made its silent connections too. */
   public @Nullable Meeting meet(Listener listener, long previousGeneration) {
     List<TcpLink> left = new ArrayList<>();
-    if (!listener.takeStrangers(
+    if (!listener.takeUngreeted(
         (channel, read) -> left.add(TcpLink.bare(channel, read, settings.timeout())))) {
       return null;
     }

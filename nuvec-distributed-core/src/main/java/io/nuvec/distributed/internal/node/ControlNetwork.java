@@ -3,13 +3,13 @@ package io.nuvec.distributed.internal.node;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.link.RunningClock;
+import io.nuvec.distributed.internal.link.SharedSelector;
 import io.nuvec.distributed.internal.link.Sockets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,7 +32,7 @@ final class ControlNetwork {
 
   private final int size;
   private final long timeoutNanos;
-  private final Selector selector;
+  private final SharedSelector selector;
   private final List<Line> lines = new ArrayList<>();
   private long beatNanos;
   private long lastBeat = System.nanoTime();
@@ -43,7 +43,7 @@ final class ControlNetwork {
     timeoutNanos = timeout.toNanos();
     beatNanos = beatFor(timeoutNanos);
     clock = new RunningClock(2 * beatNanos);
-    selector = Selector.open();
+    selector = new SharedSelector();
   }
 
   /** Heartbeats suit the shortest timeout of any peer. */
@@ -52,7 +52,7 @@ final class ControlNetwork {
     lines.add(line);
     beatNanos = Math.min(beatNanos, beatFor(connection.greeting().timeout().toNanos()));
     try {
-      connection.channel().register(selector, SelectionKey.OP_READ, line);
+      connection.channel().register(selector.get(), SelectionKey.OP_READ, line);
     } catch (ClosedChannelException e) {
       throw new UncheckedIOException(e);
     }
@@ -86,7 +86,7 @@ final class ControlNetwork {
     List<Line> ready = new ArrayList<>();
     long millis = Math.max(1, TimeUnit.NANOSECONDS.toMillis(limitNanos + 999_999));
     try {
-      selector.select(key -> ready.add((Line) key.attachment()), millis);
+      selector.get().select(key -> ready.add((Line) key.attachment()), millis);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -97,7 +97,7 @@ final class ControlNetwork {
         if (lines.contains(line)) {
           // It stays open for the notice: the peer would take a bare end for this rank's death.
           line.broken = true;
-          line.connection.channel().keyFor(selector).cancel();
+          line.connection.channel().keyFor(selector.get()).cancel();
           handler.broke(line.peer, e);
         }
       }
@@ -172,14 +172,12 @@ final class ControlNetwork {
   }
 
   /** Safe from any thread. */
-  synchronized void wake() {
-    if (selector.isOpen()) {
-      selector.wakeup();
-    }
+  void wake() {
+    selector.wake();
   }
 
-  synchronized void close() {
-    Sockets.closeQuietly(selector);
+  void close() {
+    selector.close();
     lines.forEach(line -> line.connection.close());
   }
 

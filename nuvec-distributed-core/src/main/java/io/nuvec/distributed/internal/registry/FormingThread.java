@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.registry;
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import java.time.Duration;
 import java.util.EnumMap;

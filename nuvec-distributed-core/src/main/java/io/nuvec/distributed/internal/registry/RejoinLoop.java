@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.registry;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.registry.LifecycleState.Phase;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import java.time.Duration;
 import java.util.LinkedHashMap;

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.registry;
 
+import io.nuvec.distributed.internal.control.Threads;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

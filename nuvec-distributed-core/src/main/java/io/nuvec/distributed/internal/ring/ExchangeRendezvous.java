@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.AdvertisedAddress;
 import io.nuvec.distributed.internal.control.Awaited;
 import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.forming.Meeting;
 import io.nuvec.distributed.internal.forming.Rendezvous;
 import io.nuvec.distributed.internal.noise.Primitives;
@@ -58,9 +59,7 @@ public final class ExchangeRendezvous implements Rendezvous {
             waiting.wake();
           }
         };
-    Thread thread = new Thread(call, "nuvec-exchange-" + layout.rank());
-    thread.setDaemon(true);
-    thread.start();
+    Threads.start("nuvec-exchange-" + layout.rank(), call);
     try {
       while (!call.isDone()) {
         waiting.pause(this::awaited);

@@ -2,10 +2,12 @@ package io.nuvec.distributed.internal.ring;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Awaited;
+import io.nuvec.distributed.internal.control.Backoff;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.mlx.MlxProbe;
 import java.io.Closeable;
@@ -19,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Dials the right neighbour, on a thread, until it answers a greeting or turns out to be MLX. */
 final class RightDialer implements Closeable {
-  private static final long FIRST_RETRY_MILLIS = 5;
-  private static final long SLOWEST_RETRY_MILLIS = 100;
 
   private final RingRendezvous ring;
   private final FormingWait waiting;
@@ -47,10 +47,7 @@ final class RightDialer implements Closeable {
 
   /** Starts dialling, again after each outcome that turns out not to last. */
   synchronized void start() {
-    Thread dialling = new Thread(this::run, "nuvec-dial-" + ring.layout().rank());
-    dialling.setDaemon(true);
-    dialling.start();
-    thread = dialling;
+    thread = Threads.start("nuvec-dial-" + ring.layout().rank(), this::run);
   }
 
   /** The outcome, once. A failure that retrying cannot cure is thrown. */
@@ -105,10 +102,9 @@ final class RightDialer implements Closeable {
     Outcome found = null;
     Throwable failure = null;
     try {
-      for (long pause = FIRST_RETRY_MILLIS;
-          (found = attempt()) == null;
-          pause = Math.min(2 * pause, SLOWEST_RETRY_MILLIS)) {
-        Thread.sleep(pause);
+      Backoff backoff = new Backoff();
+      while (!Thread.currentThread().isInterrupted() && (found = attempt()) == null) {
+        backoff.pause();
       }
     } catch (InterruptedException e) {
       // Only closing interrupts, and nobody waits for an outcome then.

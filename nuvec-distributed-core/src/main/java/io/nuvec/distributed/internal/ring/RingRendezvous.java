@@ -75,7 +75,7 @@ public record RingRendezvous(
   @Override
   public Meeting meet(FormingWait waiting, long previousGeneration) {
     waiting.follow(listener);
-    listener.keepStrangers(mayMeetMlx);
+    listener.keepUngreeted(mayMeetMlx);
     try (RollCall rollCall = new RollCall(this, waiting, previousGeneration)) {
       return rollCall.run();
     }
@@ -88,21 +88,13 @@ public record RingRendezvous(
 
   /** The meeting of a ring in which every rank runs this library. It takes over the connections. */
   Meeting meeting(Roster roster, Connection left, Connection right) {
-    listener.keepStrangers(false);
+    listener.keepUngreeted(false);
     Transport transport = new SocketTransport(settings, self, listener, roster);
     Linker linker = transport.prepare(roster.everyone(), parent);
-    List<Connection> controls = List.of(left, right);
-    if (roster.wireVersion() > WireVersion.FIRST) {
-      return new NodeMeeting(roster, controls, transport, linker);
-    }
-    Purpose sideJoin = new Purpose(Purpose.Role.JOIN, true, 0, roster.session());
-    return new Version1Meeting(
-        roster,
-        controls,
-        transport,
-        linker,
+    return Version1Meeting.ifAgreed(
+        new NodeMeeting(roster, List.of(left, right), transport, linker),
         waiting -> new RingVotes(roster, left, right, waiting),
-        main ->
+        (sideJoin, main) ->
             new RingRendezvous(
                 settings,
                 layout,

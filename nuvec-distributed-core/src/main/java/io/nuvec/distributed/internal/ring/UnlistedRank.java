@@ -34,7 +34,7 @@ record UnlistedRank(GroupSettings settings, Identity self, Listener listener, Ho
     Identity self = new Identity(settings, layout, backend, Map.of());
     AdvertisedAddress own = AdvertisedAddress.await(choice, waiting);
     Listener listener = Listener.open(List.of(own.listen()), self, waiting, bytes -> {});
-    listener.keepStrangers(false);
+    listener.keepUngreeted(false);
     return new UnlistedRank(settings, self, listener, own.advertised().orPort(listener.port()));
   }
 

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.control.Listener;
 import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.RankNames;
 import io.nuvec.distributed.internal.control.StarMessage;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -21,7 +22,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
  * a mistake. It waits as a rival, and takes over only if the first ends or falls silent.
  */
 public final class Hub implements Star {
-  private static final int MOST_RANKS_NAMED = 8;
+
   private static final int LONGEST_PART = 60_000;
 
   private final Listener listener;
@@ -188,12 +188,12 @@ public final class Hub implements Star {
     List<Integer> absent = absent();
     List<Integer> left = absent.stream().filter(everJoined::contains).toList();
     List<Integer> unseen = absent.stream().filter(rank -> !left.contains(rank)).toList();
-    String awaited = name(unseen.isEmpty() ? left : unseen);
+    String awaited = RankNames.of(unseen.isEmpty() ? left : unseen);
     return new Awaited(
         awaited + " did not join the coordinator",
         "rank 0 listens on "
             + address
-            + (left.isEmpty() ? "" : "; " + name(left) + " joined and left again")
+            + (left.isEmpty() ? "" : "; " + RankNames.of(left) + " joined and left again")
             + (lastRivalry.isEmpty() ? "" : "; " + lastRivalry),
         (lastRivalry.isEmpty() ? "Start " : "Give every process a rank of its own, start ")
             + awaited);
@@ -223,14 +223,5 @@ public final class Hub implements Star {
     Decoder decoder = new Decoder(message);
     decoder.choice(StarMessage.class);
     return decoder;
-  }
-
-  private static String name(List<Integer> ranks) {
-    return (ranks.size() == 1 ? "rank " : "ranks ")
-        + ranks.stream()
-            .limit(MOST_RANKS_NAMED)
-            .map(String::valueOf)
-            .collect(Collectors.joining(", "))
-        + (ranks.size() > MOST_RANKS_NAMED ? " and others" : "");
   }
 }

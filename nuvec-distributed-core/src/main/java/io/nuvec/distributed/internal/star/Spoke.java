@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.star;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Awaited;
+import io.nuvec.distributed.internal.control.Backoff;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Decoder;
@@ -17,14 +18,10 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The part of every rank but 0: it dials the coordinator until it has its plan. */
 public final class Spoke implements Star {
-  private static final long FIRST_RETRY_MILLIS = 2;
-  private static final long SLOWEST_RETRY_MILLIS = 100;
 
   private final Identity self;
   private final Purpose purpose;
@@ -51,7 +48,7 @@ public final class Spoke implements Star {
 
   @Override
   public Decoder join(byte[] own, Planner unused) {
-    for (long pause = FIRST_RETRY_MILLIS; ; pause = Math.min(2 * pause, SLOWEST_RETRY_MILLIS)) {
+    for (Backoff backoff = new Backoff(); ; backoff.pause()) {
       waiting.check(() -> awaited);
       try {
         coordinator =
@@ -68,7 +65,6 @@ public final class Spoke implements Star {
       }
       close();
       coordinator = null;
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pause));
     }
   }
 

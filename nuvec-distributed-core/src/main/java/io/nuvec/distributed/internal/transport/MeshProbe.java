@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.node.RankMap;
@@ -72,10 +73,7 @@ final class MeshProbe implements Closeable {
         return;
       }
       for (Purpose purpose : purposes) {
-        Thread thread = new Thread(() -> dial(member, purpose), "nuvec-dial-" + ownMember());
-        thread.setDaemon(true);
-        threads.add(thread);
-        thread.start();
+        threads.add(Threads.start("nuvec-dial-" + ownMember(), () -> dial(member, purpose)));
       }
     }
   }

@@ -2,10 +2,12 @@ package io.nuvec.distributed.internal.watch;
 
 import io.nuvec.distributed.internal.collective.CallLog;
 import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.control.RankNames;
 import io.nuvec.distributed.internal.node.Channel;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.node.Notice;
 import java.util.BitSet;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -98,8 +100,9 @@ final class Cut {
   }
 
   synchronized String whoIsLate() {
-    return "new members are joining, and ranks %s have not stopped for them"
-        .formatted(IntStream.range(0, size).filter(peer -> !halted.get(peer)).boxed().toList());
+    List<Integer> late =
+        IntStream.range(0, size).filter(peer -> !halted.get(peer)).boxed().toList();
+    return "new members are joining, and " + RankNames.have(late) + " not stopped for them";
   }
 
   private synchronized boolean hasFinishedLastCollective() {

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.watch;
 import io.nuvec.distributed.internal.collective.Call;
 import io.nuvec.distributed.internal.collective.CallLog;
 import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.RankNames;
 import io.nuvec.distributed.internal.node.Notice.Status;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,7 +15,6 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 final class Diagnosis {
   /** Reports arrive at different times, so a circle counts only once all of it has stood still. */
   private static final Duration SETTLED = Duration.ofSeconds(1);
-
-  private static final int MOST_LISTED = 16;
 
   private final int rank;
   private final int size;
@@ -132,11 +130,7 @@ final class Diagnosis {
     if (late.isEmpty()) {
       return "every rank has made the call, but nothing moves on the link to rank " + awaited;
     }
-    String listed =
-        late.stream().limit(MOST_LISTED).map(String::valueOf).collect(Collectors.joining(", "));
-    String more = late.size() > MOST_LISTED ? " and " + (late.size() - MOST_LISTED) + " more" : "";
-    return (late.size() == 1 ? "rank " + listed + " has" : "ranks " + listed + more + " have")
-        + " not made the call";
+    return RankNames.have(late) + " not made the call";
   }
 
   private long reportedCollectives(int peer) {

@@ -106,7 +106,7 @@ class ListenerTest {
     // Connections are accepted in order, so this one's answer shows that the others are in.
     trial.own(trial.own(new Door(Rings.tcp(), 0, hosts)).dial(1));
     List<SocketChannel> taken = new ArrayList<>();
-    door.listener().takeStrangers((channel, read) -> taken.add(trial.own(channel)));
+    door.listener().takeUngreeted((channel, read) -> taken.add(trial.own(channel)));
     return taken.get(0).socket().getPort();
   }
 

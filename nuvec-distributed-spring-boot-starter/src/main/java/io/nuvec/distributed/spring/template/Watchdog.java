@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.registry.Threads;
+import io.nuvec.distributed.internal.control.Threads;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package io.nuvec.distributed.internal.registry;
+package io.nuvec.distributed.internal.control;
 
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -8,7 +8,7 @@ public final class Threads {
   private static final Logger log = LoggerFactory.getLogger(Threads.class);
 
   /** Gives the application time to free memory, and keeps a lasting error from filling the log. */
-  static final long RETRY_MILLIS = 500;
+  public static final long RETRY_MILLIS = 500;
 
   private Threads() {}
 
@@ -17,10 +17,15 @@ public final class Threads {
     void run() throws InterruptedException;
   }
 
-  /** Starts a daemon thread. */
-  public static Thread start(String name, Runnable task) {
+  /** A daemon thread that has not been started. */
+  public static Thread create(String name, Runnable task) {
     Thread thread = new Thread(task, name);
     thread.setDaemon(true);
+    return thread;
+  }
+
+  public static Thread start(String name, Runnable task) {
+    Thread thread = create(name, task);
     thread.start();
     return thread;
   }
@@ -39,7 +44,7 @@ public final class Threads {
   }
 
   /** Logs what this thread has survived, and never throws. */
-  static void report(Throwable survived) {
+  public static void report(Throwable survived) {
     try {
       log.error("Thread {} met an error, and goes on", Thread.currentThread().getName(), survived);
     } catch (OutOfMemoryError ignored) {
