@@ -18,20 +18,26 @@ async function call(path, body) {
   return answer;
 }
 
+const isElastic = (status) => "place" in status.details;
+
 function drawRing(status, state) {
   const ranks = [...status.peers, { rank: status.rank, state, transport: "this page" }];
+  const idOf = (rank) => (status.generation ? status.members[rank] : status.details["member-id"]) ?? "";
   const radius = 85;
   const nodeRadius = Math.min(38, 220 / ranks.length);
   const nodes = ranks.map((peer) => {
     const angle = (2 * Math.PI * peer.rank) / ranks.length;
     const [x, y] = [Math.sin(angle), -Math.cos(angle)];
     const link = peer.transport === "none" ? "" : peer.transport;
-    const aside = (x < -0.01 ? -1 : 1) * (nodeRadius + 12 + 3 * link.length);
+    const id = isElastic(status) ? idOf(peer.rank) : "";
+    const side = x < -0.01 ? -1 : 1;
+    const aside = { x: side * (nodeRadius + 8), class: side < 0 ? "left" : "right" };
     return svg("g", { class: peer.state, id: `rank-${peer.rank}`, transform: `translate(${radius * x} ${radius * y})` },
       svg("circle", { r: nodeRadius }),
       svg("text", { class: "name", y: -6 }, `rank ${peer.rank}`),
       svg("text", { class: "health", y: 11 }, peer.state),
-      svg("text", { x: aside }, link));
+      svg("text", { ...aside, y: id ? 8 : 0 }, link),
+      svg("text", { ...aside, class: `${aside.class} member`, y: -8 }, id.length > 10 ? `…${id.slice(-8)}` : id));
   });
   byId("ring").replaceChildren(
     svg("circle", { class: `track ${state === "UP" ? "UP" : "UNKNOWN"}`, r: radius }),
@@ -39,6 +45,22 @@ function drawRing(status, state) {
     ...nodes);
   const { backend, wire } = status.details;
   byId("group-facts").textContent = [backend && `backend ${backend}`, wire && `wire ${wire}`].filter(Boolean).join(" · ");
+}
+
+function listChanges(status) {
+  const lines = (isElastic(status) ? status.changes : []).map(({ generation, size, joined, left }) => {
+    const news = [joined.length && `${joined.join(", ")} joined`, left.length && `${left.join(", ")} left`];
+    return html("li", {},
+      html("small", {}, `generation ${generation}, size ${size}`), news.filter(Boolean).join("; ") || "the same members");
+  });
+  // A screen reader would read the list again at each redrawing.
+  if (byId("changes").textContent !== lines.map((line) => line.textContent).join("")) byId("changes").replaceChildren(...lines);
+}
+
+function stateOf({ downBecause, changing, details }) {
+  if (!downBecause) return "UP";
+  if (changing) return "CHANGING";
+  return details.place === "spare" ? "SPARE" : "DOWN";
 }
 
 function drawLoss({ losses, steps, score }) {
@@ -68,9 +90,12 @@ let lastStatus;
 async function watchStatus() {
   try {
     lastStatus = await call("status");
-    const state = lastStatus.downBecause ? "DOWN" : "UP";
-    showState(state, [lastStatus.downBecause, lastStatus.details.forming].filter(Boolean).join("\n"));
+    const state = stateOf(lastStatus);
+    const { downBecause, details: { forming } } = lastStatus;
+    const causes = [downBecause, !downBecause?.includes(forming) && forming];
+    showState(state, state === "CHANGING" ? "" : causes.filter(Boolean).join("\n"));
     drawRing(lastStatus, state);
+    listChanges(lastStatus);
     drawLoss(lastStatus);
   } catch (error) {
     showState("UNKNOWN", `This page's rank does not answer: ${error.message}`);

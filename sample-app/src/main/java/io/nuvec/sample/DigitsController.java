@@ -9,6 +9,9 @@ import io.nuvec.sample.Trainer.Score;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.converter.HttpMessageNotReadableException;
@@ -29,7 +32,10 @@ class DigitsController {
       int rank,
       long generation,
       @Nullable String downBecause,
+      boolean changing,
       List<GroupHealth.Peer> peers,
+      List<String> members,
+      List<MemberLog.Change> changes,
       Map<String, String> details,
       int steps,
       float[] losses,
@@ -39,12 +45,22 @@ class DigitsController {
   private final Digits digits;
   private final Trainer trainer;
   private final NeighbourSearch neighbours;
+  private final MemberLog memberLog;
+  private final ObjectProvider<HealthIndicator> indicator;
 
-  DigitsController(Group group, Digits digits, Trainer trainer, NeighbourSearch neighbours) {
+  DigitsController(
+      Group group,
+      Digits digits,
+      Trainer trainer,
+      NeighbourSearch neighbours,
+      MemberLog memberLog,
+      @Qualifier("nuvecDistributedHealthIndicator") ObjectProvider<HealthIndicator> indicator) {
     this.group = group;
     this.digits = digits;
     this.trainer = trainer;
     this.neighbours = neighbours;
+    this.memberLog = memberLog;
+    this.indicator = indicator;
   }
 
   /** Every rank has the whole model, so this works while the group is down. */
@@ -72,11 +88,21 @@ class DigitsController {
         group.rank(),
         group.generation(),
         health.cause().map(Throwable::getMessage).orElse(null),
+        !health.isUp() && indicatorIsUp(),
         health.peers(),
+        MemberLog.ids(group.members()),
+        memberLog.newestFirst(),
         health.details(),
         Trainer.STEPS,
         trainer.model().losses(),
         trainer.score());
+  }
+
+  /** The indicator stays UP while an elastic group changes over for a join or a goodbye. */
+  private boolean indicatorIsUp() {
+    return indicator.stream()
+        .map(HealthIndicator::health)
+        .anyMatch(health -> health != null && health.getStatus().getCode().equals("UP"));
   }
 
   @ExceptionHandler

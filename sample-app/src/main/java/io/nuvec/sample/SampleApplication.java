@@ -15,7 +15,10 @@ public class SampleApplication {
     SpringApplication.run(SampleApplication.class, args);
   }
 
-  /** Lets ranks share a machine: rank r serves on 8080 + r, unless server.port is set. */
+  /**
+   * Lets ranks share a machine: rank r serves on 8080 + r, unless server.port is set. A member of
+   * an elastic group has no rank yet, and needs that setting.
+   */
   @Bean
   WebServerFactoryCustomizer<ConfigurableWebServerFactory> portOfRank(
       Group group, Environment environment) {

@@ -53,7 +53,7 @@ class Trainer implements DisposableBean {
     return score;
   }
 
-  /** A rank that has finished joins in again too, since a restarted one needs its weights. */
+  /** A rank that has finished joins in again too, since a newcomer needs its weights. */
   @EventListener(GroupFormedEvent.class)
   void onGroupFormed() {
     thread.execute(this::takePart);
@@ -76,7 +76,7 @@ class Trainer implements DisposableBean {
         evaluate(ranks);
       }
     } catch (DistributedException e) {
-      log.warn("paused at step {} until the group forms again: {}", model.step(), e.getMessage());
+      log.info("paused at step {} until the group forms again: {}", model.step(), e.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -101,7 +101,14 @@ class Trainer implements DisposableBean {
   }
 
   private void train(Group ranks) throws InterruptedException {
+    // Dealt anew in each generation, since an elastic group changes its size and its ranks.
     List<Digit> share = Digits.share(digits.training(), ranks);
+    log.info(
+        "generation {}: rank {} of {} has {} digits",
+        ranks.generation(),
+        ranks.rank(),
+        ranks.size(),
+        share.size());
     while (model.step() < STEPS) {
       float[] sums = model.gradientAndLoss(share);
       ranks.allSum(sums);

@@ -1,0 +1,21 @@
+package io.nuvec.sample;
+
+import io.nuvec.distributed.support.PostgreSql;
+import io.nuvec.distributed.support.Prerequisites;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(600)
+class ElasticPostgreSqlIT {
+  @Test
+  void growingFromTwoToFiveAndShrinkingToOneCostsNoAccuracy() throws Exception {
+    Prerequisites.requireEveryStore();
+    ElasticTrials.growAndShrinkInTraining(PostgreSql.start());
+  }
+
+  @Test
+  void replacingEveryReplicaFailsNoRequestOnOneThatStays() throws Exception {
+
+    ElasticTrials.replaceAllUnderLoad(PostgreSql.start());
+  }
+}
