@@ -86,6 +86,7 @@ final class DoctorCommand implements Callable<Integer> {
       addresses.check(gathered);
     } else if (layout instanceof ElasticLayout elastic) {
       addresses.check(elastic);
+      RosterCheck.run(elastic, report);
       if (connect) {
         report.problem(
             "--connect would become a member of the running elastic group, and disturb its calls. To check the links,"

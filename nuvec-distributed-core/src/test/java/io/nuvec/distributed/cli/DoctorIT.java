@@ -1,5 +1,10 @@
 package io.nuvec.distributed.cli;
 
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.elastic.RosterStore;
+import io.nuvec.distributed.internal.store.Stores;
 import static io.nuvec.distributed.cli.CliJar.LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -87,6 +92,35 @@ class DoctorIT {
     assertThat(doctor(1, variables, "--connect"))
         .contains("no address in that block", "would become a member");
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void listsTheMembersOfAnElasticGroupAndFindsADamagedRecord(@TempDir Path parent)
+      throws Exception {
+    String location = "file:" + parent.resolve("rosters");
+    Map<String, String> variables =
+        Map.of(
+            "NUVEC_DISTRIBUTED_ELASTIC_STORE", location,
+            "NUVEC_DISTRIBUTED_ELASTIC_MAX_SIZE", "1",
+            "NUVEC_DISTRIBUTED_RING_ADVERTISE", "127.0.0.1");
+    assertThat(doctor(0, variables)).contains("no group 'default' yet");
+    assertThat(parent).isEmptyDirectory();
+
+    GroupConfig config =
+        GroupConfig.builder()
+            .readVariables(variables::get)
+            .set("elastic.member-id", "web-1")
+            .build();
+    try (Group member = Distributed.connect(config)) {
+      assertThat(doctor(0, variables))
+          .containsPattern(
+              "0 +web-1 +" + member.members().get(0).address().orElseThrow() + " +listed")
+          .contains("generation 1 of 'default'", "would be a spare");
+    }
+
+    RosterStore store = Stores.open(location);
+    store.compareAndSet("default", store.read("default").orElseThrow().version(), "{");
+    assertThat(doctor(1, variables)).contains("PROBLEM: The roster cannot be read", "is damaged");
   }
 
   @Test
