@@ -70,7 +70,7 @@ final class ElasticTrials {
 
   static void replaceAllUnderLoad(StoreServer store) throws Exception {
     try (Replicas replicas = new Replicas(store);
-        Clients clients = new Clients()) {
+        BalancedClients clients = new BalancedClients()) {
       List<Replica> members =
           new ArrayList<>(List.of(replicas.start(), replicas.start(), replicas.start()));
       Replicas.awaitGroupOf(members);
@@ -106,7 +106,7 @@ final class ElasticTrials {
   }
 
   /** They search without a pause, and check each answer, as a load balancer's clients would. */
-  private static final class Clients implements AutoCloseable {
+  private static final class BalancedClients implements AutoCloseable {
     final List<Replica> targets = new CopyOnWriteArrayList<>();
     private final ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
     private final List<Future<?>> running = new ArrayList<>();

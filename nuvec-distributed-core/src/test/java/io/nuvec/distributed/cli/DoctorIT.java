@@ -1,14 +1,14 @@
 package io.nuvec.distributed.cli;
 
-import io.nuvec.distributed.Group;
-import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.registry.Distributed;
-import io.nuvec.distributed.elastic.RosterStore;
-import io.nuvec.distributed.internal.store.Stores;
 import static io.nuvec.distributed.cli.CliJar.LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.store.Stores;
+import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;
 import java.net.InetAddress;
 import java.net.ServerSocket;
