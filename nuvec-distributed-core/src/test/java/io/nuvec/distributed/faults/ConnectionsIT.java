@@ -15,7 +15,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What networks do to a group that has formed: it survives, or every rank is soon down. */
 class ConnectionsIT {
@@ -88,14 +88,16 @@ class ConnectionsIT {
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(TIMEOUT.multipliedBy(2));
   }
 
+  /** Where only packets with data are lost, a reset is sure to overtake the last message. */
   @ParameterizedTest
-  @ValueSource(ints = {400, 1600})
-  void aRankThatClosesWhileItsPacketsAreLostLetsItsPeerFinish(int millis) throws Exception {
+  @CsvSource({"400, ''", "2000, ''", "1500, tcp flags psh"})
+  void aRankThatClosesWhileItsPacketsAreLostLetsItsPeerFinish(int millis, String packets)
+      throws Exception {
     Cluster cluster = cluster(bed.hosts(2)).set(Setting.TIMEOUT, 30);
     cluster.form();
     cluster.sum(8);
 
-    Filter loss = bed.cutOneWay(cluster.host(0), cluster.host(1));
+    Filter loss = bed.drop("ip saddr " + cluster.host(0).address() + " " + packets);
     cluster.order("sum 8", List.of(1));
     cluster.order("sum-and-close 8", List.of(0));
     cluster.await("PASSED", 0);
