@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -55,6 +56,12 @@ public final class Soak implements Callable<Integer> {
   private int timeoutSeconds = 2;
 
   @Option(
+      names = "--elastic",
+      description =
+          "Joins, kills, stops and cuts in an elastic group, in place of the others. Needs root.")
+  private boolean elastic;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Shows this help.")
@@ -77,6 +84,11 @@ public final class Soak implements Callable<Integer> {
     }
     random = new Random(seed);
     Duration timeout = Duration.ofSeconds(timeoutSeconds);
+    if (elastic) {
+      ElasticSoak.run(faults, random, timeout);
+      System.out.printf("%d faults, seed %d: no wrong result, no hang, no growth%n", faults, seed);
+      return 0;
+    }
     List<Enum<?>> dealt = deal(only.stream().flatMap(this::faultsNamed).distinct().toList());
     List<ProcessFaults.Fault> ofProcesses = select(dealt, ProcessFaults.Fault.class);
     List<NetworkFaults.Fault> ofNetwork = select(dealt, NetworkFaults.Fault.class);
@@ -162,7 +174,7 @@ public final class Soak implements Callable<Integer> {
       long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
       System.out.printf("generation %d at work after %d ms%n", generation, millis);
     }
-    assertNoGrowth(cluster, before);
+    assertNoGrowth(before, rank -> usage(cluster, rank));
     assertThat(injector.sharedMemoryFiles())
         .as("files in /dev/shm")
         .isLessThanOrEqualTo(filesBefore);
@@ -191,7 +203,7 @@ public final class Soak implements Callable<Integer> {
   }
 
   /** It asks again for a while, as a rank keeps a stranger's socket for the handshake's limit. */
-  private static void assertNoGrowth(Cluster cluster, List<Usage> atFirst) {
+  static void assertNoGrowth(List<Usage> atFirst, IntFunction<Usage> usageOfRank) {
     await()
         .atMost(Dialer.HANDSHAKE_LIMIT.plus(Trial.SOON))
         .pollDelay(Duration.ZERO)
@@ -200,7 +212,7 @@ public final class Soak implements Callable<Integer> {
             () -> {
               for (int rank : KEPT) {
                 Usage before = atFirst.get(rank);
-                Usage now = usage(cluster, rank);
+                Usage now = usageOfRank.apply(rank);
                 System.out.printf("rank %d: at first %s; now %s%n", rank, before, now);
                 assertThat(now.threads()).isLessThanOrEqualTo(before.threads());
                 assertThat(now.descriptors()).isLessThanOrEqualTo(before.descriptors());

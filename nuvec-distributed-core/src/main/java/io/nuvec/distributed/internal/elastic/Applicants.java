@@ -26,6 +26,7 @@ final class Applicants {
   }
 
   void add(Peer peer, Message.Apply apply, long now) {
+    forgetSilent(now);
     Application earlier = applications.get(peer);
     long since = earlier == null ? now : earlier.since();
     applications.put(peer, new Application(peer, apply, since, now));
@@ -40,7 +41,7 @@ final class Applicants {
    * Each is still asking, and has reached all members of that generation.
    */
   List<Peer> due(Generation generation, long now) {
-    applications.values().removeIf(one -> now - one.heardAt() > 2 * rules.patience());
+    forgetSilent(now);
     if (applications.isEmpty()) {
       return List.of();
     }
@@ -77,6 +78,10 @@ final class Applicants {
       lastAdmitted = admitted;
       admittedAt = now;
     }
+  }
+
+  private void forgetSilent(long now) {
+    applications.values().removeIf(one -> now - one.heardAt() > 2 * rules.patience());
   }
 
   /** How much longer newcomers must stay alive before they join, while they keep being lost. */

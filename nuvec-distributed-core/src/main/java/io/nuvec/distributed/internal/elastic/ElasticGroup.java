@@ -78,7 +78,9 @@ public final class ElasticGroup implements FormedGroup {
   public GroupHealth health() {
     GroupHealth health = group.health();
     Map<String, String> details = new LinkedHashMap<>(health.details());
-    details.putAll(member.details());
+    if (health.isUp()) {
+      details.putAll(member.details(/* works= */ true));
+    }
     return health.withDetails(details);
   }
 

@@ -90,15 +90,18 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   /** For health: {@code member-id}, {@code place} and, unless it works, why in {@code forming}. */
-  public Map<String, String> details() {
+  public Map<String, String> details(boolean works) {
     Map<String, String> details = new LinkedHashMap<>();
     details.put("member-id", memberId);
-    prospect.describe(details);
+    details.put("place", works ? "member" : isSpare() ? "spare" : "joining");
+    if (!works) {
+      details.put("forming", prospect.hindrance().description());
+    }
     return details;
   }
 
   public boolean isSpare() {
-    return prospect.isSpare();
+    return prospect.hindrance().kind() == Hindrance.Kind.SPARE;
   }
 
   /** Runs the action once this member has left, or at once if it has. */

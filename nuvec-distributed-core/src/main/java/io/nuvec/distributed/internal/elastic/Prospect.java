@@ -10,7 +10,6 @@ import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.FormingWait;
 import io.nuvec.distributed.internal.elastic.Hindrance.Kind;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -55,9 +54,6 @@ final class Prospect {
   synchronized void linked(Generation generation) {
     lastLinked = generation;
     linking = null;
-    if (generation.session() == newest.session()) {
-      hindrance = null;
-    }
   }
 
   synchronized void close() {
@@ -65,16 +61,8 @@ final class Prospect {
     notifyAll();
   }
 
-  synchronized boolean isSpare() {
-    return hindrance != null && hindrance.kind() == Kind.SPARE;
-  }
-
-  synchronized void describe(Map<String, String> details) {
-    boolean placed = !closed && hindrance == null;
-    details.put("place", placed ? "member" : isSpare() ? "spare" : "joining");
-    if (hindrance != null) {
-      details.put("forming", hindrance.description());
-    }
+  synchronized Hindrance hindrance() {
+    return Objects.requireNonNullElse(hindrance, Hindrance.REGROUPING);
   }
 
   /** Makes that forming end in {@link Overtaken} as soon as there is a later generation. */
@@ -102,7 +90,7 @@ final class Prospect {
         } else if (offersPlace(self)) {
           return newest;
         }
-        why = Objects.requireNonNullElse(hindrance, Hindrance.REGROUPING);
+        why = hindrance();
       }
       if (why.kind() == Kind.MISCONFIGURED) {
         throw new DistributedConfigurationException(noPlace(": ", why));

@@ -166,7 +166,7 @@ public final class RejoiningGroup extends ForwardingGroup {
         new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
     if (elastic && !health.isUp() && !isClosed()) {
       details.put("place", "joining");
-      cache.elasticMember().ifPresent(member -> details.putAll(member.details()));
+      cache.elasticMember().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
     }
     return health.withDetails(details);
   }

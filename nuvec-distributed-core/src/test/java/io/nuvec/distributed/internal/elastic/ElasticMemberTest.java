@@ -12,6 +12,7 @@ import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.support.FaultyStore;
@@ -171,6 +172,20 @@ class ElasticMemberTest {
     assertThatThrownBy(() -> connect(config("a").formTimeout(Duration.ofSeconds(1))))
         .isInstanceOf(GroupUnavailableException.class)
         .hasMessageContainingAll("within 1 s", folder.path().toString());
+  }
+
+  @Test
+  void aMemberThatReadsALaterGenerationWithoutItselfEndsItsOwn() throws IOException {
+    Group generation = connect(config("a")).current(SOON);
+    Peer other = new Peer(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
+    RosterStore.Entry stored = store.read("default").orElseThrow();
+    String token = RecordFormat.read(stored.text()).token();
+    RosterRecord later = RosterRecord.of(token, new Generation(2, 2, List.of(other)), 30_000);
+    assertThat(store.compareAndSet("default", stored.version(), RecordFormat.write(later)))
+        .isTrue();
+
+    await().atMost(SOON).until(() -> !generation.health().isUp());
+    assertThatThrownBy(generation::barrier).hasMessageContaining("is not in generation 2");
   }
 
   @Test

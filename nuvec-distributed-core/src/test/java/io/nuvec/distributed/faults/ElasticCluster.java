@@ -1,0 +1,206 @@
+package io.nuvec.distributed.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.StoreServer;
+import io.nuvec.distributed.support.TestBed;
+import io.nuvec.distributed.support.Trial;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionTimeoutException;
+
+/** {@link ElasticWorker} processes that share a store, each known by its member id. */
+final class ElasticCluster implements AutoCloseable {
+  /** Longer than this is a hang. */
+  private static final Duration LIMIT = Duration.ofSeconds(60);
+
+  private final Map<String, String> variables;
+  private final LoopbackCuts cuts;
+  private final String[] arguments;
+  private final Map<String, Child> living = new LinkedHashMap<>();
+  private final Map<Long, String> rosters = new HashMap<>();
+  private int started;
+  private long generation;
+
+  /** With null for {@code cuts} it needs no root, and no member can be cut off. */
+  ElasticCluster(StoreServer store, Duration timeout, LoopbackCuts cuts, String... arguments) {
+    this.cuts = cuts;
+    this.arguments = arguments;
+    variables = new HashMap<>(store.variables());
+    variables.put(Setting.ELASTIC_NAME.variable(), "app");
+    variables.put(Setting.KEY.variable(), Trial.KEY);
+    variables.put(Setting.TIMEOUT.variable(), timeout.toMillis() + "ms");
+    variables.put(Setting.FORM_TIMEOUT.variable(), "120s");
+  }
+
+  String start() {
+    return start(Map.of());
+  }
+
+  String start(Map<Setting, String> settings) {
+    String id = "m" + started++;
+    Map<String, String> all = new HashMap<>(variables);
+    all.put(Setting.ELASTIC_MEMBER_ID.variable(), id);
+    all.put(Setting.RING_ADVERTISE.variable(), cuts == null ? "127.0.0.1" : cuts.addressOf(id));
+    settings.forEach((setting, value) -> all.put(setting.variable(), value));
+    List<String> command = new ArrayList<>(cuts == null ? List.of() : cuts.prefixOf(id));
+    command.addAll(Child.java(ElasticWorker.class, arguments));
+    living.put(id, Child.start(command, all));
+    return id;
+  }
+
+  /** Starts or ends members until so many work together, and returns them in rank order. */
+  List<String> resize(int size) {
+    boolean changes = living.size() != size;
+    while (living.size() < size) {
+      start();
+    }
+    living().subList(size, living.size()).forEach(this::kill);
+    return rosterOf(awaitWorking(living(), changes ? generation + 1 : generation));
+  }
+
+  List<String> living() {
+    return List.copyOf(living.keySet());
+  }
+
+  /** The last in which members were seen to work. */
+  long generation() {
+    return generation;
+  }
+
+  void kill(String... ids) {
+    for (String id : ids) {
+      living.get(id).process().toHandle().destroyForcibly();
+    }
+    for (String id : ids) {
+      retire(id);
+    }
+  }
+
+  /** Ends a member in good order, as an orchestrator does. */
+  void terminate(String id) throws IOException, InterruptedException {
+    signal(id, "TERM");
+    living.get(id).awaitExit(LIMIT);
+    retire(id);
+  }
+
+  void signal(String id, String name) throws IOException, InterruptedException {
+    living.get(id).signal(name);
+  }
+
+  TestBed.Filter cutOff(String id) {
+    return cuts.cutOff(id);
+  }
+
+  TestBed.Filter cutBetween(String id, String other) {
+    return cuts.cutBetween(id, other);
+  }
+
+  void order(String id, String order) throws IOException {
+    living.get(id).writeLine(order);
+  }
+
+  Event await(String id, String kind) throws InterruptedException {
+    return Event.decode(living.get(id).awaitLine(Event.marker(kind), LIMIT));
+  }
+
+  Event last(String id, String kind) {
+    List<Event> all = events(id, kind);
+    return all.isEmpty() ? null : all.get(all.size() - 1);
+  }
+
+  /** Waits until exactly these work in a new generation, and returns their first calls in it. */
+  List<Event> awaitChangeTo(Collection<String> ids) {
+    return awaitWorking(ids, generation + 1);
+  }
+
+  /** As {@link #awaitChangeTo}, in any generation from that one on. */
+  List<Event> awaitWorking(Collection<String> ids, long earliest) {
+    List<Event> events = new ArrayList<>();
+    try {
+      Awaitility.await()
+          .atMost(LIMIT)
+          .pollInSameThread()
+          .pollInterval(Duration.ofMillis(50))
+          .until(
+              () -> {
+                events.clear();
+                ids.forEach(id -> events.add(workingEvent(id)));
+                return !events.contains(null)
+                    && events.stream().map(Event::generation).distinct().count() == 1
+                    && events.get(0).generation() >= earliest
+                    && Set.copyOf(rosterOf(events)).equals(Set.copyOf(ids));
+              });
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError(ids + " did not work together:\n" + tails(), e);
+    }
+    generation = events.get(0).generation();
+    return events;
+  }
+
+  static List<String> rosterOf(List<Event> working) {
+    return List.of(working.get(0).text().split(","));
+  }
+
+  String tails() {
+    StringBuilder text = new StringBuilder();
+    living.forEach(
+        (id, child) -> {
+          String output = child.output();
+          text.append("--- ").append(id).append('\n');
+          text.append(output, Math.max(0, output.length() - 2000), output.length()).append('\n');
+        });
+    return text.toString();
+  }
+
+  @Override
+  public void close() {
+    kill(living().toArray(String[]::new));
+  }
+
+  /** Null unless the member still works in the generation that it last began. */
+  private Event workingEvent(String id) {
+    Event working = last(id, "WORKING");
+    Event down = last(id, "DOWN");
+    return working == null || (down != null && down.generation() >= working.generation())
+        ? null
+        : working;
+  }
+
+  private List<Event> events(String id, String kind) {
+    return living
+        .get(id)
+        .output()
+        .lines()
+        .filter(line -> line.startsWith(Event.marker(kind)))
+        .map(Event::decode)
+        .toList();
+  }
+
+  /** Checks all that the member has reported. */
+  private void retire(String id) {
+    living.get(id).close();
+    List<Event> working = events(id, "WORKING");
+    String output = living.remove(id).output();
+    if (cuts != null) {
+      cuts.forget(id);
+    }
+    assertThat(output).doesNotContain(Event.marker("WRONG"), "met an error");
+    assertThat(working).extracting(Event::generation).isSorted().doesNotHaveDuplicates();
+    for (Event event : working) {
+      assertThat(event.text())
+          .as("the roster of generation %s", event.generation())
+          .isEqualTo(rosters.computeIfAbsent(event.generation(), number -> event.text()));
+    }
+  }
+}

@@ -1,0 +1,11 @@
+package io.nuvec.distributed.faults;
+
+import io.nuvec.distributed.support.KubernetesApi;
+import io.nuvec.distributed.support.StoreServer;
+
+class KubernetesElasticIT extends ElasticTrials {
+  @Override
+  StoreServer startStore() throws Exception {
+    return KubernetesApi.start();
+  }
+}

@@ -1,0 +1,69 @@
+package io.nuvec.distributed.internal.elastic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.Limits;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.control.Connection;
+import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.Dialer;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.support.Trial;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class LineTest {
+  @Test
+  void carriesTheRosterOfTheLargestGroup() throws Exception {
+    GroupSettings settings =
+        ConfigAccess.of(GroupConfig.builder().key(Trial.KEY).build()).settings();
+    HostPort anyPort = new HostPort("127.0.0.1", 0);
+    Identity identity =
+        Identity.ofElasticMember(
+            settings, new RingLayout(0, List.of(List.of(anyPort))), Map.of(), 7);
+    List<Peer> members =
+        IntStream.range(0, Limits.RANKS)
+            .mapToObj(id -> new Peer(id, "m".repeat(200), anyPort))
+            .toList();
+    Message news = new Message.News(new Generation(1, 1, members));
+    CompletableFuture<Connection> accepted = new CompletableFuture<>();
+
+    try (FormingWait waiting = new FormingWait(settings, false);
+        Listener listener = Listener.open(List.of(anyPort), identity, waiting, bytes -> {})) {
+      listener.passMembershipConnectionsTo(accepted::complete);
+      Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, false, 0, 7);
+      try (Connection out =
+              Dialer.greet(
+                  anyPort.orPort(listener.port()),
+                  identity,
+                  0,
+                  purpose,
+                  Deadline.after(Trial.SOON));
+          Connection in = accepted.get()) {
+        Line sender = new Line(out, members.get(7), 0);
+        Line receiver = new Line(in, null, 0);
+        sender.introduce(members.get(0), "token");
+        sender.send(news);
+        Message received;
+        while ((received = receiver.poll("token")) == null) {
+          out.flush();
+        }
+
+        assertThat(received).isEqualTo(news);
+        assertThat(receiver.peer).isEqualTo(members.get(0));
+      }
+    }
+  }
+}
