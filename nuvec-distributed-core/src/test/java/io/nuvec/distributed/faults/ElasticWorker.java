@@ -68,8 +68,9 @@ public final class ElasticWorker {
   private void work(Group group) throws InterruptedException {
     generation = group.generation();
     finished = 0;
+    boolean onlySums = workload == null || group.size() == 1;
     for (long calls = 0; ; calls++) {
-      if (!(workload == null ? Workload.sum(group, 100) : workload.call(group, calls))) {
+      if (!(onlySums ? Workload.sum(group, 100) : workload.call(group, calls))) {
         print("WRONG", "");
         Runtime.getRuntime().halt(1);
       }
