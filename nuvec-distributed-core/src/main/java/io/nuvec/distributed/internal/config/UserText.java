@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** Cleans the text that users typed, and makes it fit to quote in a message. */
-final class UserText {
+public final class UserText {
   private static final int MOST_SHOWN = 300;
 
   // Editors add byte-order marks, and text copied from a web page has no-break spaces.
@@ -34,7 +34,7 @@ final class UserText {
     return "'" + oneLine(text) + "'";
   }
 
-  static String oneLine(String text) {
+  public static String oneLine(String text) {
     String cut = text.length() > MOST_SHOWN ? text.substring(0, MOST_SHOWN) + "..." : text;
     return cut.replaceAll("\\R", " ").replaceAll("\\p{Cc}", "?");
   }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.control;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Secret;
+import io.nuvec.distributed.internal.config.UserText;
 import io.nuvec.distributed.internal.noise.NoiseHandshake;
 import io.nuvec.distributed.internal.noise.PresharedKeys;
 import java.time.Duration;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 /** Who this rank is, and whom it accepts as a peer. */
 public final class Identity {
   private static final String KEY = "nuvec.distributed.key";
-  private static final int LONGEST_QUOTE = 300;
 
   private final int rank;
   private final int size;
@@ -126,10 +126,11 @@ public final class Identity {
       String their = theirs.terms().getOrDefault(term.getKey(), "unknown");
       if (!their.equals(term.getValue()) && process.isPresent()) {
         return "%s is %s here, but %s there. Make it the same on every member."
-            .formatted(term.getKey(), term.getValue(), printable(their));
+            .formatted(term.getKey(), term.getValue(), UserText.oneLine(their));
       } else if (!their.equals(term.getValue())) {
         return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank. If it is, another group answers at that address."
-            .formatted(term.getKey(), term.getValue(), rank, printable(their), theirs.from());
+            .formatted(
+                term.getKey(), term.getValue(), rank, UserText.oneLine(their), theirs.from());
       }
     }
     if (process.isEmpty()
@@ -150,10 +151,5 @@ public final class Identity {
 
   private int oldestVersion() {
     return process.isPresent() ? WireVersion.FIRST + 1 : WireVersion.FIRST;
-  }
-
-  /** Anyone can send a greeting, and its text ends up in logs. */
-  private static String printable(String text) {
-    return text.substring(0, Math.min(text.length(), LONGEST_QUOTE)).replaceAll("\\p{Cc}", "?");
   }
 }

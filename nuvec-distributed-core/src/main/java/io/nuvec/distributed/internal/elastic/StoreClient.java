@@ -131,7 +131,7 @@ final class StoreClient implements Closeable {
   }
 
   private Hindrance failure(@Nullable String why) {
-    return new Hindrance(Hindrance.Kind.STORE, "the store " + location + " fails (" + why + ")");
+    return new Hindrance(Hindrance.Kind.STORE, "the store fails (" + why + ")");
   }
 
   private Stored load() throws IOException {
