@@ -9,13 +9,13 @@ import org.junit.jupiter.api.Timeout;
 class ElasticFolderIT {
   @Test
   void growingFromTwoToFiveAndShrinkingToOneCostsNoAccuracy() throws Exception {
-    Prerequisites.requireEveryStore();
+    Prerequisites.requireFullRun();
     ElasticTrials.growAndShrinkInTraining(SharedFolder.start());
   }
 
   @Test
   void replacingEveryReplicaFailsNoRequestOnOneThatStays() throws Exception {
-    Prerequisites.requireEveryStore();
+    Prerequisites.requireFullRun();
     ElasticTrials.replaceAllUnderLoad(SharedFolder.start());
   }
 }

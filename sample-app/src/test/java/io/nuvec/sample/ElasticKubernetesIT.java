@@ -17,7 +17,7 @@ class ElasticKubernetesIT {
 
   @Test
   void replacingEveryReplicaFailsNoRequestOnOneThatStays() throws Exception {
-    Prerequisites.requireEveryStore();
+    Prerequisites.requireFullRun();
     ElasticTrials.replaceAllUnderLoad(KubernetesApi.start());
   }
 }

@@ -9,12 +9,13 @@ import org.junit.jupiter.api.Timeout;
 class ElasticPostgreSqlIT {
   @Test
   void growingFromTwoToFiveAndShrinkingToOneCostsNoAccuracy() throws Exception {
-    Prerequisites.requireEveryStore();
+    Prerequisites.requireFullRun();
     ElasticTrials.growAndShrinkInTraining(PostgreSql.start());
   }
 
   @Test
   void replacingEveryReplicaFailsNoRequestOnOneThatStays() throws Exception {
+    Prerequisites.requireFullRun();
 
     ElasticTrials.replaceAllUnderLoad(PostgreSql.start());
   }

@@ -2,6 +2,7 @@ package io.nuvec.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Release;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -21,6 +22,7 @@ class UpgradeIT {
   @Test
   @Timeout(600)
   void noAnswerIsWrongAndVersion2IsSpokenExactlyWhileAllAreNew() throws Exception {
+    Prerequisites.requireFullRun();
     Path released = Release.jar("sample-app.jar");
     for (int rank = 0; rank < SIZE; rank++) {
       start(rank, released);

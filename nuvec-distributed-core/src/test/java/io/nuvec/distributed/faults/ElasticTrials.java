@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.KubernetesApi;
 import io.nuvec.distributed.support.Prerequisites;
-import io.nuvec.distributed.support.SharedFolder;
 import io.nuvec.distributed.support.StoreServer;
 import io.nuvec.distributed.support.TestBed;
 import java.time.Duration;
@@ -29,8 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Real processes through every kind of change, on the store of a subclass. The trials share their
- * processes and run in the order that starts the fewest, but each can run alone. {@code
- * -Dnuvec.outage=60} makes the store's outage last a full minute.
+ * processes and run in the order that starts the fewest, but each can run alone.
  */
 @Tag(KubernetesApi.TAG)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -98,8 +96,8 @@ abstract class ElasticTrials {
   })
   final void oneThatIsSilentIsDroppedAndComesBackAsANewcomer(
       int rank, boolean frozen, boolean hasStore) throws Exception {
-    if (rank > 0 || !hasStore) {
-      runOnOneStoreUnlessAsked();
+    if (rank > 0) {
+      Prerequisites.requireFullRun();
     }
     List<String> members = new ArrayList<>(cluster.resize(3));
     String victim = members.remove(rank);
@@ -134,7 +132,6 @@ abstract class ElasticTrials {
   @Test
   @Order(5)
   final void aNewcomerWithAWrongKeyCostsNoGeneration() throws Exception {
-    runOnOneStoreUnlessAsked();
     List<String> members = cluster.resize(3);
     String newcomer = cluster.start(Map.of(Setting.KEY, "another-key-of-thirty-two-letters"));
 
@@ -148,7 +145,6 @@ abstract class ElasticTrials {
   @Order(6)
   @ValueSource(booleans = {false, false, true, true})
   final void theGroupKeepsWorkingBesideANewcomerThatKeepsCrashing(boolean getsIn) throws Exception {
-    runOnOneStoreUnlessAsked();
     List<String> members = cluster.resize(3);
     String newcomer = cluster.start();
     cluster.await(newcomer, getsIn ? "WORKING" : "READY");
@@ -172,7 +168,7 @@ abstract class ElasticTrials {
     store.stop();
     try {
       String newcomer = cluster.start();
-      Thread.sleep(1000 * Long.getLong("nuvec.outage", 5 * TIMEOUT.toSeconds()));
+      Thread.sleep(Prerequisites.isFullRun() ? 60_000 : 5 * TIMEOUT.toMillis());
       checkUndisturbed(members);
       cluster.kill(members.remove(0));
       members.add(newcomer);
@@ -232,12 +228,6 @@ abstract class ElasticTrials {
     Thread.sleep(500);
     cluster.order(member, "progress");
     assertThat(cluster.await(member, "PROGRESS").finished()).isGreaterThan(calls);
-  }
-
-  private void runOnOneStoreUnlessAsked() {
-    if (!(store instanceof SharedFolder)) {
-      Prerequisites.requireEveryStore();
-    }
   }
 
   private String named(String trial) {

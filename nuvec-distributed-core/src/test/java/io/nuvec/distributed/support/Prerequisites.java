@@ -13,6 +13,10 @@ public final class Prerequisites {
     return Boolean.getBoolean("nuvec.ci");
   }
 
+  public static boolean isFullRun() {
+    return Boolean.getBoolean("nuvec.full");
+  }
+
   /** Skips with the reason where something is absent, except under CI, which fails. */
   public static void require(boolean present, String reason) {
     if (isCi()) {
@@ -21,11 +25,9 @@ public final class Prerequisites {
     assumeTrue(present, reason);
   }
 
-  /**
-   * Skips a trial that {@code .ci/run} has time for on only one store, unless all are asked for.
-   */
-  public static void requireEveryStore() {
-    assumeTrue(Boolean.getBoolean("nuvec.every-store"), "runs only with -Dnuvec.every-store=true");
+  /** Skips a long trial that only {@code .ci/run --full} has time for. */
+  public static void requireFullRun() {
+    assumeTrue(isFullRun(), "runs only under .ci/run --full");
   }
 
   /** Skips outside CI a test that needs root, much memory, much time or extra programs. */
