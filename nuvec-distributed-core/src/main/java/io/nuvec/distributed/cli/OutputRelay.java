@@ -2,6 +2,7 @@ package io.nuvec.distributed.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nuvec.distributed.internal.control.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,7 +30,7 @@ final class OutputRelay {
   private final Runnable onWriteFailure;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private final ByteArrayOutputStream ready = new ByteArrayOutputStream();
-  private final Thread thread = new Thread(this::copy, "launch-output");
+  private final Thread thread = Threads.create("launch-output", this::copy);
   private int previous = '\n';
   private boolean isRedrawn;
   private boolean wasEndedByAnother;
@@ -50,7 +51,7 @@ final class OutputRelay {
   static OutputRelay start(
       InputStream from, PrintStream to, String prefix, Runnable onWriteFailure) {
     OutputRelay relay = new OutputRelay(from, to, prefix, onWriteFailure);
-    relay.thread.setDaemon(true);
+
     relay.thread.start();
     return relay;
   }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.testing;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.testing.LocalRanks.Computation;
@@ -34,7 +35,7 @@ final class RankThreads<T extends @Nullable Object> {
     formed = new CountDownLatch(size);
     threads =
         IntStream.range(0, size)
-            .mapToObj(rank -> new Thread(() -> life.accept(this, rank), "rank-" + rank))
+            .mapToObj(rank -> Threads.create("rank-" + rank, () -> life.accept(this, rank)))
             .toList();
   }
 
@@ -61,10 +62,7 @@ final class RankThreads<T extends @Nullable Object> {
   }
 
   List<T> run(Duration limit) {
-    for (Thread thread : threads) {
-      thread.setDaemon(true);
-      thread.start();
-    }
+    threads.forEach(Thread::start);
     try {
       if (!threads.isEmpty()
           && !decided.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS)) {

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** A moment on the monotonic clock. */
 public final class Deadline {
@@ -38,6 +39,13 @@ public final class Deadline {
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Waits on a monitor that the caller holds, until the condition or this moment comes. */
+  public void awaitOn(Object monitor, BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean() && !hasPassed()) {
+      TimeUnit.NANOSECONDS.timedWait(monitor, nanoTime - System.nanoTime());
     }
   }
 

@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.registry;
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -79,7 +79,7 @@ final class FormingThread {
         return;
       } catch (OutOfMemoryError e) {
         try {
-          Thread.sleep(Threads.RETRY_MILLIS);
+          Thread.sleep(PersistentLoop.RESTART_PAUSE_MILLIS);
         } catch (InterruptedException ignored) {
           // Only an attempt is cancelled by an interrupt, and this one has ended.
         }

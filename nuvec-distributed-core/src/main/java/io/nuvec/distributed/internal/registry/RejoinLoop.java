@@ -2,7 +2,7 @@ package io.nuvec.distributed.internal.registry;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupUnavailableException;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.registry.LifecycleState.Phase;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class RejoinLoop implements Runnable {
   @Override
   public void run() {
     try {
-      Threads.runToCompletion(this::formUntilClosed);
+      PersistentLoop.runToCompletion(this::formUntilClosed);
     } catch (InterruptedException e) {
       log.warn("The group will not form again: its thread was interrupted");
     }

@@ -1,11 +1,11 @@
 package io.nuvec.distributed.internal.registry;
 
+import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Threads;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,11 +34,8 @@ public final class SerialExecutor implements Executor {
 
   /** Waits until every task has run, for at most this long. An interrupt ends the wait. */
   public synchronized void awaitIdle(Duration limit) {
-    long deadline = System.nanoTime() + limit.toNanos();
     try {
-      for (long left = limit.toNanos(); running && left > 0; left = deadline - System.nanoTime()) {
-        TimeUnit.NANOSECONDS.timedWait(this, left);
-      }
+      Deadline.after(limit).awaitOn(this, () -> !running);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

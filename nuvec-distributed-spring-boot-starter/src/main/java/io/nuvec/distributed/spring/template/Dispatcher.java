@@ -4,6 +4,7 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
@@ -73,8 +74,7 @@ final class Dispatcher implements SmartLifecycle {
     synchronized (this) {
       leaving = false;
     }
-    Thread started = new Thread(() -> dispatch(found), "nuvec-template");
-    started.setDaemon(true);
+    Thread started = Threads.create("nuvec-template", () -> dispatch(found));
     thread = started;
     started.start();
   }
@@ -158,7 +158,7 @@ final class Dispatcher implements SmartLifecycle {
 
   private void dispatch(Listeners found) {
     try (Watchdog watchdog = new Watchdog()) {
-      Threads.runToCompletion(() -> serveGenerations(found, watchdog));
+      PersistentLoop.runToCompletion(() -> serveGenerations(found, watchdog));
     } catch (InterruptedException stopped) {
       Thread.currentThread().interrupt();
     }
@@ -224,7 +224,7 @@ final class Dispatcher implements SmartLifecycle {
     return group instanceof RejoiningGroup rejoining && rejoining.isUpOrChanging();
   }
 
-  /** Whichever thread meets a generation first sets it up, so callers need not wait for ours. */
+  /** Whichever thread meets a generation first sets it up, so callers need not wait. */
   private TemplateGeneration generation(Duration wait) {
     if (!(group.current(wait) instanceof FormedGroup formed)) {
       throw new UnsupportedOperationException(

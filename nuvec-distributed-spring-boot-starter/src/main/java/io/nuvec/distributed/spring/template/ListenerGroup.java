@@ -18,14 +18,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class ListenerGroup implements FunnelGroup {
   private final SideGroup side;
-  private final List<Member> members;
   private final AtomicBoolean inCall = new AtomicBoolean();
   private volatile boolean closed;
   private long sendsLessReceives;
 
-  ListenerGroup(SideGroup side, List<Member> members) {
+  ListenerGroup(SideGroup side) {
     this.side = side;
-    this.members = members;
   }
 
   /** Over all ranks this sums to zero, unless a message was left for a later invocation to find. */
@@ -50,7 +48,7 @@ final class ListenerGroup implements FunnelGroup {
 
   @Override
   public List<Member> members() {
-    return members;
+    return side.members();
   }
 
   @Override

@@ -3,9 +3,8 @@ package io.nuvec.distributed.spring.template;
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.Member;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.spring.template.Invocation.Results;
@@ -44,7 +43,6 @@ final class Rounds {
   private final Listeners listeners;
   private final Watchdog watchdog;
   private final Lock inRound;
-  private final List<Member> members;
 
   private @Nullable SideGroup lastOpened;
   private int lastStartedOrigin = -1;
@@ -55,7 +53,7 @@ final class Rounds {
     this.generation = generation;
     group = generation.group();
     queue = generation.queue();
-    members = group.members();
+
     this.listeners = listeners;
     this.watchdog = watchdog;
     this.inRound = inRound;
@@ -64,7 +62,7 @@ final class Rounds {
   /** Returns once the generation is over, or this rank has said goodbye. */
   void serve() throws InterruptedException {
     // Restarted here, where the last start is still known, so that no request runs twice.
-    Threads.runToCompletion(this::serveUntilClosed);
+    PersistentLoop.runToCompletion(this::serveUntilClosed);
   }
 
   private void serveUntilClosed() throws InterruptedException {
@@ -203,7 +201,7 @@ final class Rounds {
     }
     lastStartedOrigin = invocation.origin();
     lastStartedId = invocation.id();
-    ListenerGroup handle = new ListenerGroup(side, members);
+    ListenerGroup handle = new ListenerGroup(side);
     Throwable thrownHere = null;
     try {
       byte[] result = Payloads.EMPTY;

@@ -1,9 +1,9 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,13 +90,8 @@ final class TemplateGeneration {
   void leave(Duration limit) throws InterruptedException {
     leaving = true;
     queue.wakeDispatcher();
-    long deadline = System.nanoTime() + limit.toNanos();
     synchronized (this) {
-      for (long left = limit.toNanos();
-          othersRelyOnThisRank && left > 0;
-          left = deadline - System.nanoTime()) {
-        TimeUnit.NANOSECONDS.timedWait(this, left);
-      }
+      Deadline.after(limit).awaitOn(this, () -> !othersRelyOnThisRank);
     }
   }
 

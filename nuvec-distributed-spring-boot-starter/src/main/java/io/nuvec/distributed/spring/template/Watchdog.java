@@ -1,5 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
+import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.control.Threads;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class Watchdog implements AutoCloseable {
 
   private void run() {
     try {
-      Threads.runToCompletion(this::enforceDeadlines);
+      PersistentLoop.runToCompletion(this::enforceDeadlines);
     } catch (InterruptedException closed) {
       Thread.currentThread().interrupt();
     }
