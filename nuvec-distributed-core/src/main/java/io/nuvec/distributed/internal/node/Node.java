@@ -112,9 +112,7 @@ public final class Node {
 
   /** False once the root channel is closed. */
   private boolean step() {
-    for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-      task.run();
-    }
+    runTasks();
     boolean beat = network.beat();
     Failure failure = detector.findFailure();
     if (failure != null) {
@@ -129,12 +127,20 @@ public final class Node {
     channels.removeIf(Channel::isClosed);
     bySession.values().removeIf(Channel::isClosed);
     if (hasEnded()) {
+      // One may bring connections, which nobody else would close.
+      runTasks();
       network.close();
       return false;
     }
     long sleep = Math.min(network.nanosToNextBeat(), detector.patienceNanos());
     network.poll(Math.min(sleep, tickNanos(urgency)), inbox);
     return true;
+  }
+
+  private void runTasks() {
+    for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+      task.run();
+    }
   }
 
   /** An ending is looked at soon, and less often the longer it takes. */
