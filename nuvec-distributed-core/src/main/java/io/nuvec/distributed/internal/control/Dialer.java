@@ -122,12 +122,7 @@ public final class Dialer {
         && !connection.greeting().purpose().equals(Purpose.answerOf(purpose.session()))) {
       throw new ConnectException("another process has taken its place");
     }
-    String objection =
-        connection.peer() == peer
-            ? self.objectionTo(connection.greeting())
-            : ("rank %d looked for rank %d at %s, but found rank %d. Give every process a rank of"
-                    + " its own, and all the same list of hosts. If they have, another group answers there.")
-                .formatted(self.rank(), peer, address, connection.peer());
+    String objection = self.objectionToAnswer(connection.greeting(), peer, address);
     if (objection != null) {
       throw new DistributedConfigurationException(objection);
     }

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.control;
 
 import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.config.UserText;
@@ -135,11 +136,20 @@ public final class Identity {
     }
     if (process.isEmpty()
         && (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size)) {
-      return ("rank %d looked for rank %d, but found rank %d at that address. Give every process a"
-              + " rank of its own, and all the same list of hosts. If they have, another group answers there.")
-          .formatted(theirs.from(), theirs.to(), rank);
+      return wrongRank(
+          "rank %d looked for rank %d, but found rank %d at that address"
+              .formatted(theirs.from(), theirs.to(), rank));
     }
     return null;
+  }
+
+  /** As {@link #objectionTo}, for the answer to a dial that was meant for that peer. */
+  @Nullable String objectionToAnswer(Greeting answer, int peer, HostPort dialled) {
+    return answer.from() == peer
+        ? objectionTo(answer)
+        : wrongRank(
+            "rank %d looked for rank %d at %s, but found rank %d"
+                .formatted(rank, peer, dialled, answer.from()));
   }
 
   String wrongKey(int peer) {
@@ -147,6 +157,12 @@ public final class Identity {
         process.isPresent() ? "the two processes" : "rank %d and rank %d".formatted(rank, peer);
     return "%s do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
         .formatted(pair, KEY);
+  }
+
+  private static String wrongRank(String what) {
+    return what
+        + ". Give every process a rank of its own, and all the same list of hosts. If they have,"
+        + " another group answers there.";
   }
 
   private int oldestVersion() {

@@ -34,7 +34,7 @@ record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds
     for (Decoder message : messages) {
       joins.add(Join.decode(message, Cable.of(layout, joins.size()).size()));
     }
-    long session = Primitives.randomLong() | 1;
+    long session = Roster.newSession();
     long highest = joins.stream().mapToLong(Join::previousGeneration).max().orElseThrow();
     int version = joins.stream().mapToInt(Join::newestVersion).min().orElseThrow();
     byte[] secret = Primitives.randomBytes(sealed ? SECRET_BYTES : 0);

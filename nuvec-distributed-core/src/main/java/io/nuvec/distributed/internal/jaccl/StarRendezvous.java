@@ -13,8 +13,6 @@ import io.nuvec.distributed.internal.forming.NodeMeeting;
 import io.nuvec.distributed.internal.forming.Rendezvous;
 import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.node.Roster;
-import io.nuvec.distributed.internal.star.Hub;
-import io.nuvec.distributed.internal.star.Spoke;
 import io.nuvec.distributed.internal.star.Star;
 import io.nuvec.distributed.internal.transport.Linker;
 import io.nuvec.distributed.internal.version1.StarVotes;
@@ -45,10 +43,7 @@ record StarRendezvous(
   public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
     JacclLayout layout = transport.layout();
     CableLinker linker = new CableLinker(transport, layout);
-    Star star =
-        listener == null
-            ? new Spoke(self, join, layout.size(), layout.coordinator(), waiting)
-            : new Hub(listener, join, layout.size(), layout.coordinator(), waiting);
+    Star star = Star.of(self, listener, join, layout.size(), layout.coordinator(), waiting);
     try {
       Join own = new Join(previousGeneration, linker.endpoints(), newestVersion);
       Plan plan =

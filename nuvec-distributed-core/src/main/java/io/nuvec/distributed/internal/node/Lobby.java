@@ -28,7 +28,7 @@ final class Lobby {
   }
 
   void enter(RelayedChannel channel) {
-    Request request = new Request(channel, Primitives.randomLong() | 1);
+    Request request = new Request(channel, Roster.newSession());
     ownRequests.put(channel.id(), request);
     tellLeader(channel, request.ticket());
   }
@@ -75,7 +75,7 @@ final class Lobby {
                 .map(held::get)
                 .allMatch(ticket -> ticket != null && ticket.digestOfRanks() == digest);
     if (complete) {
-      long session = Primitives.randomLong() | 1;
+      long session = Roster.newSession();
       admit(own, session);
       for (int peer : ranks.farthestFirst()) {
         long ticket = Objects.requireNonNull(held.get(ranks.member(peer))).number();

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.node;
 
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.noise.Primitives;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -16,6 +17,14 @@ import java.util.stream.IntStream;
  */
 public record Roster(
     long generation, long session, int wireVersion, int rank, List<List<HostPort>> addresses) {
+
+  /**
+   * A random id for an attempt at forming, or for a request to make one. It is never zero, which
+   * stands for none.
+   */
+  public static long newSession() {
+    return Primitives.randomLong() | 1;
+  }
 
   /** Generations only grow, whichever members have restarted and forgotten theirs. */
   public static long generationAfter(long highestOfAnyMember) {

@@ -11,12 +11,11 @@ import io.nuvec.distributed.internal.control.Purpose;
 import io.nuvec.distributed.internal.control.StarMessage;
 import io.nuvec.distributed.internal.forming.Meeting;
 import io.nuvec.distributed.internal.forming.Rendezvous;
-import io.nuvec.distributed.internal.noise.Primitives;
-import io.nuvec.distributed.internal.star.Hub;
-import io.nuvec.distributed.internal.star.Spoke;
+import io.nuvec.distributed.internal.node.Roster;
 import io.nuvec.distributed.internal.star.Star;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -56,9 +55,8 @@ public final class CoordinatorRendezvous implements Rendezvous {
   @Override
   public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
     Star star =
-        layout.rank() == 0
-            ? new Hub(own.listener(), GATHERING, layout.size(), layout.coordinator(), waiting)
-            : new Spoke(own.self(), GATHERING, layout.size(), layout.coordinator(), waiting);
+        Star.of(
+            own.self(), own.listener(), GATHERING, layout.size(), layout.coordinator(), waiting);
     try {
       Rendezvous ring = ringFrom(star.join(join(), CoordinatorRendezvous::plan));
       watched = star;
@@ -98,8 +96,8 @@ public final class CoordinatorRendezvous implements Rendezvous {
         .toBytes();
   }
 
-  private static List<byte[]> plan(List<Decoder> joins) throws IOException {
-    Encoder plan = StarMessage.PLAN.message().i64(Primitives.randomLong() | 1);
+  private static List<byte[]> plan(List<Decoder> joins) throws ProtocolException {
+    Encoder plan = StarMessage.PLAN.message().i64(Roster.newSession());
     for (Decoder join : joins) {
       plan.text(join.text()).u16(join.u16());
     }

@@ -15,7 +15,6 @@ import io.nuvec.distributed.internal.link.Sockets;
 import io.nuvec.distributed.internal.mlx.MlxProbe;
 import io.nuvec.distributed.internal.node.Notice;
 import io.nuvec.distributed.internal.node.Roster;
-import io.nuvec.distributed.internal.noise.Primitives;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -66,10 +65,7 @@ final class RollCall implements Closeable {
     this.waiting = waiting;
     this.previousGeneration = previousGeneration;
     leads = ring.layout().rank() == 0;
-    token =
-        leads
-            ? new Token(Primitives.randomLong() | 1, previousGeneration, ring.newestVersion())
-            : null;
+    token = leads ? new Token(Roster.newSession(), previousGeneration, ring.newestVersion()) : null;
     probe = new MlxProbe(ring.settings(), ring.layout());
     dialer = new RightDialer(ring, waiting, probe);
     int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;

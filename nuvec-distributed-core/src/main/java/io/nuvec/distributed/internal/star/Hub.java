@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.control.Listener;
 import io.nuvec.distributed.internal.control.Purpose;
 import io.nuvec.distributed.internal.control.RankNames;
 import io.nuvec.distributed.internal.control.StarMessage;
+import io.nuvec.distributed.internal.transport.Negotiation.Decider;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
@@ -30,7 +31,7 @@ import java.util.stream.IntStream;
  * <p>A second process that claims a rank is either the successor of one whose host has vanished, or
  * a mistake. It waits as a rival, and takes over only if the first ends or falls silent.
  */
-public final class Hub implements Star {
+final class Hub implements Star {
 
   private static final int LONGEST_PART = 60_000;
 
@@ -49,11 +50,7 @@ public final class Hub implements Star {
 
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
-  /**
-   * @param purpose what the other ranks' connections say they are for
-   * @param address where the others look for this rank, for messages
-   */
-  public Hub(Listener listener, Purpose purpose, int size, HostPort address, FormingWait waiting) {
+  Hub(Listener listener, Purpose purpose, int size, HostPort address, FormingWait waiting) {
     this.listener = listener;
     this.purpose = purpose;
     this.size = size;
@@ -62,7 +59,7 @@ public final class Hub implements Star {
   }
 
   @Override
-  public Decoder join(byte[] own, Planner planner) throws IOException {
+  public Decoder join(byte[] own, Decider planner) throws IOException {
     waiting.follow(listener);
     for (gather(); !absent().isEmpty(); gather()) {
       waiting.pause(this::absentees, connections().toArray(Connection[]::new));
@@ -71,7 +68,7 @@ public final class Hub implements Star {
     planned = List.copyOf(members.values());
     List<Decoder> joins = new ArrayList<>(List.of(contentOf(own)));
     planned.forEach(member -> joins.add(Objects.requireNonNull(member.join())));
-    List<byte[]> plans = planner.plan(joins);
+    List<byte[]> plans = planner.decide(joins);
     for (Connection member : connections()) {
       send(plans.get(member.peer()), member);
     }

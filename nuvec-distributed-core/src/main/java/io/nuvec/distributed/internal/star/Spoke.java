@@ -12,6 +12,7 @@ import io.nuvec.distributed.internal.control.Identity;
 import io.nuvec.distributed.internal.control.Purpose;
 import io.nuvec.distributed.internal.control.StarMessage;
 import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.transport.Negotiation.Decider;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -21,7 +22,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The part of every rank but 0: it dials the coordinator until it has its plan. */
-public final class Spoke implements Star {
+final class Spoke implements Star {
 
   private final Identity self;
   private final Purpose purpose;
@@ -36,8 +37,7 @@ public final class Spoke implements Star {
   /** Rank 0 may give up just before this rank does, and then is not the one to look for. */
   private @Nullable Awaited absentees;
 
-  /** The parameters are as for a {@link Hub}. */
-  public Spoke(Identity self, Purpose purpose, int size, HostPort address, FormingWait waiting) {
+  Spoke(Identity self, Purpose purpose, int size, HostPort address, FormingWait waiting) {
     this.self = self;
     this.purpose = purpose;
     this.address = address;
@@ -47,7 +47,7 @@ public final class Spoke implements Star {
   }
 
   @Override
-  public Decoder join(byte[] own, Planner unused) {
+  public Decoder join(byte[] own, Decider unused) {
     for (Backoff backoff = new Backoff(); ; backoff.pause()) {
       waiting.check(() -> awaited);
       try {

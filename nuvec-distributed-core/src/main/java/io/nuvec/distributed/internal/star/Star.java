@@ -1,25 +1,47 @@
 package io.nuvec.distributed.internal.star;
 
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Decoder;
+import io.nuvec.distributed.internal.control.FormingWait;
+import io.nuvec.distributed.internal.control.Identity;
+import io.nuvec.distributed.internal.control.Listener;
+import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.transport.Negotiation.Decider;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A rank's part in one gathering at the coordinator, which is rank 0. */
 public sealed interface Star extends Closeable permits Hub, Spoke {
-  /** What the coordinator does once all are there. */
-  interface Planner {
-    /** Each rank's plan, from each rank's join, both in rank order. */
-    List<byte[]> plan(List<Decoder> joins) throws IOException;
+  /**
+   * The coordinator's part on rank 0, and else that of a rank which dials it.
+   *
+   * @param listener only rank 0 needs one
+   * @param purpose what the connections to rank 0 say they are for
+   */
+  static Star of(
+      Identity self,
+      @Nullable Listener listener,
+      Purpose purpose,
+      int size,
+      HostPort coordinator,
+      FormingWait waiting) {
+    return self.rank() == 0
+        ? new Hub(Objects.requireNonNull(listener), purpose, size, coordinator, waiting)
+        : new Spoke(self, purpose, size, coordinator, waiting);
   }
 
   /**
    * Waits until all ranks are there, however they come and go meanwhile, and returns this rank's
    * plan. Joins and plans are whole messages, and are handed over after their {@link StarMessage}.
+   *
+   * @param planner runs on rank 0, and turns the joins into plans
    */
-  Decoder join(byte[] own, Planner planner) throws IOException;
+  Decoder join(byte[] own, Decider planner) throws IOException;
 
   /**
    * Keeps the gathering alive after the plan, if called several times a second.
