@@ -11,9 +11,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.StreamWriteFeature;
-import tools.jackson.core.json.JsonFactory;
 
 /**
  * Prints the results of {@code bench}: as a table row by row, or as one line of JSON at the end.
@@ -94,21 +91,18 @@ final class BenchReport {
   }
 
   void finish() {
-    if (!json) {
-      return;
+    if (json) {
+      JsonLine.print(out, this::writeAll);
     }
-    JsonFactory factory =
-        JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
-    try (JsonGenerator document = factory.createGenerator(ObjectWriteContext.empty(), out)) {
-      document.writeStartObject().writeNumberProperty("ranks", ranks);
-      setting.forEach(document::writeStringProperty);
-      document.writeName("firstCallsMicros").writeArray(firstCalls, 0, firstCalls.length);
-      document.writeArrayPropertyStart("rows");
-      results.forEach(result -> writeRow(document, result));
-      document.writeEndArray().writeEndObject();
-    }
-    out.println();
-    out.flush();
+  }
+
+  private void writeAll(JsonGenerator document) {
+    document.writeNumberProperty("ranks", ranks);
+    setting.forEach(document::writeStringProperty);
+    document.writeName("firstCallsMicros").writeArray(firstCalls, 0, firstCalls.length);
+    document.writeArrayPropertyStart("rows");
+    results.forEach(result -> writeRow(document, result));
+    document.writeEndArray();
   }
 
   private void writeRow(JsonGenerator document, BenchTimer.Result result) {

@@ -10,9 +10,6 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.StreamWriteFeature;
-import tools.jackson.core.json.JsonFactory;
 
 /** What doctor found: the same tables and sentences for people and as JSON. */
 final class Report {
@@ -68,23 +65,20 @@ final class Report {
     }
   }
 
-  /** On one line, so that the reports of several ranks can share a stream. */
   void printJson(PrintWriter out) {
-    JsonFactory factory =
-        JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
-    try (JsonGenerator json = factory.createGenerator(ObjectWriteContext.empty(), out)) {
-      json.writeStartObject().writeBooleanProperty("ok", isOk());
-      for (Table table : tables) {
-        json.writeArrayPropertyStart(table.name());
-        table.rows().forEach(row -> write(row, json));
-        json.writeEndArray();
-      }
-      write("notes", notes, json);
-      write("warnings", warnings, json);
-      write("problems", problems, json);
-      json.writeEndObject();
+    JsonLine.print(out, this::writeAll);
+  }
+
+  private void writeAll(JsonGenerator json) {
+    json.writeBooleanProperty("ok", isOk());
+    for (Table table : tables) {
+      json.writeArrayPropertyStart(table.name());
+      table.rows().forEach(row -> write(row, json));
+      json.writeEndArray();
     }
-    out.println();
+    write("notes", notes, json);
+    write("warnings", warnings, json);
+    write("problems", problems, json);
   }
 
   private static void print(Table table, PrintWriter out) {
