@@ -22,9 +22,9 @@ import org.slf4j.LoggerFactory;
 /**
  * The settings of one rank: the properties under {@code nuvec.distributed}. Immutable.
  *
- * <p>ValueParser are checked when a config is built. A hostfile or device file is read each time a
- * group is formed. An error names the setting, its value and where that came from, but neither an
- * error nor {@link #toString} ever shows the key.
+ * <p>Values are checked when a config is built. A hostfile or device file is read each time a group
+ * is formed. An error names the setting, its value and where that came from, but neither an error
+ * nor {@link #toString} ever shows the key.
  *
  * <pre>{@code
  * GroupConfig config =

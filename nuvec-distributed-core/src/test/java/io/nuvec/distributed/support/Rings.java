@@ -107,7 +107,8 @@ public final class Rings {
   }
 
   private static RingLayout withPlaceholders(RingLayout layout) {
-    List<HostPort> none = Collections.nCopies(layout.width(), new HostPort("127.0.0.1", 0));
+    List<HostPort> none =
+        Collections.nCopies(layout.addressesPerRank(), new HostPort("127.0.0.1", 0));
     List<Integer> near = List.of(layout.left(), layout.rank(), layout.right());
     return new RingLayout(
         layout.rank(),

@@ -27,7 +27,7 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 /**
  * Reads a {@link GroupConfig} from Spring's property sources, one at a time and as text.
  *
- * <p>Boot's binder would not do: MLX's variables must rank between ours and {@code
+ * <p>Boot's binder would not do: MLX's variables must rank between this library's and {@code
  * application.yml}, a bare duration is in seconds, and a binding error would print the key.
  */
 final class EnvironmentSettings {

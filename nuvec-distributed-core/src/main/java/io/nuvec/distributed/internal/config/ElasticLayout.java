@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param storeLocation {@code file:FOLDER}, {@code jdbc} or {@code kubernetes}, with the kind in
  *     lower case. If {@code store} is given, it is only that object's name for messages.
- * @param store the application's own store, which is never ours to close
+ * @param store the application's own store, which the group never closes
  * @param joinDelay may be zero
  * @param memberId the setting, if it was given. See {@link #newMemberId}.
  */

@@ -44,10 +44,13 @@ public final class FreePorts {
     throw new IllegalStateException("no free port from " + FIRST + " to " + (FIRST + COUNT - 1));
   }
 
-  /** Loopback addresses for a ring: {@code width} for each of {@code size} ranks. */
-  public static List<List<HostPort>> ring(int size, int width) {
+  /** Loopback addresses for a ring: {@code addressesPerRank} for each of {@code size} ranks. */
+  public static List<List<HostPort>> ring(int size, int addressesPerRank) {
     return Stream.generate(
-            () -> Stream.generate(() -> new HostPort("127.0.0.1", next())).limit(width).toList())
+            () ->
+                Stream.generate(() -> new HostPort("127.0.0.1", next()))
+                    .limit(addressesPerRank)
+                    .toList())
         .limit(size)
         .toList();
   }

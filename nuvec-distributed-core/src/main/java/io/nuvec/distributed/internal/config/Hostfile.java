@@ -86,7 +86,7 @@ final class Hostfile {
     return AddressParser.parse(item.text(), item.location());
   }
 
-  /** Ports as the launcher gives them out, so that ranks which it starts agree with ours. */
+  /** Ports as the launcher gives them out, so that these ranks agree with those that it starts. */
   private HostPort withNextPort(JsonValue ip) {
     if (AddressParser.hasPort(ip.text())) {
       throw ip.location()

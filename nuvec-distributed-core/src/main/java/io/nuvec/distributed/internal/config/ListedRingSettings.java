@@ -59,7 +59,8 @@ final class ListedRingSettings implements BackendSettings {
                         .map(found -> found.among(hosts.ranks().size(), hosts.source())))
             .orElseGet(() -> HostNameRank.find(hosts, hostName.get()));
     RingLayout layout = hosts.layoutFor(rank, listen.orElse(null));
-    if (listen.isPresent() && Set.copyOf(layout.listenAddresses()).size() < layout.width()) {
+    if (listen.isPresent()
+        && Set.copyOf(layout.listenAddresses()).size() < layout.addressesPerRank()) {
       throw raw.get(Setting.RING_LISTEN)
           .error(
               ("this rank's addresses, %s, would then share a socket. Give them different ports"

@@ -44,8 +44,8 @@ public record RingLayout(int rank, List<List<HostPort>> hosts, @Nullable HostPor
         .toList();
   }
 
-  /** The number of addresses of each rank, and so of connections to each neighbour. */
-  public int width() {
+  /** Also the number of connections to each neighbour. */
+  public int addressesPerRank() {
     return hosts.get(rank).size();
   }
 }

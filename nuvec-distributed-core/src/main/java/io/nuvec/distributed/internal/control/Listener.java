@@ -36,6 +36,7 @@ public final class Listener implements Closeable {
 
   private static final long SWEEP_MILLIS = 1000;
 
+  private final Identity self;
   private final ServerSockets servers;
   private final Selector selector;
   private final Consumer<byte[]> onForeignBytes;
@@ -47,7 +48,6 @@ public final class Listener implements Closeable {
   private final HeldConnections greeted;
   private boolean keepsUngreeted = true;
 
-  private volatile Identity self;
   private volatile @Nullable String lastRefusal;
   private volatile Consumer<Connection> onMembership = Connection::close;
   private volatile boolean closed;
@@ -86,11 +86,6 @@ public final class Listener implements Closeable {
       servers.close();
       throw e;
     }
-  }
-
-  /** For a listener that outlives a roster: from now on it greets as this rank. */
-  public void answerAs(Identity identity) {
-    self = identity;
   }
 
   /** The taker owns each such connection, and must not block. */

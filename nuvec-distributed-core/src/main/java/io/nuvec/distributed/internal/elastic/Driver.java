@@ -136,7 +136,7 @@ final class Driver implements Effects {
     participant.advance();
     logStoreProblem();
     if (stopBy == null) {
-      observer.stands(newest, participant.hindrance());
+      observer.update(newest, participant.hindrance());
     }
     return true;
   }
@@ -165,6 +165,6 @@ final class Driver implements Effects {
   /** Follows the protocol, on the driver's thread, and must not block. */
   interface Observer {
     /** Called after every step, with no hindrance while this process works in the generation. */
-    void stands(Generation newest, @Nullable Hindrance hindrance);
+    void update(Generation newest, @Nullable Hindrance hindrance);
   }
 }

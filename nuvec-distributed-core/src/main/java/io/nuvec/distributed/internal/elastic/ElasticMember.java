@@ -36,12 +36,12 @@ public final class ElasticMember implements AutoCloseable {
   private final GroupSettings settings;
   private final ElasticLayout layout;
   private final String memberId;
-  private final Prospect prospect;
+  private final ProtocolStatus status;
   private final CountDownLatch released = new CountDownLatch(1);
   private final CompletableFuture<@Nullable Void> closedSignal = new CompletableFuture<>();
 
   // Guarded by this.
-  private @Nullable Station station;
+  private @Nullable MemberRuntime runtime;
   private @Nullable ElasticGroup current;
   private boolean asking;
   private @Nullable Deadline absenceLimit;
@@ -53,7 +53,7 @@ public final class ElasticMember implements AutoCloseable {
     this.settings = settings;
     this.layout = layout;
     this.memberId = memberId;
-    prospect = new Prospect(settings, layout);
+    status = new ProtocolStatus(settings, layout);
   }
 
   /**
@@ -95,13 +95,13 @@ public final class ElasticMember implements AutoCloseable {
     details.put("member-id", memberId);
     details.put("place", works ? "member" : isSpare() ? "spare" : "joining");
     if (!works) {
-      details.put("forming", prospect.hindrance().description());
+      details.put("forming", status.hindrance().description());
     }
     return details;
   }
 
   public boolean isSpare() {
-    return prospect.hindrance().kind() == Hindrance.Kind.SPARE;
+    return status.hindrance().kind() == Hindrance.Kind.SPARE;
   }
 
   /** Runs the action once this member has left, or at once if it has. */
@@ -131,16 +131,16 @@ public final class ElasticMember implements AutoCloseable {
     }
   }
 
-  private Station open() {
+  private MemberRuntime open() {
     synchronized (this) {
-      if (station != null) {
-        return station;
+      if (runtime != null) {
+        return runtime;
       }
     }
-    Station opened = Station.open(settings, layout, memberId, this::follow);
+    MemberRuntime opened = MemberRuntime.open(settings, layout, memberId, this::follow);
     synchronized (this) {
       if (!closed) {
-        station = opened;
+        runtime = opened;
         return opened;
       }
     }
@@ -150,14 +150,15 @@ public final class ElasticMember implements AutoCloseable {
 
   /** A member that is busy between calls comes late to linking, and is awaited like a late call. */
   private ElasticGroup form(
-      Station at, CallStatistics statistics, Consumer<DistributedException> onDelay) {
+      MemberRuntime opened, CallStatistics statistics, Consumer<DistributedException> onDelay) {
     Deadline patience = Deadline.after(settings.callTimeout());
     while (true) {
-      Generation next = prospect.awaitPlace(at.self(), onDelay);
+      Generation next = status.awaitPlace(opened.self(), onDelay);
       Deadline attemptEnds = Deadline.after(settings.formTimeout());
       try {
-        return install(at, next, at.link(next, statistics, wait -> prospect.guard(next, wait)));
-      } catch (Prospect.Overtaken e) {
+        return install(
+            opened, next, opened.link(next, statistics, wait -> status.guard(next, wait)));
+      } catch (ProtocolStatus.Overtaken e) {
         log.debug("Generation {} was replaced before it had linked", next.number());
       } catch (GroupUnavailableException e) {
         if (!attemptEnds.hasPassed() || patience.hasPassed()) {
@@ -168,13 +169,13 @@ public final class ElasticMember implements AutoCloseable {
     }
   }
 
-  private ElasticGroup install(Station at, Generation generation, ConnectedGroup links) {
+  private ElasticGroup install(MemberRuntime opened, Generation generation, ConnectedGroup links) {
     ElasticGroup group = new ElasticGroup(this, generation, links, settings.callTimeout());
     long number = generation.number();
-    prospect.linked(generation);
-    at.driver().report(participant -> participant.linked(number));
+    status.linked(generation);
+    opened.driver().report(participant -> participant.linked(number));
     group.whenDown(
-        () -> at.driver().report(participant -> participant.ended(number, group.culprit())));
+        () -> opened.driver().report(participant -> participant.ended(number, group.culprit())));
     synchronized (this) {
       if (!closed) {
         current = group;
@@ -186,7 +187,7 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   private void follow(Generation newest, @Nullable Hindrance hindrance) {
-    prospect.update(newest, hindrance);
+    status.update(newest, hindrance);
     ElasticGroup group;
     boolean abandoned;
     synchronized (this) {
@@ -194,7 +195,7 @@ public final class ElasticMember implements AutoCloseable {
       if (absenceLimit == null && group != null && !group.isUp()) {
         absenceLimit = Deadline.after(settings.callTimeout());
       }
-      abandoned = !asking && absenceLimit != null && absenceLimit.hasPassed() && station != null;
+      abandoned = !asking && absenceLimit != null && absenceLimit.hasPassed() && runtime != null;
     }
     if (group != null) {
       group.succession().follow(newest);
@@ -216,18 +217,18 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   private void release() {
-    Station at;
+    MemberRuntime opened;
     ElasticGroup group;
     String crashMessage;
     synchronized (this) {
-      at = station;
+      opened = runtime;
       group = current;
       crashMessage = crash;
     }
     try {
-      prospect.close();
-      if (at != null) {
-        at.close(crashMessage == null, () -> end(group, crashMessage));
+      status.close();
+      if (opened != null) {
+        opened.close(crashMessage == null, () -> end(group, crashMessage));
       }
     } finally {
       released.countDown();

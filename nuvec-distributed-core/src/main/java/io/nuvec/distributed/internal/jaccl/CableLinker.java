@@ -146,13 +146,13 @@ final class CableLinker implements Linker {
                 .computeIfAbsent(cable.peer(), peer -> new ArrayList<>())
                 .add(transport.sealsLinks() ? new SealedLink(link, plan.ciphersFor(cable)) : link));
     int size = layout.size();
-    int width =
+    int cablesPerNeighbour =
         IntStream.range(0, size)
             .map(rank -> layout.devices().get(rank).get((rank + 1) % size).size())
             .max()
             .orElseThrow();
     return new Wiring(
-        Wiring.Wire.NUVEC, version, layout.rank(), size, byPeer, layout.mesh(), width);
+        Wiring.Wire.NUVEC, version, layout.rank(), size, byPeer, layout.mesh(), cablesPerNeighbour);
   }
 
   @Override

@@ -40,7 +40,14 @@ record MlxMeeting(
     links.computeIfAbsent(layout.left(), peer -> new ArrayList<>()).addAll(left);
     links.computeIfAbsent(layout.right(), peer -> new ArrayList<>()).addAll(right);
     Wiring wiring =
-        new Wiring(Wiring.Wire.MLX, 0, layout.rank(), layout.size(), links, false, layout.width());
+        new Wiring(
+            Wiring.Wire.MLX,
+            0,
+            layout.rank(),
+            layout.size(),
+            links,
+            false,
+            layout.addressesPerRank());
     MlxWatch watch = new MlxWatch(wiring, forming.settings().callTimeout(), forming.statistics());
     MlxCollectives collectives = new MlxCollectives(wiring, watch.exchange());
     List<Member> members =

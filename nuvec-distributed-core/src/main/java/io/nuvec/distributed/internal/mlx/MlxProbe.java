@@ -55,7 +55,7 @@ public final class MlxProbe {
     if (silent.stream().anyMatch(link -> link.readAhead() != null)) {
       drop();
     }
-    while (silent.size() < layout.width()) {
+    while (silent.size() < layout.addressesPerRank()) {
       SocketChannel channel = Dialer.connect(nextAddress(), Deadline.after(CONNECT_LIMIT));
       if (silent.isEmpty()) {
         reached =
@@ -119,7 +119,7 @@ public final class MlxProbe {
       open &= link.readAhead() == null;
       spoke |= link.hasUnread();
     }
-    return silent.size() == layout.width() && (open || spoke);
+    return silent.size() == layout.addressesPerRank() && (open || spoke);
   }
 
   /** Throws if a setting cannot be honoured on MLX's wire. */

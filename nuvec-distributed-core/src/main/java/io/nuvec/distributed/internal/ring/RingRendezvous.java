@@ -48,13 +48,13 @@ public record RingRendezvous(
   /** What a rank of this layout says of itself in a greeting. */
   public static Identity identity(GroupSettings settings, RingLayout layout) {
     Map<String, String> terms =
-        Map.of("the number of addresses a rank", Integer.toString(layout.width()));
+        Map.of("the number of addresses a rank", Integer.toString(layout.addressesPerRank()));
     return new Identity(settings, layout, "ring", terms);
   }
 
   /**
    * For ranks that have found each other by other means, and so all run this library. The listener
-   * stays the caller's, and must {@linkplain Listener#answerAs answer as} {@code self}.
+   * stays the caller's.
    *
    * @param gathering the same on all of them, and different for any other set of ranks
    */

@@ -114,7 +114,7 @@ final class Diagnosis {
       return difference;
     }
     // Every circle has a rank in a send or receive, so only those need look for one.
-    return settle() && inTransfers.containsKey(rank) ? Circle.find(rank, settled) : null;
+    return settle() && inTransfers.containsKey(rank) ? CircularWait.find(rank, settled) : null;
   }
 
   /** Who has not made the call that this rank is in. Safe from any thread. */

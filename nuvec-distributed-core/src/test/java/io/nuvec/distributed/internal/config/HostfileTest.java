@@ -145,7 +145,7 @@ class HostfileTest {
     assertThat(read(addresses(1024), 0).size()).isEqualTo(1024);
     assertThatThrownBy(() -> read(addresses(1025), 0)).hasMessageContaining("limit of 1024");
     String widest = "[" + addresses(16) + "," + addresses(16).replace('a', 'b') + "]";
-    assertThat(read(widest, 0).width()).isEqualTo(16);
+    assertThat(read(widest, 0).addressesPerRank()).isEqualTo(16);
     assertThatThrownBy(() -> read("[" + addresses(17) + "]", 0))
         .hasMessageContaining("limit is 16");
     String largest = "['a:1']" + " ".repeat((1 << 20) - 7);

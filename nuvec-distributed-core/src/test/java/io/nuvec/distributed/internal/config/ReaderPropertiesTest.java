@@ -132,7 +132,7 @@ class ReaderPropertiesTest {
   private static void assertFileIsUsableOrRefused(byte[] bytes) {
     usableOrRefused(
         () -> Layouts.ring(bytes, 0),
-        ring -> assertThat(ring.hosts()).allMatch(rank -> rank.size() == ring.width()));
+        ring -> assertThat(ring.hosts()).allMatch(rank -> rank.size() == ring.addressesPerRank()));
     usableOrRefused(
         () -> Layouts.jaccl(bytes, false),
         jaccl -> assertThat(jaccl.devices()).allMatch(row -> row.size() == jaccl.size()));

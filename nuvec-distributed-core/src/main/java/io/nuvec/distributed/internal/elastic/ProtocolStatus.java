@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Where the protocol stands, for the threads that wait for a place or ask about it. */
-final class Prospect {
-  private static final Logger log = LoggerFactory.getLogger(Prospect.class);
+final class ProtocolStatus {
+  private static final Logger log = LoggerFactory.getLogger(ProtocolStatus.class);
   private static final Duration LOG_INTERVAL = Duration.ofSeconds(5);
 
   /** For the rounds of pings around a takeover. */
@@ -34,7 +34,7 @@ final class Prospect {
   private @Nullable FormingWait linking;
   private boolean closed;
 
-  Prospect(GroupSettings settings, ElasticLayout layout) {
+  ProtocolStatus(GroupSettings settings, ElasticLayout layout) {
     this.settings = settings;
     this.layout = layout;
   }

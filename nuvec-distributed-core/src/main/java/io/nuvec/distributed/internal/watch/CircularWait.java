@@ -12,8 +12,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Searches stalled ranks for a way from one, through those it waits for, back to itself. */
-final class Circle {
-  private Circle() {}
+final class CircularWait {
+  private CircularWait() {}
 
   /** Describes the shortest circle through a rank that is in a send or receive, if there is one. */
   static @Nullable String find(int rank, Map<Integer, Status> stalled) {

@@ -24,7 +24,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What a member keeps from one generation to the next: its port, its store and its protocol. */
-record Station(
+record MemberRuntime(
     GroupSettings settings,
     Peer self,
     Identity identity,
@@ -33,7 +33,7 @@ record Station(
     Driver driver) {
 
   /** Takes a port, and starts looking for the group. */
-  static Station open(
+  static MemberRuntime open(
       GroupSettings settings, ElasticLayout layout, String memberId, Driver.Observer observer) {
     long id = Primitives.randomLong();
     Identity identity = Identity.ofElasticMember(settings, layout, termsOf(layout), id);
@@ -58,7 +58,7 @@ record Station(
       listener.keepUngreeted(false);
       listener.passMembershipConnectionsTo(driver::accept);
       driver.start();
-      return new Station(settings, self, identity, listener, store, driver);
+      return new MemberRuntime(settings, self, identity, listener, store, driver);
     } catch (InterruptedException e) {
       store.close();
       Thread.currentThread().interrupt();
