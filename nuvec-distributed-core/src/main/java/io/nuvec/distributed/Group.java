@@ -18,7 +18,8 @@ import java.util.stream.IntStream;
  * retried.
  *
  * <p>Every rank gets the same bits from a reduction, and the same on every run with the same
- * settings, wire and topology. In a group of one, collectives are identities.
+ * settings, wire, topology and placement of ranks on hosts. In a group of one, collectives are
+ * identities.
  */
 public interface Group extends AutoCloseable {
   /** This process's rank, from 0. Answers while the group is down too. */
@@ -102,11 +103,30 @@ public interface Group extends AutoCloseable {
   }
 
   /**
-   * As {@link #allSumFused}, then divides by {@link #size}. The types must be floating-point, and
-   * the sum must fit the type.
+   * As {@link #allSumFused(List)} for float32 buffers, which travel in half the bytes. Each
+   * addition is in float32, and each element and partial sum is rounded to bfloat16 to travel. On N
+   * ranks the error is at most about N / 256 times the sum of the elements' magnitudes. Every rank
+   * gets the same bits, and a group of one rounds nothing.
+   *
+   * @param wireType must be {@link DType#BFLOAT16}
+   * @throws UnsupportedOperationException on the {@code mlx} wire or with a rank of release 0.1.0,
+   *     before any byte moves
+   */
+  default void allSumFused(List<TypedBuffer> buffers, DType wireType) {
+    throw unsupported("allSumFused with a wireType");
+  }
+
+  /**
+   * As {@link #allSumFused(List)}, then divides by {@link #size}. The types must be floating-point,
+   * and the sum must fit the type.
    */
   default void allAverageFused(List<TypedBuffer> buffers) {
     throw unsupported("allAverageFused");
+  }
+
+  /** As {@link #allSumFused(List, DType)}, then divides by {@link #size} in float32. */
+  default void allAverageFused(List<TypedBuffer> buffers, DType wireType) {
+    throw unsupported("allAverageFused with a wireType");
   }
 
   /**

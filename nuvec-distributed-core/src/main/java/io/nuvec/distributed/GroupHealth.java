@@ -56,8 +56,8 @@ public final class GroupHealth {
   }
 
   /**
-   * Facts for people to read: {@code backend}, {@code wire}, {@code topology} and, for JACCL,
-   * {@code devices}. Later releases may add keys.
+   * Facts for people to read: {@code backend}, {@code wire}, {@code topology}, the number of {@code
+   * hosts} if there are several and, for JACCL, {@code devices}. Later releases may add keys.
    */
   public Map<String, String> details() {
     return details;

@@ -1,5 +1,6 @@
 package io.nuvec.sample;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
@@ -34,12 +35,18 @@ class Trainer implements DisposableBean {
   private final Group group;
   private final Digits digits;
   private final long pauseMillis;
+  private final boolean bfloat16;
   private final ExecutorService thread = Executors.newSingleThreadExecutor();
   private volatile Model model = Model.blank(0);
   private volatile @Nullable Score score;
   private long joinedGeneration;
 
-  Trainer(Group group, Digits digits, @Value("${sample.pause-millis:0}") long pauseMillis) {
+  Trainer(
+      Group group,
+      Digits digits,
+      @Value("${sample.pause-millis:0}") long pauseMillis,
+      @Value("${sample.bfloat16:false}") boolean bfloat16) {
+    this.bfloat16 = bfloat16;
     this.group = group;
     this.digits = digits;
     this.pauseMillis = pauseMillis;
@@ -111,7 +118,11 @@ class Trainer implements DisposableBean {
         share.size());
     while (model.step() < STEPS) {
       float[] sums = model.gradientAndLoss(share);
-      ranks.allSum(sums);
+      if (bfloat16) {
+        ranks.allSumFused(List.of(TypedBuffer.of(sums)), DType.BFLOAT16);
+      } else {
+        ranks.allSum(sums);
+      }
       model = model.next(sums, digits.training().size());
       if (model.step() % 50 == 0) {
         log.info(

@@ -11,6 +11,7 @@ import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.registry.Distributed;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,7 @@ final class LinkCheck {
   private static final int LEAST_TRIPS = 3;
   private static final int MOST_TRIPS = 100_000;
 
-  /** Larger groups link neighbours alone. */
+  /** In a larger ring, only neighbours take a turn. Release 0.1.0 fixes this number. */
   private static final int MOST_RANKS_IN_A_MESH = 16;
 
   private final Group group;
@@ -70,10 +71,12 @@ final class LinkCheck {
   private void checkEveryPair() {
     List<GroupHealth.Peer> peers = group.health().peers();
     int size = group.size();
+    List<BitSet> shortcuts = gatherShortcuts(peers);
     for (int low = 0; low < size; low++) {
       for (int high = low + 1; high < size; high++) {
         try {
-          if (size <= MOST_RANKS_IN_A_MESH || high - low == 1 || high - low == size - 1) {
+          boolean neighbours = high - low == 1 || high - low == size - 1;
+          if (size <= MOST_RANKS_IN_A_MESH || neighbours || shortcuts.get(low).get(high)) {
             takeTurn(low, high, peers);
           }
         } catch (DistributedException e) {
@@ -82,6 +85,16 @@ final class LinkCheck {
         }
       }
     }
+  }
+
+  /** In a hypercube, whom each rank has links to. */
+  private List<BitSet> gatherShortcuts(List<GroupHealth.Peer> peers) {
+    BitSet linked = new BitSet();
+    if (!"hypercube".equals(group.health().details().get("topology"))) {
+      return Collections.nCopies(group.size(), linked);
+    }
+    peers.forEach(peer -> linked.set(peer.rank(), !peer.transport().equals("none")));
+    return group.allGatherBytes(linked.toByteArray()).stream().map(BitSet::valueOf).toList();
   }
 
   private String diagnose(int low, int high, DistributedException failure) {

@@ -320,6 +320,32 @@ public abstract class GroupContract {
   }
 
   @Test
+  void sumsFloatsThatTravelAsBfloat16OrRefusesAtOnce() {
+    onAll(
+        group -> {
+          List<TypedBuffer> buffers = new ArrayList<>();
+          for (int count : new int[] {1, 0, 4097, largeBytes() / 8 | 1, 6}) {
+            buffers.add(mine(group, storage(group, count), FLOAT32, count));
+          }
+          if (!"2".equals(group.health().details().get("wire-version"))) {
+            assertThatThrownBy(() -> group.allSumFused(buffers, DType.BFLOAT16))
+                .isInstanceOf(UnsupportedOperationException.class)
+                .hasMessageMatching("a wireType needs (the nuvec wire|wire version 2), but .*");
+            return;
+          }
+          group.allSumFused(buffers, DType.BFLOAT16);
+          for (TypedBuffer buffer : buffers) {
+            assertHolds(buffer, i -> reduced(FLOAT32, ReduceOp.SUM, group.size(), i));
+          }
+          group.allSumFused(List.of(), DType.BFLOAT16);
+
+          float[] average = {group.rank() == 0 ? 1 : 0};
+          group.allAverageFused(List.of(TypedBuffer.of(average)), DType.BFLOAT16);
+          assertThat(average).containsExactly(1f / group.size());
+        });
+  }
+
+  @Test
   void refusesBadArgumentsAndStaysUsable() {
     Group group = groups.get(0);
     TypedBuffer four = TypedBuffer.allocate(INT32, 4);

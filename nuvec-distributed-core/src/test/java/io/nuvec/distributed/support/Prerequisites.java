@@ -39,4 +39,8 @@ public final class Prerequisites {
   public static void requireUnix(String needs) {
     assumeTrue(!OS.WINDOWS.isCurrentOs(), "does not run on Windows: needs " + needs);
   }
+
+  public static void requireLinux(String needs) {
+    assumeTrue(OS.LINUX.isCurrentOs(), "runs only on Linux: needs " + needs);
+  }
 }

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Forms rings on loopback. The setters change this instance, and return it. */
 public final class Rings {
@@ -78,6 +79,23 @@ public final class Rings {
   public Rings width(int value) {
     width = value;
     return this;
+  }
+
+  /** A letter for each rank, such as ABAB. Each letter is a loopback address of its own. */
+  public List<FormedGroup> formOn(String hosts) {
+    Prerequisites.requireLinux("loopback addresses other than 127.0.0.1");
+    List<List<HostPort>> addresses = addressesOn(hosts, width);
+    return Ranks.times(hosts.length(), rank -> join(rank, addresses, 0));
+  }
+
+  public static List<List<HostPort>> addressesOn(String hosts, int width) {
+    return hosts
+        .chars()
+        .mapToObj(letter -> "127.0.0." + (letter - 'A' + 1))
+        .map(
+            host ->
+                Stream.generate(() -> new HostPort(host, FreePorts.next())).limit(width).toList())
+        .toList();
   }
 
   /** As a release whose newest wire version is this one. */

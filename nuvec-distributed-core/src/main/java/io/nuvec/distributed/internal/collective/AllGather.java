@@ -7,6 +7,7 @@ import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
@@ -17,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>Small, in a mesh: each rank sends to each. One step, and S(N - 1) bytes a rank.
- *   <li>Otherwise: a ring. N - 1 steps, and S(N - 1) bytes a rank.
+ *   <li>Small, in a hypercube: a sum of all blocks, to which each rank brings zeros but for its
+ *       own. About log N steps, and SN bytes a step.
+ *   <li>Otherwise: a ring. N - 1 steps, and a host receives each block from elsewhere once.
  * </ul>
  */
 public class AllGather extends CallDescriptor {
@@ -69,8 +72,13 @@ public class AllGather extends CallDescriptor {
       group.barrier().schedule();
       return;
     }
-    if (size == 1 || (topology.mesh && longest <= SMALL)) {
+    // Where ranks share a host, sending to each would carry a block there several times.
+    boolean mesh = topology.graph == Wiring.Graph.MESH;
+    boolean small = longest * (mesh && !topology.placement.hasTwoLevels() ? 1 : size) <= SMALL;
+    if (size == 1 || (small && mesh)) {
       sendToEach(mine, all);
+    } else if (small && topology.graph == Wiring.Graph.HYPERCUBE) {
+      sumWithZeros(mine, all, longest);
     } else {
       topology.ring.allGather(Runs.lanes(longest, SEGMENT, topology.ring.lanes()), mine, all);
     }
@@ -85,5 +93,19 @@ public class AllGather extends CallDescriptor {
       exchange.receive(link, all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
     }
     Blocks.place(mine, mine.size(), all.memory(rank), all.offset(rank));
+  }
+
+  private void sumWithZeros(Memory mine, Blocks all, long longest) {
+    Memory sum = group.smallScratch();
+    sum.clear(0, longest * size);
+    mine.copyTo(0, sum, longest * rank, mine.size());
+    // A rank with children would start by waiting for them, so it sends them its header.
+    for (int child : topology.hypercube.children) {
+      exchange.send(topology.link(child, 0), sum, 0, 0, AT_ONCE);
+    }
+    group.allReduce().schedule(sum, sum, longest * size, DType.UINT8, ReduceOp.SUM);
+    for (int owner = 0; owner < size; owner++) {
+      sum.copyTo(longest * owner, all.memory(owner), all.offset(owner), all.bytes(owner));
+    }
   }
 }

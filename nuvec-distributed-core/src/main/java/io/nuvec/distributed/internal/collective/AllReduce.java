@@ -16,12 +16,13 @@ import io.nuvec.distributed.internal.memory.Memory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Combines every rank's elements. For N ranks and S bytes:
+ * Combines every rank's elements. For N ranks on H hosts, and S bytes:
  *
  * <ul>
- *   <li>Small, in a mesh: recursive doubling. log N steps, and S bytes a step.
+ *   <li>Small: up each host's tree, recursive doubling among the hosts, and down. About log N
+ *       steps, and S bytes a step.
  *   <li>Small, between neighbours: up and down a tree of two arms. N steps, and S bytes a step.
- *   <li>Large: a ring, a tile at a time. 2(N - 1) steps a tile, and 2S(N - 1)/N bytes a rank.
+ *   <li>Large: a ring, a tile at a time. 2(H - 1) steps a tile, and 2S(H - 1)/H bytes a host.
  * </ul>
  */
 public class AllReduce extends CallDescriptor {
@@ -124,14 +125,19 @@ public class AllReduce extends CallDescriptor {
       return;
     }
     exchange.reduceWith(type, op);
-    if (bytes > SMALL) {
-      reduceTiles(in, out, bytes, type.byteSize());
-    } else if (topology.mesh) {
-      reduceByDoubling(in, out, bytes);
-    } else {
-      reduceThroughTree(in, out, bytes);
-    }
+    post(in, out, bytes, type.byteSize());
     exchange.finish();
+  }
+
+  /** As {@link #schedule}, but leaves the last transfers for the caller to finish. */
+  final void post(Memory in, Memory out, long bytes, int elementBytes) {
+    if (bytes > SMALL) {
+      reduceTiles(in, out, bytes, elementBytes);
+    } else if (topology.graph == Wiring.Graph.RING) {
+      reduceThroughTree(in, out, bytes);
+    } else {
+      reduceByDoubling(in, out, bytes);
+    }
   }
 
   private Memory inputFor(TypedBuffer result) {
@@ -142,39 +148,37 @@ public class AllReduce extends CallDescriptor {
   }
 
   private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
+    int hosts = topology.placement.hosts();
     int lanes =
-        Runs.lanes(bytes / size, SEGMENT, topology.ring.lanes() / topology.socketsPerAddress);
-    long tile = SEGMENT * topology.socketsPerAddress * size * lanes;
+        Runs.lanes(bytes / hosts, SEGMENT, topology.ring.lanes() / topology.socketsPerAddress);
+    long tile = topology.segment * topology.socketsPerAddress * hosts * lanes;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / elementBytes;
       topology.ring.allReduce(0, lanes, in, out, base, count, elementBytes);
     }
   }
 
-  /**
-   * Recursive doubling, which for two ranks is one exchange. Each rank past the largest power of
-   * two hands its data to a rank below, and gets the result back.
-   */
+  /** For two ranks this is one exchange. */
   private void reduceByDoubling(Memory in, Memory out, long bytes) {
-    int powerOfTwo = Integer.highestOneBit(size);
-    if (rank >= powerOfTwo) {
-      QueuedLink partner = topology.link(rank - powerOfTwo, 0);
-      exchange.receive(partner, out, 0, bytes, exchange.send(partner, in, 0, bytes, AT_ONCE));
-      return;
-    }
-    boolean hasExtra = rank + powerOfTwo < size;
+    Hypercube cube = topology.hypercube;
     Memory partial = in;
-    if (hasExtra) {
-      exchange.reduce(topology.link(rank + powerOfTwo, 0), in, 0, out, 0, bytes, AT_ONCE);
+    long last = AT_ONCE;
+    for (int child : cube.children) {
+      last = exchange.reduce(topology.link(child, 0), partial, 0, out, 0, bytes, last);
+      partial = out;
+    }
+    if (cube.parent != NOBODY) {
+      QueuedLink parent = topology.link(cube.parent, 0);
+      last =
+          exchange.receive(parent, out, 0, bytes, exchange.send(parent, partial, 0, bytes, last));
+    }
+    for (int partner : cube.partners) {
       exchange.finish();
+      exchange.swapAndReduce(topology.link(partner, 0), partial, out, (int) bytes);
       partial = out;
     }
-    for (int distance = 1; distance < powerOfTwo; distance *= 2) {
-      exchange.swapAndReduce(topology.link(rank ^ distance, 0), partial, out, (int) bytes);
-      partial = out;
-    }
-    if (hasExtra) {
-      exchange.send(topology.link(rank + powerOfTwo, 0), out, 0, bytes, AT_ONCE);
+    for (int i = cube.children.length - 1; i >= 0; i--) {
+      exchange.send(topology.link(cube.children[i], 0), out, 0, bytes, last);
     }
   }
 

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Copies the root's data to every rank. For N ranks and S bytes:
  *
  * <ul>
- *   <li>Small, in a mesh: a binomial tree. log N steps, and at most S log N bytes a rank.
+ *   <li>Small: a binomial tree, or one along the {@link Hypercube}, which enters each host once.
+ *       About log N steps, and at most S log N bytes a rank.
  *   <li>Small, between neighbours: a tree of two arms. N/2 steps, and at most 2S bytes a rank.
  *   <li>Large: a pipelined chain. N - 1 steps that overlap, and S bytes a rank.
  * </ul>
@@ -60,10 +61,12 @@ public class Broadcast extends CallDescriptor {
     Tree tree = topology.tree;
     if (bytes > SMALL) {
       tree.chain(root);
-    } else if (topology.mesh) {
+    } else if (topology.graph == Wiring.Graph.RING) {
+      tree.twoArms(root);
+    } else if (topology.graph == Wiring.Graph.MESH && !topology.placement.hasTwoLevels()) {
       tree.binomial(root);
     } else {
-      tree.twoArms(root);
+      topology.hypercube.spread(root, tree);
     }
     // Bare headers travel up the tree, so that a rank that only sends still checks the call.
     if (tree.parent() != NOBODY) {

@@ -48,7 +48,7 @@ public record Call(long number, long count, long shape) {
   public boolean differsOnlyInLayoutFrom(Call other) {
     return isFused()
         && number == other.number
-        && operation() == other.operation()
+        && (int) shape == (int) other.shape
         && !equals(other);
   }
 
@@ -64,8 +64,7 @@ public record Call(long number, long count, long shape) {
 
   /** Of a {@code sendRecv}, what is left once its send is done. */
   public Call receiveAlone() {
-    DType type = requireNonNull(field(DType.values(), 8));
-    return new Call(number, count, shape(Operation.RECV, type, op(), peers(NOBODY, from())));
+    return new Call(number, count, shape(Operation.RECV, type(), op(), peers(NOBODY, from())));
   }
 
   /** As the user wrote it, such as {@code allSum(float32 x 12)}. */
@@ -92,7 +91,11 @@ public record Call(long number, long count, long shape) {
 
   /** The type and the count, such as {@code float32 x 12}. */
   String data() {
-    return requireNonNull(field(DType.values(), 8)).name().toLowerCase(Locale.ROOT) + " x " + count;
+    return type().name().toLowerCase(Locale.ROOT) + " x " + count;
+  }
+
+  DType type() {
+    return requireNonNull(field(DType.values(), 8));
   }
 
   ReduceOp op() {

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.collective;
 
+import io.nuvec.distributed.internal.memory.Memory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ public class Collectives {
 
   private final @Nullable CallDescriptor[] descriptors =
       new CallDescriptor[Operation.values().length];
+  private @Nullable Memory smallScratch;
 
   public Collectives(Wiring wiring, Exchange exchange) {
     this.wiring = wiring;
@@ -43,6 +45,14 @@ public class Collectives {
   /** Throws {@link UnsupportedOperationException} for an operation that this wire lacks. */
   protected CallDescriptor create(Operation operation) {
     return operation.create(this);
+  }
+
+  /** Room for a small message, with arbitrary contents. */
+  final Memory smallScratch() {
+    if (smallScratch == null) {
+      smallScratch = Memory.allocate(Topology.SMALL);
+    }
+    return smallScratch;
   }
 
   final AllReduce allReduce() {

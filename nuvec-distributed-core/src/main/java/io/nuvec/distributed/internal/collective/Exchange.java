@@ -216,6 +216,28 @@ public final class Exchange {
     nextTicket = (nextTicket + WINDOW - 1) & -WINDOW;
   }
 
+  /** The ticket of the transfer that will be posted next. */
+  long nextTicket() {
+    return nextTicket;
+  }
+
+  /** Returns once every transfer with an earlier ticket is done. Later ones move meanwhile. */
+  void finishBefore(long ticket) {
+    waiter.reset();
+    for (Transfer transfer : transfers) {
+      while (transfer.pending && transfer.ticket < ticket) {
+        step();
+      }
+    }
+  }
+
+  /** Moves what can move now, for a schedule that has work of its own to get on with. */
+  void moveWithoutWaiting() {
+    do {
+      checkAlive();
+    } while (sweep());
+  }
+
   private boolean spinToReduce(QueuedLink queued, Memory operand, Memory target, int bytes)
       throws IOException, UnexpectedHeader {
     waiter.reset();

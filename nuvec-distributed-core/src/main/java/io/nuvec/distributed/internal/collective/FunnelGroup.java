@@ -65,6 +65,16 @@ public interface FunnelGroup extends Group {
   }
 
   @Override
+  default void allSumFused(List<TypedBuffer> buffers, DType wireType) {
+    run(((FusedSum) enter(Operation.ALL_SUM_FUSED)).with(buffers, wireType));
+  }
+
+  @Override
+  default void allAverageFused(List<TypedBuffer> buffers, DType wireType) {
+    run(((FusedSum) enter(Operation.ALL_AVERAGE_FUSED)).with(buffers, wireType));
+  }
+
+  @Override
   default void allGather(TypedBuffer in, TypedBuffer out) {
     run(((AllGather) enter(Operation.ALL_GATHER)).with(in, out));
   }

@@ -13,37 +13,58 @@ import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.memory.OverlapFinder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.RandomAccess;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sums or averages a list of buffers. Small ones of one type that follow each other are packed into
- * a bucket, and each bucket or large buffer is one {@link AllReduce}.
+ * a bucket, and each bucket or large buffer is one {@link AllReduce}. With a wire type, all pass
+ * through the bucket in a {@link Bfloat16Sum}.
  */
 public class FusedSum extends CallDescriptor {
   /** Small enough to stay in the cache from packing to unpacking. */
   private static final long BUCKET = 512 * 1024;
 
-  /** From here two copies cost more than the call that they would save. */
-  private static final long TRAVELS_ALONE = BUCKET / 4;
+  /** Each sum waits for the network's delay, which costs more than missing the cache. */
+  private static final long BUCKET_BETWEEN_HOSTS = 8 * BUCKET;
 
+  /** In the header of a call without a wire type. */
+  private static final DType AS_THEY_ARE = DType.UINT8;
+
+  private final long bucketBytes;
   private final boolean average;
   private final OverlapFinder overlaps = new OverlapFinder();
   private @Nullable List<TypedBuffer> buffers;
+  private boolean narrowed;
+  private @Nullable DType wireType;
   private @Nullable BufferMemory bucket;
+  private @Nullable Bfloat16Sum bfloat16Sum;
 
   protected FusedSum(Operation operation, Collectives group) {
     super(operation, group);
     average = operation == Operation.ALL_AVERAGE_FUSED;
+    bucketBytes = topology.placement.spansHosts() ? BUCKET_BETWEEN_HOSTS : BUCKET;
   }
 
   static String describe(Operation operation, Call call) {
     String method = operation == Operation.ALL_SUM_FUSED ? "allSumFused" : "allAverageFused";
-    return "%s(%d elements in all, layout %08x)".formatted(method, call.count(), call.detail());
+    String wire =
+        call.type() == AS_THEY_ARE ? "" : ", as " + call.type().name().toLowerCase(Locale.ROOT);
+    return "%s(%d elements in all, layout %08x%s)"
+        .formatted(method, call.count(), call.detail(), wire);
   }
 
   final FusedSum with(List<TypedBuffer> buffers) {
     this.buffers = buffers;
+    narrowed = false;
+    return this;
+  }
+
+  final FusedSum with(List<TypedBuffer> buffers, DType wireType) {
+    this.buffers = buffers;
+    this.wireType = wireType;
+    narrowed = true;
     return this;
   }
 
@@ -51,15 +72,14 @@ public class FusedSum extends CallDescriptor {
   public final long perform(CallSequence sequence) {
     List<TypedBuffer> given = present(buffers, "buffers");
     List<TypedBuffer> list = given instanceof RandomAccess ? given : new ArrayList<>(given);
+    if (narrowed) {
+      checkWireType();
+    }
     long count = 0;
     long bytes = 0;
     for (int i = 0; i < list.size(); i++) {
       TypedBuffer buffer = writable(list.get(i), "one of the buffers");
-      if (average && !buffer.dtype().isFloatingPoint()) {
-        throw new IllegalArgumentException(
-            "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
-                .formatted(i, buffer));
-      }
+      checkType(buffer, i);
       count += buffer.count();
       Memory memory = memoryOf(buffer);
       bytes += memory.size();
@@ -73,8 +93,13 @@ public class FusedSum extends CallDescriptor {
               .formatted(overlap.first(), overlap.second()));
     }
     int digest = sequence.fusedLayout().record(list);
-    sequence.beginCollective(count, shape(DType.UINT8, ReduceOp.SUM, digest));
-    schedule(list);
+    sequence.beginCollective(
+        count, shape(narrowed ? DType.BFLOAT16 : AS_THEY_ARE, ReduceOp.SUM, digest));
+    if (narrowed && size > 1 && count > 0) {
+      bfloat16Sum().run(list, average ? size : 1);
+    } else {
+      schedule(list);
+    }
     return bytes;
   }
 
@@ -112,7 +137,30 @@ public class FusedSum extends CallDescriptor {
     if (bucket != null) {
       BufferMemory given = bucket;
       bucket = null;
+      bfloat16Sum = null;
       BufferPool.give(given);
+    }
+  }
+
+  private void checkWireType() {
+    if (present(wireType, "wireType") != DType.BFLOAT16) {
+      throw new IllegalArgumentException(
+          "wireType is "
+              + wireType
+              + ", but only BFLOAT16 can be one. Leave it out to send elements as they are.");
+    }
+    group.wiring.requireVersion2("a wireType");
+  }
+
+  private void checkType(TypedBuffer buffer, int index) {
+    if (narrowed && buffer.dtype() != DType.FLOAT32) {
+      throw new IllegalArgumentException(
+          "buffer %d is %s, but only float32 can travel as bfloat16. Sum it in a call without a wireType."
+              .formatted(index, buffer));
+    } else if (average && !buffer.dtype().isFloatingPoint()) {
+      throw new IllegalArgumentException(
+          "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
+              .formatted(index, buffer));
     }
   }
 
@@ -123,14 +171,15 @@ public class FusedSum extends CallDescriptor {
     }
   }
 
-  private static int endOfBucket(List<TypedBuffer> buffers, int start) {
+  private int endOfBucket(List<TypedBuffer> buffers, int start) {
     DType type = buffers.get(start).dtype();
     long total = 0;
     int end = start;
     while (end < buffers.size() && buffers.get(end).dtype() == type) {
       long bytes = buffers.get(end).count() * type.byteSize();
       total += bytes;
-      if (bytes >= TRAVELS_ALONE || total > BUCKET) {
+      // From a quarter of a bucket, two copies cost more than the call that they would save.
+      if (bytes >= bucketBytes / 4 || total > bucketBytes) {
         break;
       }
       end++;
@@ -155,8 +204,15 @@ public class FusedSum extends CallDescriptor {
 
   private Memory bucket() {
     if (bucket == null) {
-      bucket = BufferPool.take(BUCKET);
+      bucket = BufferPool.take(bucketBytes);
     }
     return bucket;
+  }
+
+  private Bfloat16Sum bfloat16Sum() {
+    if (bfloat16Sum == null) {
+      bfloat16Sum = new Bfloat16Sum(group, bucket());
+    }
+    return bfloat16Sum;
   }
 }

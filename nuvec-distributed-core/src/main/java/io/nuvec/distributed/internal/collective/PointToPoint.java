@@ -8,6 +8,7 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A send, a receive, or both at once. One step, and a large message is striped over the links. */
@@ -101,9 +102,9 @@ public class PointToPoint extends CallDescriptor {
     }
     if (exchange.linksTo(peer).length == 0) {
       throw new IllegalArgumentException(
-          ("rank %d has no link to rank %d: this group links only neighbours, here ranks %d and %d."
-                  + " Pass the data along the ring, or use a collective.")
-              .formatted(rank, peer, wiring.left(), wiring.right()));
+          ("rank %d has no link to rank %d: only neighbours are sure to have one, and this rank is"
+                  + " linked to ranks %s. Pass the data along the ring, or use a collective.")
+              .formatted(rank, peer, new TreeSet<>(wiring.linksByPeer().keySet())));
     }
   }
 }

@@ -11,14 +11,24 @@ import java.util.Arrays;
  *
  * <p>A lane is one way round the ring: even lanes write to the left, and odd ones to the right. In
  * each step a lane sends on what it received in the step before, as soon as it arrives.
+ *
+ * <p>The ring runs through the ranks in the order of their places, so it enters and leaves each
+ * host once. What a host has already is passed back through its ranks instead of coming round
+ * again, so no more crosses the network than with one rank a host.
  */
 public final class RingPasses {
   private final Exchange exchange;
+  private final Placement placement;
   private final int rank;
   private final int size;
   private final QueuedLink[] writesTo;
   private final QueuedLink[] readsFrom;
+
+  // For each lane: its last receive, the segment of that, and its last receive on the way back.
   private final long[] lastReceive;
+  private final long[] lastOffset;
+  private final long[] lastBytes;
+  private final long[] lastReturn;
 
   /** Lane i uses link i / {@code lanesPerLink} of a neighbour, starting over if it has fewer. */
   public RingPasses(
@@ -29,11 +39,15 @@ public final class RingPasses {
       int lanes,
       int lanesPerLink) {
     this.exchange = exchange;
+    placement = wiring.placement();
     rank = wiring.rank();
     size = wiring.size();
     writesTo = new QueuedLink[lanes];
     readsFrom = new QueuedLink[lanes];
     lastReceive = new long[lanes];
+    lastOffset = new long[lanes];
+    lastBytes = new long[lanes];
+    lastReturn = new long[lanes];
     for (int lane = 0; lane < lanes; lane++) {
       QueuedLink toLeft = left[lane / lanesPerLink % left.length];
       QueuedLink toRight = right[lane / lanesPerLink % right.length];
@@ -46,31 +60,42 @@ public final class RingPasses {
     return writesTo.length;
   }
 
-  /** Reduces {@code count} elements from byte {@code base}, on {@code lanes} from {@code first}. */
+  /**
+   * Reduces {@code count} elements from byte {@code base}, on {@code lanes} from {@code first}.
+   * Each lane's run is cut into a segment for each host. In a round, one segment passes through all
+   * ranks of this host: for the first half of the rounds to be summed, and then finished.
+   */
   public void allReduce(
       int first, int lanes, Memory in, Memory out, long base, long count, int elementBytes) {
-    Arrays.fill(lastReceive, AT_ONCE);
+    int hosts = placement.hosts();
+    int lastRound = 2 * (hosts - 1);
     long run = Runs.size(count, lanes);
-    for (int step = 0; step < 2 * (size - 1); step++) {
+    for (int round = 0; round <= lastRound; round++) {
       for (int lane = first; lane < first + lanes; lane++) {
-        long start = base + Runs.start(count, run, lane - first) * elementBytes;
         long elements = Runs.length(count, run, lane - first);
-        long bytes = elements * elementBytes;
-        long segment = Runs.size(elements, size) * elementBytes;
-        int sent = ahead(lane, step);
-        exchange.send(
-            writesTo[lane],
-            step == 0 ? in : out,
-            start + Runs.start(bytes, segment, sent),
-            Runs.length(bytes, segment, sent),
-            lastReceive[lane]);
-        int received = ahead(lane, step + 1);
-        long at = start + Runs.start(bytes, segment, received);
-        long length = Runs.length(bytes, segment, received);
-        lastReceive[lane] =
-            step < size - 1
-                ? exchange.reduce(readsFrom[lane], in, at, out, at, length, AT_ONCE)
-                : exchange.receive(readsFrom[lane], out, at, length, AT_ONCE);
+        long segment = Runs.size(elements, hosts);
+        int index = Math.floorMod(placement.hostOf(rank) + upstream(lane) * round, hosts);
+        long start = Runs.start(count, run, lane - first) + Runs.start(elements, segment, index);
+        long at = base + start * elementBytes;
+        long bytes = Runs.length(elements, segment, index) * elementBytes;
+        boolean begins = round == 0 && ranksUpstream(rank, lane) == 0;
+        long arrival = AT_ONCE;
+        if (round >= hosts) {
+          arrival = exchange.receive(readsFrom[lane], out, at, bytes, AT_ONCE);
+        } else if (!begins) {
+          arrival = exchange.reduce(readsFrom[lane], in, at, out, at, bytes, AT_ONCE);
+        }
+        if (round < lastRound || ranksDownstream(rank, lane) > 0) {
+          exchange.send(writesTo[lane], begins ? in : out, at, bytes, arrival);
+        }
+        lastReceive[lane] = arrival;
+        lastOffset[lane] = at;
+        lastBytes[lane] = bytes;
+      }
+      if (round == hosts - 1 && placement.hasTwoLevels()) {
+        for (int lane = first; lane < first + lanes; lane++) {
+          passSumBack(lane, out);
+        }
       }
     }
   }
@@ -79,32 +104,30 @@ public final class RingPasses {
   public void allGather(int lanes, Memory mine, Blocks blocks) {
     boolean placing = !blocks.memory(rank).holdsAt(blocks.offset(rank), mine);
     Arrays.fill(lastReceive, AT_ONCE);
+    Arrays.fill(lastReturn, AT_ONCE);
     for (int step = 0; step < size - 1; step++) {
       for (int lane = 0; lane < lanes; lane++) {
         int sent = ahead(lane, step);
-        long bytes = blocks.bytes(sent);
-        long run = Runs.size(bytes, lanes);
-        long start = Runs.start(bytes, run, lane);
-        long sending =
-            exchange.send(
-                writesTo[lane],
-                step == 0 ? mine : blocks.memory(sent),
-                (step == 0 ? 0 : blocks.offset(sent)) + start,
-                Runs.length(bytes, run, lane),
-                lastReceive[lane]);
-        if (step == 0 && placing) {
-          exchange.alsoCopy(sending, blocks.memory(rank), blocks.offset(rank) + start);
+        if (step < stepsOfBlock(sent, lane)) {
+          long sending = sendPart(writesTo[lane], mine, blocks, sent, lanes, lane, lastReceive);
+          if (step == 0 && placing) {
+            long start = startOfPart(mine.size(), lanes, lane);
+            exchange.alsoCopy(sending, blocks.memory(rank), blocks.offset(rank) + start);
+          }
         }
         int received = ahead(lane, step + 1);
-        bytes = blocks.bytes(received);
-        run = Runs.size(bytes, lanes);
-        lastReceive[lane] =
-            exchange.receive(
-                readsFrom[lane],
-                blocks.memory(received),
-                blocks.offset(received) + Runs.start(bytes, run, lane),
-                Runs.length(bytes, run, lane),
-                AT_ONCE);
+        if (step < stepsOfBlock(received, lane)) {
+          lastReceive[lane] = receivePart(readsFrom[lane], blocks, received, lanes, lane);
+        }
+      }
+      for (int lane = 0; lane < lanes && placement.hasTwoLevels(); lane++) {
+        if (step <= ranksDownstream(rank, lane) && ranksUpstream(rank, lane) > 0) {
+          sendPart(readsFrom[lane], mine, blocks, ahead(lane, -step), lanes, lane, lastReturn);
+        }
+        if (step < ranksDownstream(rank, lane)) {
+          lastReturn[lane] =
+              receivePart(writesTo[lane], blocks, ahead(lane, -step - 1), lanes, lane);
+        }
       }
     }
   }
@@ -133,8 +156,68 @@ public final class RingPasses {
     }
   }
 
+  /** The segment that this host has just finished returns from its last rank to its first. */
+  private void passSumBack(int lane, Memory out) {
+    long arrival =
+        ranksDownstream(rank, lane) == 0
+            ? lastReceive[lane]
+            : exchange.receive(writesTo[lane], out, lastOffset[lane], lastBytes[lane], AT_ONCE);
+    if (ranksUpstream(rank, lane) > 0) {
+      exchange.send(readsFrom[lane], out, lastOffset[lane], lastBytes[lane], arrival);
+    }
+  }
+
+  /** Sends a lane's part of the owner's block, as it arrives on that lane. */
+  private long sendPart(
+      QueuedLink link, Memory mine, Blocks blocks, int owner, int lanes, int lane, long[] leaders) {
+    long bytes = blocks.bytes(owner);
+    return exchange.send(
+        link,
+        owner == rank ? mine : blocks.memory(owner),
+        (owner == rank ? 0 : blocks.offset(owner)) + startOfPart(bytes, lanes, lane),
+        lengthOfPart(bytes, lanes, lane),
+        leaders[lane]);
+  }
+
+  private long receivePart(QueuedLink link, Blocks blocks, int owner, int lanes, int lane) {
+    long bytes = blocks.bytes(owner);
+    return exchange.receive(
+        link,
+        blocks.memory(owner),
+        blocks.offset(owner) + startOfPart(bytes, lanes, lane),
+        lengthOfPart(bytes, lanes, lane),
+        AT_ONCE);
+  }
+
+  private static long startOfPart(long bytes, int lanes, int lane) {
+    return Runs.start(bytes, Runs.size(bytes, lanes), lane);
+  }
+
+  private static long lengthOfPart(long bytes, int lanes, int lane) {
+    return Runs.length(bytes, Runs.size(bytes, lanes), lane);
+  }
+
+  /** A block stops before it would enter its owner's host again. */
+  private int stepsOfBlock(int owner, int lane) {
+    return size - 1 - ranksUpstream(owner, lane);
+  }
+
+  /** How many ranks of its host a lane passes before it comes to this one. */
+  private int ranksUpstream(int of, int lane) {
+    return upstream(lane) > 0 ? placement.after(of) : placement.before(of);
+  }
+
+  private int ranksDownstream(int of, int lane) {
+    return ranksUpstream(of, lane + 1);
+  }
+
   /** The rank whose data reaches this one after this many steps on a lane. */
   private int ahead(int lane, int steps) {
-    return Math.floorMod(lane % 2 == 0 ? rank + steps : rank - steps, size);
+    return placement.beside(rank, upstream(lane) * steps);
+  }
+
+  /** The direction, in places, from which a lane's data comes. */
+  private static int upstream(int lane) {
+    return 1 - 2 * (lane & 1);
   }
 }

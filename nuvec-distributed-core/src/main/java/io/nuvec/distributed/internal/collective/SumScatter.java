@@ -12,8 +12,12 @@ import io.nuvec.distributed.internal.memory.Memory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sums every rank's blocks, and leaves each rank its own. For N ranks and blocks of S bytes it is a
- * ring, a tile at a time: N - 1 steps a tile, and S(N - 1) bytes a rank.
+ * Sums every rank's blocks, and leaves each rank its own. For N ranks and blocks of S bytes:
+ *
+ * <ul>
+ *   <li>Small, in a hypercube: a sum of all blocks. About log N steps, and SN bytes a step.
+ *   <li>Otherwise: a ring, a tile at a time. N - 1 steps a tile, and S(N - 1) bytes a rank.
+ * </ul>
  */
 public class SumScatter extends CallDescriptor {
   private @Nullable TypedBuffer in;
@@ -60,9 +64,15 @@ public class SumScatter extends CallDescriptor {
       group.barrier().schedule();
       return;
     }
+    if (topology.graph == Wiring.Graph.HYPERCUBE && in.size() <= Topology.SMALL) {
+      Memory sum = group.smallScratch();
+      group.allReduce().schedule(in, sum, in.size(), type, ReduceOp.SUM);
+      sum.copyTo(rank * bytes, out, 0, bytes);
+      return;
+    }
     exchange.reduceWith(type, ReduceOp.SUM);
     int lanes = Runs.lanes(bytes, SEGMENT, topology.ring.lanes());
-    long tile = lanes * SEGMENT;
+    long tile = lanes * topology.segment;
     for (long base = 0; base < bytes; base += tile) {
       long count = Math.min(tile, bytes - base) / type.byteSize();
       topology.ring.sumScatter(lanes, in, out, base, count, type.byteSize());

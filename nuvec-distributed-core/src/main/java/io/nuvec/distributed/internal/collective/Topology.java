@@ -8,9 +8,9 @@ import io.nuvec.distributed.internal.memory.Memory;
 /**
  * The paths that data can take among the ranks: direct links, the ring and trees.
  *
- * <p>A schedule depends only on the message size, the number of ranks, and which ranks have direct
- * links. All ranks know those alike, so they choose alike and add in the same order on every run,
- * on any kind of link.
+ * <p>A schedule depends only on the message size, the number of ranks, their hosts, and which of
+ * them have direct links. All ranks know those alike, so they choose alike and add in the same
+ * order on every run, on any kind of link.
  */
 final class Topology {
   /** Up to this many bytes, the number of steps costs more than the number of bytes. */
@@ -22,8 +22,17 @@ final class Topology {
    */
   static final long SEGMENT = 2L * Link.PACKET;
 
-  /** Whether every pair of ranks has a link; otherwise only neighbours have. */
-  final boolean mesh;
+  /**
+   * A step between hosts. A lane has one step in flight, so this is what fills a link with delay.
+   * It is as much as Linux lets a socket have in flight by default.
+   */
+  private static final long SEGMENT_BETWEEN_HOSTS = 32 * SEGMENT;
+
+  final Wiring.Graph graph;
+  final Placement placement;
+
+  /** What a lane moves in one step of a sum. */
+  final long segment;
 
   final int linksPerNeighbour;
 
@@ -35,14 +44,17 @@ final class Topology {
 
   final RingPasses ring;
   final Tree tree;
+  final Hypercube hypercube;
 
   private final Exchange exchange;
 
   Topology(Wiring wiring, Exchange exchange) {
     this.exchange = exchange;
-    mesh = wiring.mesh();
-    QueuedLink[] left = exchange.linksTo(wiring.left());
-    QueuedLink[] right = exchange.linksTo(wiring.right());
+    graph = wiring.graph();
+    placement = wiring.placement();
+    segment = placement.spansHosts() ? SEGMENT_BETWEEN_HOSTS : SEGMENT;
+    QueuedLink[] left = exchange.linksTo(placement.beside(wiring.rank(), -1));
+    QueuedLink[] right = exchange.linksTo(placement.beside(wiring.rank(), 1));
     // Two ranks have one way round, on which each link carries both directions at once.
     boolean pair = wiring.size() == 2;
     linksPerNeighbour = pair ? right.length : wiring.linksPerNeighbour();
@@ -51,7 +63,8 @@ final class Topology {
     ring =
         new RingPasses(
             wiring, exchange, left, right, lanesPerLink * linksPerNeighbour, lanesPerLink);
-    tree = new Tree(wiring.rank(), wiring.size());
+    tree = new Tree(placement, wiring.rank());
+    hypercube = new Hypercube(placement, wiring.rank());
   }
 
   /** The link to a peer that carries a lane. Lanes share links if the peer has too few. */

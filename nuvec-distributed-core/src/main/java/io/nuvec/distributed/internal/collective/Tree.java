@@ -2,28 +2,27 @@ package io.nuvec.distributed.internal.collective;
 
 /** This rank's place in a tree over all ranks. One instance is laid out anew for each call. */
 final class Tree {
+  private final Placement placement;
   private final int rank;
   private final int size;
   private final int[] children = new int[Integer.SIZE];
   private int childCount;
   private int parent;
-  private int root;
 
-  Tree(int rank, int size) {
+  Tree(Placement placement, int rank) {
+    this.placement = placement;
     this.rank = rank;
-    this.size = size;
+    size = placement.size();
   }
 
   /** The fewest steps, where every pair of ranks has a link. */
   Tree binomial(int root) {
-    int place = start(root);
-    int span = place == 0 ? 2 * Integer.highestOneBit(size) : Integer.lowestOneBit(place);
-    if (place != 0) {
-      parent = rankAt(place - span);
-    }
-    for (int distance = span / 2; distance > 0; distance /= 2) {
-      if (place + distance < size) {
-        addChild(place + distance);
+    int distance = distanceFrom(root);
+    int span = distance == 0 ? 2 * Integer.highestOneBit(size) : Integer.lowestOneBit(distance);
+    startUnder(distance == 0 ? Call.NOBODY : placement.beside(rank, -span));
+    for (int further = span / 2; further > 0; further /= 2) {
+      if (distance + further < size) {
+        addChild(placement.beside(rank, further));
       }
     }
     return this;
@@ -34,9 +33,12 @@ final class Tree {
     return arms(root, size / 2);
   }
 
-  /** The most bandwidth, as no rank sends twice: one arm all the way round. */
+  /**
+   * The most bandwidth, as no host sends twice: one arm round the ring, and one back through the
+   * ranks before the root on its own host.
+   */
   Tree chain(int root) {
-    return arms(root, size - 1);
+    return arms(root, size - 1 - placement.before(root));
   }
 
   /** {@link Call#NOBODY} at the root. */
@@ -52,34 +54,30 @@ final class Tree {
     return children[index];
   }
 
+  void startUnder(int parent) {
+    this.parent = parent;
+    childCount = 0;
+  }
+
+  void addChild(int child) {
+    children[childCount++] = child;
+  }
+
   private Tree arms(int root, int endOfRightArm) {
-    int place = start(root);
-    if (place != 0) {
-      parent = rankAt(place <= endOfRightArm ? place - 1 : place + 1);
+    int distance = distanceFrom(root);
+    int towardsRoot = distance <= endOfRightArm ? -1 : 1;
+    startUnder(distance == 0 ? Call.NOBODY : placement.beside(rank, towardsRoot));
+    if (distance < endOfRightArm) {
+      addChild(placement.beside(rank, 1));
     }
-    if (place < endOfRightArm) {
-      addChild(place + 1);
-    }
-    int leftward = (place == 0 ? size : place) - 1;
-    if (leftward > endOfRightArm) {
-      addChild(leftward);
+    if ((distance == 0 ? size : distance) - 1 > endOfRightArm) {
+      addChild(placement.beside(rank, -1));
     }
     return this;
   }
 
-  /** Returns how far to the right of the root this rank is. */
-  private int start(int root) {
-    this.root = root;
-    parent = Call.NOBODY;
-    childCount = 0;
-    return Math.floorMod(rank - root, size);
-  }
-
-  private void addChild(int place) {
-    children[childCount++] = rankAt(place);
-  }
-
-  private int rankAt(int place) {
-    return (root + place) % size;
+  /** How many places to the right of the root this rank is. */
+  private int distanceFrom(int root) {
+    return Math.floorMod(placement.placeOf(rank) - placement.placeOf(root), size);
   }
 }

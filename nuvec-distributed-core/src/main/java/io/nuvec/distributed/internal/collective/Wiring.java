@@ -1,8 +1,10 @@
 package io.nuvec.distributed.internal.collective;
 
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.link.Link;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * What a backend has made: this rank's links, and the facts that all ranks choose schedules by.
@@ -10,7 +12,6 @@ import java.util.Map;
  * @param version of the nuvec wire, and else 0
  * @param linksByPeer both ends of a pair list their links in the same order. On MLX's wire with two
  *     ranks, those from the left come first.
- * @param mesh whether every pair of ranks has a link; otherwise only neighbours have
  * @param linksPerNeighbour the most links that any two neighbours have, the same on every rank
  */
 public record Wiring(
@@ -19,8 +20,29 @@ public record Wiring(
     int rank,
     int size,
     Map<Integer, List<Link>> linksByPeer,
-    boolean mesh,
+    Graph graph,
+    Placement placement,
     int linksPerNeighbour) {
+
+  /** For links that say nothing of hosts, and join either all ranks or only neighbours. */
+  public Wiring(
+      Wire wire,
+      int version,
+      int rank,
+      int size,
+      Map<Integer, List<Link>> linksByPeer,
+      boolean mesh,
+      int linksPerNeighbour) {
+    this(
+        wire,
+        version,
+        rank,
+        size,
+        linksByPeer,
+        mesh ? Graph.MESH : Graph.RING,
+        Placement.onOneHost(size),
+        linksPerNeighbour);
+  }
 
   public List<Link> linksTo(int peer) {
     return linksByPeer.getOrDefault(peer, List.of());
@@ -36,6 +58,48 @@ public record Wiring(
 
   public int right() {
     return (rank + 1) % size;
+  }
+
+  /** Refuses what MLX and release 0.1.0 have no counterpart for. */
+  public void requireVersion2(String feature) {
+    if (wire == Wire.MLX) {
+      throw new UnsupportedOperationException(
+          feature + " needs the nuvec wire, but this ring speaks MLX's");
+    } else if (version == WireVersion.FIRST) {
+      throw new UnsupportedOperationException(
+          feature
+              + " needs wire version 2, but a rank of this group runs release 0.1.0. Upgrade it.");
+    }
+  }
+
+  /** Which pairs of ranks have links. */
+  public enum Graph {
+    /** All. */
+    MESH,
+    /** Neighbours by rank, neighbours by place, and the peers in a {@link Hypercube}. */
+    HYPERCUBE,
+    /** Neighbours by rank. */
+    RING;
+
+    /** The ranks that this one has links to, in order. */
+    public List<Integer> peers(Placement placement, int rank) {
+      int size = placement.size();
+      IntStream further =
+          switch (this) {
+            case MESH -> IntStream.range(0, size);
+            case HYPERCUBE ->
+                IntStream.concat(
+                    new Hypercube(placement, rank).peers(),
+                    IntStream.of(placement.beside(rank, -1), placement.beside(rank, 1)));
+            case RING -> IntStream.empty();
+          };
+      return IntStream.concat(further, IntStream.of((rank + size - 1) % size, (rank + 1) % size))
+          .filter(peer -> peer != rank)
+          .distinct()
+          .sorted()
+          .boxed()
+          .toList();
+    }
   }
 
   /** What travels on the links. */

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.forming;
 
+import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
 import io.nuvec.distributed.internal.group.Formation;
@@ -17,7 +18,8 @@ record NodeSideGroups(Node node, Transport transport, GroupSettings settings)
   @Override
   public ConnectedGroup open(long id, Formation.Parent parent) {
     RankMap ranks = parent.ranks();
-    if (!parent.watch().wiring().mesh() && !ranks.equals(node.roster().everyone())) {
+    if (parent.watch().wiring().graph() == Wiring.Graph.RING
+        && !ranks.equals(node.roster().everyone())) {
       throw new UnsupportedOperationException(
           "this group links only neighbours, so a side group must have all its ranks, in order");
     }

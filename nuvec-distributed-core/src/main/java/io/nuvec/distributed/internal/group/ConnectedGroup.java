@@ -47,7 +47,12 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     if (wiring.wire() == Wiring.Wire.NUVEC) {
       details.put("wire-version", Integer.toString(wiring.version()));
     }
-    details.put("topology", wiring.size() == 1 ? "single" : wiring.mesh() ? "mesh" : "ring");
+    String graph = wiring.graph().name().toLowerCase(Locale.ROOT);
+    details.put("topology", wiring.size() == 1 ? "single" : graph);
+    long hosts = wiring.placement().distinctHosts();
+    if (hosts > 1) {
+      details.put("hosts", Long.toString(hosts));
+    }
   }
 
   /** Starts the watch, and returns the group that now owns all that was formed. */

@@ -16,6 +16,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Objects;
 import java.util.Set;
@@ -62,6 +63,21 @@ public final class SharedFile implements Closeable {
       SharedFolder.requireInMemory(folder);
     }
     return folder;
+  }
+
+  /**
+   * The same for all processes that see one {@link #folder}, and for no others. Null if the system
+   * cannot tell.
+   */
+  public static @Nullable String folderIdentity() {
+    try {
+      // Device and inode are unique only within one running kernel.
+      String boot = Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+      Path folder = folder(/* confidential= */ false);
+      return boot + Files.readAttributes(folder, BasicFileAttributes.class).fileKey();
+    } catch (IOException e) {
+      return null;
+    }
   }
 
   /** Makes a file that only this user can open, with all its space in place. */

@@ -36,6 +36,11 @@ public final class ArrayMemory extends Memory {
     size = 0;
   }
 
+  /** Whether the two arrays have one type of element. */
+  public boolean isLike(ArrayMemory other) {
+    return kind == other.kind;
+  }
+
   @Override
   public long size() {
     return size;

@@ -95,7 +95,7 @@ final class HalfKernel extends Kernel {
   }
 
   /** Leaves each half in the upper bits of an int. */
-  private static void split(int[] high, int[] low, int count) {
+  static void split(int[] high, int[] low, int count) {
     for (int i = 0; i < count; i++) {
       int pair = high[i];
       low[i] = pair << 16;
@@ -109,7 +109,7 @@ final class HalfKernel extends Kernel {
     }
   }
 
-  private static void roundAndJoinBfloat16(int[] high, int[] low, int count) {
+  static void roundAndJoinBfloat16(int[] high, int[] low, int count) {
     for (int i = 0; i < count; i++) {
       high[i] = (roundAt(high[i], 16) & HIGH_HALF) | (roundAt(low[i], 16) >>> 16);
     }

@@ -17,13 +17,11 @@ public final class Reducer {
   /** Up to here, going element by element beats setting up a block's copies. */
   private static final int SCALAR_ELEMENTS = 4;
 
-  /** Arrays of different types can be copied in bulk only through a buffer. */
-  private final Memory bridge = Memory.allocate(Kernel.BLOCK_BYTES);
-
+  private final Bridge bridge = new Bridge();
   private final FloatKernel floats = new FloatKernel();
   private final Kernel doubles = new DoubleKernel();
   private final Kernel integers = new IntegerKernel();
-  private final Kernel halves = new HalfKernel(floats, bridge);
+  private final Kernel halves = new HalfKernel(floats, bridge.buffer);
 
   /** Sets {@code out} to {@code a op b}. It may be the very range of either operand. */
   public void combine(
@@ -59,10 +57,10 @@ public final class Reducer {
     long block = kernel.blockBytes();
     for (long at = 0; at < bytes; at += block) {
       int run = (int) Math.min(block, bytes - at);
-      copy(type, a, aOffset + at, kernel.left, 0, run);
-      copy(type, b, bOffset + at, kernel.right, 0, run);
+      bridge.copy(a, aOffset + at, kernel.left, 0, run);
+      bridge.copy(b, bOffset + at, kernel.right, 0, run);
       kernel.combine(type, op, run);
-      copy(type, kernel.left, 0, out, outOffset + at, run);
+      bridge.copy(kernel.left, 0, out, outOffset + at, run);
     }
   }
 
@@ -72,9 +70,9 @@ public final class Reducer {
     long block = kernel.blockBytes();
     for (long at = 0; at < bytes; at += block) {
       int run = (int) Math.min(block, bytes - at);
-      copy(type, data, offset + at, kernel.left, 0, run);
+      bridge.copy(data, offset + at, kernel.left, 0, run);
       kernel.divide(type, divisor, run);
-      copy(type, kernel.left, 0, data, offset + at, run);
+      bridge.copy(kernel.left, 0, data, offset + at, run);
     }
   }
 
@@ -85,19 +83,5 @@ public final class Reducer {
       case FLOAT16, BFLOAT16 -> halves;
       default -> integers;
     };
-  }
-
-  private void copy(DType type, Memory from, long fromOffset, Memory to, long toOffset, int bytes) {
-    if (from instanceof ArrayMemory && to instanceof ArrayMemory && !sharesArrayType(type)) {
-      from.copyTo(fromOffset, bridge, 0, bytes);
-      bridge.copyTo(0, to, toOffset, bytes);
-    } else {
-      from.copyTo(fromOffset, to, toOffset, bytes);
-    }
-  }
-
-  /** Whether an array of these elements is of the type that their kernel uses. */
-  private static boolean sharesArrayType(DType type) {
-    return type == DType.FLOAT32 || type.byteSize() == Long.BYTES;
   }
 }

@@ -1,11 +1,14 @@
 package io.nuvec.distributed.internal.transport;
 
+import io.nuvec.distributed.internal.collective.Placement;
 import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.collective.Wiring.Graph;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Connection;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Dialer;
 import io.nuvec.distributed.internal.control.Purpose;
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.node.RankMap;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,8 +18,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects a rank to every address of its two neighbours and, in a small group where all can, to
- * the first address of every other rank. Then each pair settles what carries its data.
+ * Connects a rank to every address of its two neighbours and, where all can, to the first address
+ * of further ranks: in a small group all, and in a large one about log N. Then each pair settles
+ * what carries its data.
  */
 final class SocketLinker implements Linker {
   private static final int MOST_RANKS_IN_A_MESH = 16;
@@ -41,9 +45,14 @@ final class SocketLinker implements Linker {
   @Override
   public Wiring connect(Negotiation negotiation) throws IOException {
     negotiation.waiting().follow(transport.listener());
-    boolean mesh;
+    Placement placement;
+    Graph graph;
     try {
-      mesh = makeConnections(negotiation);
+      placement =
+          root == null
+              ? HostSurvey.take(transport, negotiation)
+              : root.placement().among(ranks.members());
+      graph = makeConnections(negotiation, placement);
     } finally {
       transport.listener().discard(negotiation.session());
     }
@@ -53,7 +62,8 @@ final class SocketLinker implements Linker {
         ranks.rank(),
         ranks.size(),
         choice.settle(data, negotiation),
-        mesh,
+        graph,
+        graph == Graph.RING ? placement.inRankOrder() : placement,
         addresses);
   }
 
@@ -69,29 +79,45 @@ final class SocketLinker implements Linker {
     data.values().forEach(connections -> connections.forEach(Connection::close));
   }
 
-  /** Returns whether all ranks are linked to all. */
-  private boolean makeConnections(Negotiation negotiation) throws IOException {
-    boolean tryMesh = ranks.size() <= MOST_RANKS_IN_A_MESH && (root == null || root.mesh());
+  private Graph makeConnections(Negotiation negotiation, Placement placement) throws IOException {
+    Graph wanted = wantedGraph(negotiation);
     List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
     // The connection that ran the roll call is the first address's control connection.
     List<Purpose> toNeighbour = purposes(negotiation, addresses, /* firstControl= */ 1);
-    try (MeshProbe probe = new MeshProbe(transport, ranks, negotiation, direct)) {
-      if (tryMesh) {
-        probe.start();
-      }
+    List<Integer> distant =
+        wanted.peers(placement, ranks.rank()).stream()
+            .filter(peer -> peer != ranks.left() && peer != ranks.right())
+            .toList();
+    try (DirectLinkProbe probe =
+        new DirectLinkProbe(transport, ranks, distant, negotiation, direct)) {
+      probe.start();
       for (Purpose purpose : toNeighbour) {
         add(dialRight(purpose, negotiation), /* dialled= */ true);
       }
-      boolean mesh = tryMesh ? probe.vote(/* required= */ root != null) : probe.skip();
+      // Such a side group needs only paths that the root has shown to work.
+      boolean required =
+          root != null
+              && (root.graph() == Graph.MESH || ranks.equals(transport.roster().everyone()));
+      boolean linked = wanted == Graph.RING ? probe.skip() : probe.vote(required);
       accept(ranks.left(), toNeighbour, negotiation);
-      if (mesh) {
-        probe.awaitConnections().forEach(connection -> add(connection, /* dialled= */ true));
-        for (int peer : probe.lowerRanks()) {
-          accept(peer, direct, negotiation);
-        }
+      if (!linked) {
+        return Graph.RING;
       }
-      return mesh;
+      probe.awaitConnections().forEach(connection -> add(connection, /* dialled= */ true));
+      for (int peer : probe.lowerRanks()) {
+        accept(peer, direct, negotiation);
+      }
+      return wanted;
     }
+  }
+
+  private Graph wantedGraph(Negotiation negotiation) {
+    if (root != null && root.graph() == Graph.RING) {
+      return Graph.RING;
+    } else if (ranks.size() <= MOST_RANKS_IN_A_MESH) {
+      return Graph.MESH;
+    }
+    return negotiation.wireVersion() == WireVersion.FIRST ? Graph.RING : Graph.HYPERCUBE;
   }
 
   private Connection dialRight(Purpose purpose, Negotiation negotiation) throws IOException {

@@ -1,13 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
-import static io.nuvec.distributed.support.Samples.assertHolds;
-import static io.nuvec.distributed.support.Samples.reduced;
-import static io.nuvec.distributed.support.Samples.value;
-
 import io.nuvec.distributed.DType;
-import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
@@ -37,8 +31,6 @@ class CollectivePropertiesTest {
     MIXED
   }
 
-  record Step(int collective, DType type, ReduceOp op, int bytes, Storage storage) {}
-
   @Property(tries = 30, seed = "20261225", shrinking = ShrinkingMode.OFF)
   void everyProgramGivesExactResults(
       @ForAll Network network,
@@ -48,10 +40,27 @@ class CollectivePropertiesTest {
     List<List<HostPort>> hosts = FreePorts.ring(size, width);
     List<FormedGroup> groups = Ranks.times(size, rank -> rings(network, rank).join(rank, hosts, 0));
     try {
-      Ranks.each(groups, group -> program.forEach(step -> run(group, step)));
+      Ranks.each(groups, group -> program.forEach(step -> step.run(group)));
     } finally {
       Ranks.close(groups);
     }
+  }
+
+  @Property(tries = 40, seed = "20261226", shrinking = ShrinkingMode.OFF)
+  void everyProgramIsExactWhereverTheRanksAre(
+      @ForAll Wiring.Graph graph,
+      @ForAll("placements") String hosts,
+      @ForAll("programs") List<Step> program) {
+    new CountedNetwork(hosts, graph)
+        .run(group -> program.forEach(step -> step.atMost(50_000).run(group)));
+  }
+
+  @Provide
+  Arbitrary<String> placements() {
+    return Arbitraries.chars()
+        .range('A', 'H')
+        .flatMap(
+            last -> Arbitraries.strings().withCharRange('A', last).ofMinLength(2).ofMaxLength(20));
   }
 
   @Provide
@@ -62,7 +71,7 @@ class CollectivePropertiesTest {
             Tuple.of(3, Arbitraries.integers().between(100, 140_000)),
             Tuple.of(1, Arbitraries.integers().between(500_000, 1_200_000)));
     return Combinators.combine(
-            Arbitraries.integers().between(0, 3),
+            Arbitraries.of(Step.Collective.class),
             Arbitraries.of(DType.class),
             Arbitraries.of(ReduceOp.class),
             bytes,
@@ -80,33 +89,5 @@ class CollectivePropertiesTest {
       case SHARED_MEMORY -> Rings.tcp().sharedMemory(true);
       case MIXED -> Rings.tcp().sharedMemory(rank % 3 != 2);
     };
-  }
-
-  private static void run(Group group, Step step) {
-    DType type = step.type();
-    int size = group.size();
-    int count = step.bytes() / type.byteSize();
-    int part = count / size;
-    TypedBuffer data = step.storage().of(type, count, i -> value(type, group.rank(), i));
-    switch (step.collective()) {
-      case 0 -> {
-        group.allReduce(data, step.op());
-        assertHolds(data, i -> reduced(type, step.op(), size, i));
-      }
-      case 1 -> {
-        TypedBuffer out = step.storage().allocate(type, part * size);
-        group.allGather(data.slice(0, part), out);
-        assertHolds(out, i -> value(type, (int) (i / part), i % part));
-      }
-      case 2 -> {
-        TypedBuffer out = step.storage().allocate(type, part);
-        group.sumScatter(data.slice(0, (long) part * size), out);
-        assertHolds(out, i -> reduced(type, ReduceOp.SUM, size, (long) group.rank() * part + i));
-      }
-      default -> {
-        group.broadcast(data, count % size);
-        assertHolds(data, i -> value(type, count % size, i));
-      }
-    }
   }
 }

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Many ranks, and many bytes. */
 class ScaleTest {
   @ParameterizedTest
-  @CsvSource({"16, mesh", "17, ring", "64, ring"})
+  @CsvSource({"16, mesh", "17, hypercube", "64, hypercube"})
   void manyRanksFormAndSum(int size, String topology) {
     List<FormedGroup> groups = Rings.tcp().form(size);
     try {

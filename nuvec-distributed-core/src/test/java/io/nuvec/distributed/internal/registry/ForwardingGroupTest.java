@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.registry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
@@ -78,7 +79,7 @@ class ForwardingGroupTest {
     if (type.isArray()) {
       return Array.newInstance(type.getComponentType(), 1);
     }
-    return Stream.of(TypedBuffer.of(new int[position]), ReduceOp.MAX, List.of())
+    return Stream.of(TypedBuffer.of(new int[position]), ReduceOp.MAX, DType.BFLOAT16, List.of())
         .filter(type::isInstance)
         .findFirst()
         .orElse(position);

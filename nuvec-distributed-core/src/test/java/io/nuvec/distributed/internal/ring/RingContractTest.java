@@ -101,6 +101,13 @@ class RingContractTest {
   }
 
   @Nested
+  class UnequalHostsInAnyOrder extends Ring {
+    UnequalHostsInAnyOrder() {
+      super("tcp", () -> Rings.tcp().width(2).formOn("ABACBA"));
+    }
+  }
+
+  @Nested
   class SharedMemoryPair extends Ring {
     SharedMemoryPair() {
       super("shm", () -> Rings.tcp().sharedMemory(true).form(2));

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.CallMismatchException;
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.support.Ranks;
@@ -57,6 +58,29 @@ class FusedMismatchTest {
     assertEveryRankSays(
         "rank 0 called allSumFused\\(24 elements in all, layout \\w{8}\\), rank 1 called .*",
         Rings.tcp().wireVersion(WireVersion.FIRST), 2, 2, list -> list.remove(1));
+  }
+
+  @Test
+  void aWireTypeOnOneRankAloneIsNamed() {
+    List<Throwable> thrown =
+        Ranks.thrown(
+            trial.form(Rings.tcp(), 2),
+            group -> {
+              List<TypedBuffer> list = List.of(TypedBuffer.of(new float[12]));
+              if (group.rank() == 0) {
+                group.allSumFused(list);
+              } else {
+                group.allSumFused(list, DType.BFLOAT16);
+              }
+            });
+
+    assertThat(thrown)
+        .allSatisfy(
+            failure ->
+                assertThat(failure)
+                    .isInstanceOf(CallMismatchException.class)
+                    .hasMessageMatching(
+                        ".*\\w{8}\\), rank 1 called allSumFused.*, as bfloat16\\)"));
   }
 
   private void assertEveryRankSays(

@@ -17,21 +17,20 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds out whether every rank can reach every other, by dialling those that are not neighbours,
- * all at once. In a loop of cables none of them can be reached.
+ * Finds out whether every rank can reach the peers that it wants besides its neighbours, by
+ * dialling them all at once. In a loop of cables none of them can be reached.
  *
  * <p>How long a busy rank takes to answer must not decide the topology. So only the network is
  * timed: the dialler vouches that it has connected and greeted, and then the rank that was dialled
  * vouches that the greeting has come. Wire version 1 has a single vote, and times the answer.
  */
-final class MeshProbe implements Closeable {
-  private static final Logger log = LoggerFactory.getLogger(MeshProbe.class);
+final class DirectLinkProbe implements Closeable {
+  private static final Logger log = LoggerFactory.getLogger(DirectLinkProbe.class);
 
   /** TCP has asked for the connection three times by then. */
   private static final Duration CONNECT_LIMIT = Duration.ofMillis(3500);
@@ -43,6 +42,7 @@ final class MeshProbe implements Closeable {
 
   private final SocketTransport transport;
   private final RankMap ranks;
+  private final List<Integer> distant;
   private final Negotiation negotiation;
   private final List<Purpose> purposes;
   private final boolean timesAnswers;
@@ -55,8 +55,13 @@ final class MeshProbe implements Closeable {
   private @Nullable IOException brokenHandshake;
   private boolean closed;
 
-  MeshProbe(
-      SocketTransport transport, RankMap ranks, Negotiation negotiation, List<Purpose> purposes) {
+  DirectLinkProbe(
+      SocketTransport transport,
+      RankMap ranks,
+      List<Integer> distant,
+      Negotiation negotiation,
+      List<Purpose> purposes) {
+    this.distant = distant;
     this.transport = transport;
     this.ranks = ranks;
     this.negotiation = negotiation;
@@ -64,9 +69,9 @@ final class MeshProbe implements Closeable {
     timesAnswers = negotiation.wireVersion() == WireVersion.FIRST;
   }
 
-  /** Dials every higher rank that is no neighbour. */
+  /** Of each pair, the lower rank dials. */
   synchronized void start() {
-    for (int peer : distantRanks().filter(peer -> peer > ranks.rank()).toArray()) {
+    for (int peer : distant.stream().filter(peer -> peer > ranks.rank()).toList()) {
       int member = ranks.member(peer);
       if (transport.addressOf(member, 0).isPlaceholder()) {
         obstacle = "rank %d has no address for rank %d".formatted(ownMember(), member);
@@ -80,7 +85,7 @@ final class MeshProbe implements Closeable {
 
   /** The ranks that dial this one. */
   List<Integer> lowerRanks() {
-    return distantRanks().filter(peer -> peer < ranks.rank()).boxed().toList();
+    return distant.stream().filter(peer -> peer < ranks.rank()).toList();
   }
 
   /**
@@ -90,12 +95,12 @@ final class MeshProbe implements Closeable {
    */
   boolean vote(boolean required) throws IOException {
     negotiation.await("an answer on its direct links", this::dialsAreSettled);
-    boolean mesh = negotiation.allAgree(obstacle() == null);
-    if (mesh && !timesAnswers && ranks.size() > 3) {
+    boolean linked = negotiation.allAgree(obstacle() == null);
+    if (linked && !timesAnswers && ranks.size() > 3) {
       awaitGreetings();
-      mesh = negotiation.allAgree(obstacle() == null);
+      linked = negotiation.allAgree(obstacle() == null);
     }
-    if (!mesh) {
+    if (!linked) {
       String why = Objects.requireNonNullElse(obstacle(), "another rank's log says why");
       if (required && !timesAnswers) {
         throw new IOException("a direct link did not come up: " + why);
@@ -105,15 +110,15 @@ final class MeshProbe implements Closeable {
           ownMember(),
           why);
     }
-    return mesh;
+    return linked;
   }
 
-  /** For a group that is known to be no mesh. Wire version 1 votes even so. */
+  /** For a group that links only neighbours. Wire version 1 votes even so. */
   boolean skip() throws IOException {
     return timesAnswers && negotiation.allAgree(false);
   }
 
-  /** After a vote for the mesh: those that this rank dialled, which the caller then owns. */
+  /** After a vote for the links: those that this rank dialled, which the caller then owns. */
   List<Connection> awaitConnections() throws IOException {
     negotiation.await("an answer on its direct links", this::dialsAreOver);
     synchronized (this) {
@@ -211,11 +216,6 @@ final class MeshProbe implements Closeable {
 
   private synchronized boolean dialsAreOver() {
     return brokenHandshake != null || connections.size() == threads.size();
-  }
-
-  private IntStream distantRanks() {
-    return IntStream.range(0, ranks.size())
-        .filter(peer -> peer != ranks.rank() && peer != ranks.left() && peer != ranks.right());
   }
 
   private int ownMember() {
