@@ -3,7 +3,11 @@
 
 def size(text):
     shift = {"K": 10, "M": 20, "G": 30}.get(text[-1:].upper(), 0)
-    return positive(text[:-1] if shift else text) << shift
+    value = positive(text[:-1] if shift else text) << shift
+    # One ByteBuffer holds it, with room to be aligned.
+    if value > 2**31 - 2**20:
+        raise ValueError(text)
+    return value
 
 
 def positive(text):
@@ -13,4 +17,4 @@ def positive(text):
 
 
 def sizes(text):
-    return tuple(size(item) for item in text.split(","))
+    return tuple(dict.fromkeys(size(item) for item in text.split(",")))

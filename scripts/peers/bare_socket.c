@@ -1,82 +1,105 @@
-/* Two processes swap a buffer over one loopback socket: the bytes that a two-rank all-reduce moves,
- * with no arithmetic and no protocol. Usage: bare_socket WARM_UP SECONDS SAMPLES BYTES...
+/* One rank of a ring that moves the bytes of an all-reduce, with no arithmetic and no protocol.
+ * Usage: bare_socket FOLDER RANK ADDRESS:PORT...
  */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
-#include <sys/wait.h>
+#include <poll.h>
 #include <unistd.h>
 
-#include "method.h"
+#include "sampler.h"
 
-/* No more than this is in flight, so that it is still in the cache when it is overwritten. */
-enum { WINDOW = 512 * 1024 };
+/* In place, no more than this is in flight, so that it is still cached when it is overwritten. */
+enum { WINDOW = 512 * 1024, CONNECT_ATTEMPTS = 1000 };
 
-static int peer;
+static int next, previous;
 
-static long checked(long result, const char *action) {
-  if (result < 0 && errno != EAGAIN) {
-    perror(action);
-    exit(1);
-  }
+static long moved(long result, const char *action) {
+  require(result >= 0 || errno == EAGAIN, action);
   return result < 0 ? 0 : result;
 }
 
-/* In place: a byte is received only once the one it replaces has been sent. */
-static void swap(void *buffer, long bytes) {
-  char *data = buffer;
+static long send_some(const char *data, long bytes) {
+  return bytes > 0 ? moved(send(next, data, bytes, MSG_DONTWAIT), "send") : 0;
+}
+
+static long receive_some(char *data, long bytes) {
+  if (bytes == 0) return 0;
+  long result = recv(previous, data, bytes, MSG_DONTWAIT);
+  if (result == 0) errno = ECONNRESET;
+  return moved(result == 0 ? -1 : result, "recv");
+}
+
+/* Two ranks have a core each, and spin. A byte is received once the one it replaces is sent. */
+static void swap(char *data, long bytes) {
   for (long sent = 0, received = 0; received < bytes;) {
-    long sendable = least(bytes, received + WINDOW) - sent;
-    if (sendable > 0) sent += checked(send(peer, data + sent, sendable, MSG_DONTWAIT), "send");
-    if (sent == received) continue;
-    long read = recv(peer, data + received, sent - received, MSG_DONTWAIT);
-    if (read == 0) {
-      fprintf(stderr, "the other process ended\n");
-      exit(1);
-    }
-    received += checked(read, "recv");
+    sent += send_some(data + sent, least(bytes, received + WINDOW) - sent);
+    received += receive_some(data + received, sent - received);
+  }
+}
+
+/* Sending never waits for receiving, so only TCP limits the bytes in flight. */
+static void stream(const char *in, char *out, long bytes) {
+  for (long sent = 0, received = 0; sent < bytes || received < bytes;) {
+    struct pollfd ends[] = {{sent < bytes ? next : -1, POLLOUT},
+                            {received < bytes ? previous : -1, POLLIN}};
+    require(poll(ends, 2, -1) > 0, "poll");
+    if (ends[0].revents) sent += send_some(in + sent, bytes - sent);
+    if (ends[1].revents) received += receive_some(out + received, bytes - received);
+  }
+}
+
+static void pass_on(void *in, void *out, long bytes) {
+  if (ranks == 2) {
+    swap(in, bytes);
+  } else {
+    stream(in, out, bytes);
   }
 }
 
 static void barrier(void) {
-  char token = 0;
-  swap(&token, 1);
-}
-
-static void all_max(float *values, int count) {
-  float other[count];
-  memcpy(other, values, sizeof other);
-  swap(other, sizeof other);
-  for (int i = 0; i < count; i++) values[i] = other[i] > values[i] ? other[i] : values[i];
+  char tokens[2] = {0};
+  for (int step = 1; step < ranks; step++) pass_on(tokens, tokens + 1, 1);
 }
 
 static void call(enum operation operation, float *in, float *out, long count, int root) {
-  swap(in, count * sizeof(float));
+  pass_on(in, out, count * sizeof(float));
+}
+
+static struct sockaddr_in parse(const char *text) {
+  char host[16];
+  unsigned short port;
+  require(sscanf(text, "%15[^:]:%hu", host, &port) == 2, text);
+  return (struct sockaddr_in){AF_INET, htons(port), {inet_addr(host)}};
+}
+
+static int listen_on(struct sockaddr_in address) {
+  int listener = socket(AF_INET, SOCK_STREAM, 0);
+  require(bind(listener, (struct sockaddr *)&address, sizeof address) == 0, "bind");
+  require(listen(listener, 1) == 0, "listen");
+  return listener;
+}
+
+static int connect_to(struct sockaddr_in address) {
+  for (int attempt = 1;; attempt++) {
+    int end = socket(AF_INET, SOCK_STREAM, 0);
+    if (connect(end, (struct sockaddr *)&address, sizeof address) == 0) return end;
+    require(errno == ECONNREFUSED && attempt < CONNECT_ATTEMPTS, "connect");
+    close(end);
+    usleep(10000);
+  }
 }
 
 int main(int argc, char **argv) {
-  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  socklen_t length = sizeof address;
-  int listener = checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
-  checked(bind(listener, (struct sockaddr *)&address, length), "bind");
-  checked(listen(listener, 1), "listen");
-  checked(getsockname(listener, (struct sockaddr *)&address, &length), "getsockname");
-  int ends[2] = {checked(socket(AF_INET, SOCK_STREAM, 0), "socket")};
-  checked(connect(ends[0], (struct sockaddr *)&address, length), "connect");
-  ends[1] = checked(accept(listener, NULL, NULL), "accept");
-
-  ranks = 2;
-  pid_t child = fork();
-  if (child < 0) {
-    perror("fork");
-    return 1;
-  }
-  rank = child == 0;
-  peer = ends[rank];
-  close(ends[1 - rank]);
-  checked(setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), "setsockopt");
-  int status = run_benchmark(SWAP, argc - 1, argv + 1);
-  int child_status = 0;
-  if (rank == 0) wait(&child_status);
-  return status != 0 || child_status != 0;
+  char **addresses = argv + 3;
+  rank = atoi(argv[2]);
+  ranks = argc - 3;
+  int listener = listen_on(parse(addresses[rank]));
+  next = connect_to(parse(addresses[(rank + 1) % ranks]));
+  previous = accept(listener, NULL, NULL);
+  require(previous >= 0, "accept");
+  /* Two ranks use one connection both ways, so that data carries the acknowledgements. */
+  if (ranks == 2) next = previous = rank == 0 ? next : previous;
+  require(setsockopt(next, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0, "setsockopt");
+  serve(argv[1], PASS_ON);
 }

@@ -1,181 +1,149 @@
-"""What is compared with what, and the targets."""
+"""What is compared with what."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from statistics import median
 
-from .network import LINE_BITS_PER_SECOND
+from . import pairing
+from .network import Hosts, Loopback
 from .open_mpi import OpenMpi
-from .programs import AesGcm, BareSocket, Mlx, Ours
+from .programs import AesGcm, BareSocket, Mlx, Program
 
 KIB, MIB = 2**10, 2**20
 SIZES = (8, KIB, 64 * KIB, MIB, 16 * MIB, 128 * MIB)
+LINKS = {"tcp": "TCP", "shm": "shared memory"}
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Ratios of the peer's time to ours. `overall` is a target for their geometric mean."""
+class Case:
+    """A ratio is the reference's time over the subject's. `labels` names them, subject first."""
 
     name: str
     title: str
-    ours: Ours
-    peer: object
-    overall: float | None = None
-    each: float | None = None
-    from_bytes: int = 0
+    subject: Program
+    reference: Program
+    labels: tuple[str, str]
+    sizes: tuple[int, ...] = SIZES
+    measure: Callable = pairing.warm
+    runs: int = 3
+    rounds: int = 8
+    time: float = 0.05
+    warm_up: float = 6
+    extra: str = ""
 
-    def programs(self):
-        return [self.ours, self.peer]
-
-
-@dataclass(frozen=True)
-class Figures:
-    """A table of our own figures. `tabulate` takes each program's runs, and returns the rows."""
-
-    name: str
-    title: str
-    sources: list[Ours]
-    tabulate: Callable
-
-    def programs(self):
-        return self.sources
+    def is_named(self, name):
+        return name in (self.name, self.name.split("/")[0])
 
 
-def build(sizes=None):
-    sweep = sizes or SIZES
-    large = sizes or (16 * MIB,)
-    tcp = Ours(sweep)
-    shm = Ours(sweep, transport="shm")
-    mlx_wire = Ours(sweep, wire="mlx")
-    heap = replace(tcp, flags=("--heap",))
-    halves = "bfloat16,float16"
-    listed = Ours(sizes or (4 * KIB,), flags=("--buffers=1000",))
-    small = Ours(sizes or (8,), transport="shm")
-
-    def against_open_mpi(name, title, ours, **targets):
-        peer = OpenMpi(ours.sizes, ours.transport, ours.ranks, ours.operation)
-        return Comparison(name, f"{title}, against Open MPI", ours, peer, **targets)
-
-    return [
-        against_open_mpi("tcp", "2 ranks, TCP", tcp, overall=1.25, each=0.8),
-        against_open_mpi("shm", "2 ranks, shared memory", shm, overall=1.25, each=0.8),
-        against_open_mpi("tcp4", "4 ranks, TCP", replace(tcp, ranks=4), overall=1),
-        against_open_mpi("shm4", "4 ranks, shared memory", replace(shm, ranks=4), overall=1),
-        against_open_mpi(
-            "all-gather", "All-gather, TCP", replace(tcp, operation="all-gather"), overall=1
-        ),
-        against_open_mpi(
-            "broadcast", "Broadcast, TCP", replace(tcp, operation="broadcast"), overall=1
-        ),
-        against_open_mpi(
-            "mlx-mpi", "The mlx wire from 64 KiB", mlx_wire, overall=1, from_bytes=64 * KIB
-        ),
-        Comparison("mlx", "The mlx wire, against MLX", mlx_wire, Mlx(sweep), each=1),
-        Comparison(
-            "half",
-            "Half precision on the mlx wire, against MLX",
-            Ours(large, wire="mlx", types=halves),
-            Mlx(large, halves),
-            each=1.5,
-        ),
-        Comparison("heap", "float[], against a direct buffer, TCP", heap, tcp, each=1 / 1.3),
-        Comparison(
-            "encrypted",
-            "Encrypted TCP, against the JDK's AES-GCM alone",
-            Ours(large, transport="tcp+aes-gcm"),
-            AesGcm(large),
-            each=0.6,
-        ),
-        Comparison(
-            "fused",
-            "1,000 buffers fused, against a call each, TCP",
-            replace(listed, operation="fused"),
-            replace(listed, operation="unfused"),
-            each=3,
-        ),
-        Comparison("socket", "TCP, against a bare socket exchange in C", tcp, BareSocket(sweep)),
-        Comparison(
-            "statistics",
-            "Statistics on, against off, shared memory",
-            replace(small, flags=("--statistics",)),
-            small,
-        ),
-        Figures("allocation", "Heap bytes a call (target: 0 awake)", [tcp, shm, heap], allocation),
-        Figures("cold", "The first ten calls in a cold JVM, µs", [tcp, shm], first_calls),
-        Figures(
-            "large",
-            "Time and memory as the message grows, TCP",
-            [Ours((size,)) for size in sizes or (128 * MIB, 1280 * MIB)],
-            growth,
-        ),
-        Figures(
-            "shaped",
-            "4 ranks on links of 1 Gbit/s (target: 90% of line rate)",
-            [Ours(large, ranks=4, shaped=True)],
-            line_rate,
-        ),
-    ]
+def main_cases(ours):
+    """Those that run when no case is named."""
+    yield Case("self", "This build against itself, TCP", ours, ours, ("First", "Second"))
+    for link, words in LINKS.items():
+        linked = replace(ours, transport=link)
+        yield against_open_mpi(link, f"Warm sum, {words}", linked)
+        title = f"A new JVM's second pass, {words}"
+        yield against_open_mpi(f"cold/{link}", title, linked, measure=pairing.cold, runs=5)
+        title = f"From the JVM's start to its first sum, {words}"
+        method = {"measure": pairing.start_up, "runs": 9, "extra": "difference"}
+        yield against_release(f"first-sum/{link}", title, replace(linked, main="FirstSum"), **method)
+    for operation in ("all-gather", "broadcast"):
+        title = f"Warm {operation}, TCP"
+        yield against_open_mpi(operation, title, replace(ours, operation=operation))
+    yield Case(
+        "encrypted",
+        "Encrypted TCP, against the JDK's AES-GCM alone",
+        replace(ours, transport="tcp+aes-gcm"),
+        AesGcm(ours.flags),
+        ("Ours", "AES-GCM"),
+        (16 * MIB,),
+    )
+    yield from on_two_hosts(ours)
+    delayed = Hosts("ABCD", delay_micros=1000)
+    yield on_four_hosts("delay", "4 hosts with 1 ms of delay each way", ours, delayed, runs=3)
 
 
-def size_name(size):
-    for unit, name in ((2**30, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
-        if size >= unit:
-            return f"{size / unit:.3g} {name}"
-    return f"{size} B"
+def on_two_hosts(ours):
+    def placed(order, **changes):
+        transport = "tcp" if order == "AB" else "shm and tcp"
+        return replace(ours, network=Hosts(order), transport=transport, **changes)
 
-
-def medians(runs, field):
-    """Each row of the first run, with the median of a field over all runs."""
-    return [(rows[0], median(row[field] for row in rows)) for rows in by_row(runs)]
-
-
-def by_row(runs):
-    return list(zip(*(run["rows"] for run in runs)))
-
-
-def allocation(*programs):
-    return [
-        {"Transport": runs[0]["transport"], "Memory": runs[0]["memory"]}
-        | {size_name(row["bytes"]): heap for row, heap in medians(runs, "heapBytesPerCall")}
-        for runs in programs
-    ]
-
-
-def first_calls(*programs):
-    return [
-        {"Transport": runs[0]["transport"]}
-        | {"Size": size_name(min(runs[0]["rows"][0]["bytes"], 64 * KIB))}
-        | {
-            str(call + 1): median(micros)
-            for call, micros in enumerate(zip(*(run["firstCallsMicros"] for run in runs)))
-        }
-        for runs in programs
-    ]
-
-
-def growth(*programs):
-    return [
-        {
-            "Size": size_name(row["bytes"]),
-            "Time, ms": micros / 1e3,
-            "GB/s": row["bytes"] / micros / 1e3,
-            "Peak resident memory beyond the buffer, MiB": (
-                median(run["peakResidentBytes"] for run in runs) - row["bytes"]
+    # The link sets the pace, so these vary little and need few rounds.
+    brief = {"sizes": (8 * MIB,), "runs": 2, "rounds": 4, "warm_up": 1}
+    families = {"all-reduce": "hosts", "broadcast": "hosts-broadcast", "all-gather": "hosts-gather"}
+    for operation, family in families.items():
+        for order in ("AABB", "ABAB", "ABBA"):
+            yield Case(
+                f"{family}/{order}",
+                f"{operation.capitalize()} on 2 hosts at 1 Gbit/s, ranks {order} against AB",
+                placed("AB", operation=operation),
+                placed(order, operation=operation),
+                ("AB", order),
+                **brief,
             )
-            / MIB,
-        }
-        for runs in programs
-        for row, micros in medians(runs, "medianMicros")
-    ]
+    for order in ("AB", "AABB"):
+        yield Case(
+            f"wire-type/{order}",
+            f"bfloat16 on the wire against float32, 2 hosts at 1 Gbit/s, ranks {order}",
+            placed(order, operation="fused", main="Bfloat16Wire"),
+            placed(order, operation="fused"),
+            ("bfloat16", "float32"),
+            **brief | {"warm_up": 2},
+        )
 
 
-def line_rate(runs):
-    shares = [(row, bus * 8e9 / LINE_BITS_PER_SECOND) for row, bus in medians(runs, "busGBps")]
-    return [
-        {
-            "Size": size_name(row["bytes"]),
-            "Bus bandwidth, % of line rate": 100 * share,
-            "Target": "met" if share >= 0.9 else "MISSED",
-        }
-        for row, share in shares
-    ]
+def other_cases(ours):
+    for link, words in LINKS.items():
+        linked = replace(ours, transport=link)
+        yield against_release(f"release/{link}", f"Warm sum, {words}", linked)
+        crowded = replace(linked, network=Loopback(4))
+        yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
+    shm = replace(ours, transport="shm")
+    yield Case("self-shm", "This build against itself, shared memory", shm, shm, ("First", "Second"))
+    mlx_wire = replace(ours, wire="mlx")
+    yield against_open_mpi("mlx-mpi", "The mlx wire", mlx_wire, sizes=SIZES[2:])
+    yield Case("mlx", "The mlx wire, against MLX", mlx_wire, Mlx(), ("Ours", "MLX"))
+    for half in ("bfloat16", "float16"):
+        title = f"{half} on the mlx wire, against MLX"
+        programs = replace(mlx_wire, type=half), Mlx(half)
+        yield Case(f"half/{half}", title, *programs, ("Ours", "MLX"), (16 * MIB,), warm_up=3)
+    heap = replace(ours, memory="heap")
+    yield Case("heap", "A float[] against a direct buffer, TCP", heap, ours, ("float[]", "Direct"))
+    listed = replace(ours, buffers=1000)
+    yield Case(
+        "fused",
+        "1,000 buffers fused against a call each, TCP: time for a buffer",
+        replace(listed, operation="fused"),
+        listed,
+        ("Fused", "A call each"),
+        (4 * KIB,),
+        warm_up=3,
+    )
+    socket = Case("socket", "TCP, against a bare socket", ours, BareSocket(), ("Ours", "Socket"))
+    yield socket
+    title = "A very large sum, against a bare socket"
+    yield replace(socket, name="large", title=title, sizes=(1280 * MIB,), rounds=3, extra="memory")
+    yield on_four_hosts("shaped", "4 hosts at 1 Gbit/s", ours, Hosts("ABCD"), runs=2, rounds=4)
+
+
+def against_open_mpi(name, title, ours, **method):
+    peer = OpenMpi(ours.transport, ours.network, ours.operation)
+    return Case(name, f"{title}, against Open MPI", ours, peer, ("Ours", "Open MPI"), **method)
+
+
+def against_release(name, title, ours, **method):
+    programs = replace(ours, jar=None), ours
+    return Case(name, f"{title}, against the release", *programs, ("Release", "Now"), **method)
+
+
+def on_four_hosts(name, title, ours, hosts, **method):
+    return Case(
+        name,
+        f"{title}, against a bare socket",
+        replace(ours, network=hosts),
+        BareSocket(hosts),
+        ("Ours", "Socket"),
+        (16 * MIB,),
+        time=0.3,
+        warm_up=4,
+        extra="rate",
+        **method,
+    )

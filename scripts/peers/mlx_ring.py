@@ -1,96 +1,62 @@
-"""MLX's ring as a peer, timed as `bench` is (see method.h).
+"""One rank of MLX's ring. It runs the rounds that ranks.py asks for, as sampler.h does in C.
 
-Usage, as each rank: mlx_ring.py TYPE,... WARM_UP SECONDS SAMPLES BYTES...
+Usage: mlx_ring.py FOLDER TYPE
 """
 
-import json
 import sys
 import time
+from array import array
+from functools import cache
+from pathlib import Path
 
 import mlx.core as mx
 import numpy as np
-
-PERIOD = 4093
-MAX_BATCH = 32
-BATCH_BYTES = 65536
+from patterns import PERIOD
 
 world = mx.distributed.init(strict=True, backend="ring")
 
 
-def values_of(rank):
-    mixed = (np.arange(PERIOD, dtype=np.uint32) + rank * PERIOD + 1) * np.uint32(0x9E3779B1)
-    return 1 + (((mixed ^ (mixed >> 15)) * np.uint32(0x85EBCA6B)) >> 28)
+class Batch:
+    """Patterns are kept as words of bits, because NumPy has no bfloat16."""
 
-
-class Workload:
-    """Patterns are kept as bits, because NumPy has no bfloat16."""
-
-    def __init__(self, dtype, size):
-        self.dtype = dtype
-        self.bits = {2: mx.uint16, 4: mx.uint32}[dtype.size]
-        self.count = max(1, size // dtype.size)
-        self.calls = max(1, min(MAX_BATCH, BATCH_BYTES // (self.count * dtype.size)))
-        self.own = self.pattern(values_of(world.rank()))
-        self.sum = self.pattern(sum(values_of(rank) for rank in range(world.size())))
+    def __init__(self, patterns, dtype, size, calls):
+        self.dtype, self.calls = dtype, calls
+        self.words = max(1, size // 4)
+        self.own = np.resize(patterns[world.rank()], self.words + PERIOD)
+        self.sum = np.resize(patterns[world.size()], self.words + PERIOD)
         self.serial = 0
-        self.wrong = 0
-
-    def pattern(self, values):
-        period = np.array(mx.array(values).astype(self.dtype).view(self.bits))
-        return np.resize(period, self.count + PERIOD)
 
     def window(self, pattern, call):
-        return pattern[(self.serial + call) % PERIOD :][: self.count]
+        return pattern[(self.serial + call) % PERIOD :][: self.words]
 
-    def sample(self, deadline):
+    def sample(self, barrier):
         self.serial += self.calls
         data = [mx.array(self.window(self.own, i)).view(self.dtype) for i in range(self.calls)]
         mx.eval(data)
-        mx.eval(mx.distributed.all_sum(mx.array([0], mx.int32)))
-        start = time.perf_counter()
+        if barrier:
+            mx.eval(mx.distributed.all_sum(mx.array([0], mx.int32)))
+        start = time.perf_counter_ns()
         for i in range(self.calls):
             # With no other reference to its input, MLX may sum in place.
             data[i] = mx.distributed.all_sum(data[i])
             mx.eval(data[i])
-        end = time.perf_counter()
-        worst = mx.distributed.all_max(mx.array([end - start, float(end >= deadline)])).tolist()
+        nanos = time.perf_counter_ns() - start
         for i, result in enumerate(data):
-            actual = np.asarray(result.view(self.bits))
-            self.wrong += int(np.count_nonzero(actual != self.window(self.sum, i)))
-        return worst[0] * 1e6 / self.calls, worst[1] != 0
-
-    def sample_for(self, seconds, at_least):
-        deadline = time.perf_counter() + seconds
-        samples, time_is_up = [], False
-        while len(samples) < at_least or not time_is_up:
-            micros, time_is_up = self.sample(deadline)
-            samples.append(micros)
-        return sorted(samples)
+            if not np.array_equal(np.asarray(result.view(mx.uint32)), self.window(self.sum, i)):
+                sys.exit(f"rank {world.rank()} has a wrong result")
+        return nanos
 
 
-def measure(type_name, size, warm_up, seconds, samples):
-    workload = Workload(getattr(mx, type_name), size)
-    workload.sample_for(warm_up, 1)
-    micros = workload.sample_for(seconds, samples)
-    return {
-        "type": type_name,
-        "bytes": workload.count * workload.dtype.size,
-        "medianMicros": micros[len(micros) // 2],
-        "wrong": workload.wrong,
-    }
-
-
-def main(types, warm_up, seconds, samples, *sizes):
-    rows = [
-        measure(name, int(size), float(warm_up), float(seconds), int(samples))
-        for name in types.split(",")
-        for size in sizes
-    ]
-    if world.rank() == 0:
-        print(json.dumps({"rows": rows}))
-    wrong = sum(row["wrong"] for row in rows)
-    if wrong:
-        sys.exit(f"rank {world.rank()} saw {wrong} wrong elements")
+def main(folder, type_name):
+    patterns = np.fromfile(Path(folder, "patterns"), np.uint32).reshape(-1, 2 * PERIOD)
+    batch_of = cache(lambda size, calls: Batch(patterns, getattr(mx, type_name), size, calls))
+    rank = world.rank()
+    with open(f"{folder}/in.{rank}") as requests, open(f"{folder}/out.{rank}", "wb", 0) as out:
+        out.write(b"\n")
+        for line in requests:
+            size, calls, batches, barrier = map(int, line.split())
+            batch = batch_of(size, calls)
+            out.write(array("q", [0, *(batch.sample(barrier) for _ in range(batches))]))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,9 @@
-/* Open MPI as a peer. Usage: open_mpi OPERATION WARM_UP SECONDS SAMPLES BYTES... */
+/* Open MPI as a peer. Usage: open_mpi FOLDER OPERATION */
 #include <mpi.h>
 
-#include "method.h"
+#include "sampler.h"
 
 static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
-
-static void all_max(float *values, int count) {
-  MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_FLOAT, MPI_MAX, MPI_COMM_WORLD);
-}
 
 static void call(enum operation operation, float *in, float *out, long count, int root) {
   if (operation == ALL_REDUCE) {
@@ -24,12 +20,8 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  int status = 2;
   for (enum operation operation = ALL_REDUCE; operation <= BROADCAST; operation++) {
-    if (argc > 1 && strcmp(argv[1], names[operation]) == 0) {
-      status = run_benchmark(operation, argc - 2, argv + 2);
-    }
+    if (strcmp(argv[2], names[operation]) == 0) serve(argv[1], operation);
   }
   MPI_Finalize();
-  return status;
 }

@@ -3,11 +3,13 @@
 from html import escape
 from math import ceil, floor, log2
 
-from .cases import size_name
+from .report import size_name
 
 COLOURS = {
     "tcp": "#0072b2",
+    "cold/tcp": "#0072b2",
     "shm": "#d55e00",
+    "cold/shm": "#d55e00",
     "tcp4": "#56b4e9",
     "shm4": "#e69f00",
     "mlx": "#009e73",
@@ -20,19 +22,20 @@ def text(x, y, content, anchor="start"):
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(content)}</text>'
 
 
-def line(points, colour, width=1):
+def line(points, colour, width=1, dashed=False):
     joined = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{joined}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
+    stroke = f'stroke="{colour}" stroke-width="{width}"' + dashed * ' stroke-dasharray="6 4"'
+    return f'<polyline points="{joined}" fill="none" {stroke}/>'
 
 
 def scale(low, high, start, end):
     return lambda value: start + (log2(value) - low) / max(high - low, 1) * (end - start)
 
 
-def svg(summary):
-    cases = [case for case in summary["cases"] if case["name"] in COLOURS and "overall" in case]
+def svg(results):
+    cases = [case for case in results["cases"] if case["name"] in COLOURS and "overall" in case]
     height = BOTTOM + 48 + LEGEND_LINE * len(cases)
-    title = "All-reduce of float32: the peer's time over ours. Above 1, we are faster."
+    title = "Sums of float32: the peer's time over ours. Above 1, we are faster. Bars are 95% intervals."
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}"'
         f' width="{WIDTH}" height="{height}" font-family="sans-serif" font-size="13">',
@@ -47,7 +50,7 @@ def svg(summary):
 def chart(cases):
     rows = [row for case in cases for row in case["rows"]]
     sizes = sorted({row["bytes"] for row in rows})
-    powers = [0, *(log2(row["ratio"]) for row in rows)]
+    powers = [0, *(log2(end) for row in rows for end in [row["ratio"], *(row["interval"] or [])])]
     low, high = floor(min(powers)), ceil(max(powers))
     x = scale(log2(sizes[0]), log2(sizes[-1]), LEFT, RIGHT)
     y = scale(low, high, BOTTOM, TOP)
@@ -59,10 +62,16 @@ def chart(cases):
         yield text(LEFT - 8, y(ratio) + 4, f"{ratio:g}×" if ratio >= 1 else f"1/{1 / ratio:g}×", "end")
     for index, case in enumerate(cases):
         colour = COLOURS[case["name"]]
+        is_cold = case["name"].startswith("cold")
+        for row in case["rows"]:
+            # Side by side, so that the intervals at one size do not hide each other.
+            beside = x(row["bytes"]) + 2 * index - len(cases) + 1
+            if row["interval"]:
+                yield line([(beside, y(end)) for end in row["interval"]], colour)
         points = sorted((x(row["bytes"]), y(row["ratio"])) for row in case["rows"])
-        yield line(points, colour, 2)
+        yield line(points, colour, 2, is_cold)
         for px, py in points:
             yield f'<circle cx="{px:.1f}" cy="{py:.1f}" r="3.5" fill="{colour}"/>'
         legend = BOTTOM + 46 + LEGEND_LINE * index
-        yield line([(LEFT, legend - 4), (LEFT + 24, legend - 4)], colour, 3)
+        yield line([(LEFT, legend - 4), (LEFT + 24, legend - 4)], colour, 3, is_cold)
         yield text(LEFT + 32, legend, f"{case['title']}: {case['overall']:.2f}× overall")

@@ -1,0 +1,69 @@
+import com.sun.management.ThreadMXBean;
+import java.io.BufferedReader;
+import java.io.FileOutputStream;
+import java.io.FileReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/** Runs the rounds that ranks.py asks for, as sampler.h does in C. */
+final class Sampler {
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+  /** The calls of one batch. Only {@code run} is timed, but all steps count as allocation. */
+  interface Batch {
+    void fill();
+
+    void barrier();
+
+    void run();
+
+    void check();
+  }
+
+  /** {@code create} takes the bytes of a call and the calls of a batch. */
+  static void serve(
+      String folder, int rank, String transports, BiFunction<Integer, Integer, Batch> create)
+      throws IOException {
+    Map<Integer, Batch> bySize = new HashMap<>();
+    try (BufferedReader in = new BufferedReader(new FileReader(folder + "/in." + rank));
+        OutputStream out = new FileOutputStream(folder + "/out." + rank)) {
+      out.write((transports + "\n").getBytes());
+      for (String line; (line = in.readLine()) != null; ) {
+        String[] words = line.split(" ");
+        int calls = Integer.parseInt(words[1]);
+        Batch batch = bySize.computeIfAbsent(Integer.valueOf(words[0]), b -> create.apply(b, calls));
+        out.write(round(batch, Integer.parseInt(words[2]), words[3].equals("1")));
+      }
+    }
+  }
+
+  private static byte[] round(Batch batch, int batches, boolean barrier) {
+    long[] reply = new long[1 + batches];
+    long allocated = THREADS.getCurrentThreadAllocatedBytes();
+    for (int i = 1; i <= batches; i++) {
+      reply[i] = sample(batch, barrier);
+    }
+    reply[0] = THREADS.getCurrentThreadAllocatedBytes() - allocated;
+    ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES * reply.length);
+    bytes.order(ByteOrder.nativeOrder()).asLongBuffer().put(reply);
+    return bytes.array();
+  }
+
+  private static long sample(Batch batch, boolean barrier) {
+    batch.fill();
+    if (barrier) {
+      batch.barrier();
+    }
+    long start = System.nanoTime();
+    batch.run();
+    long nanos = System.nanoTime() - start;
+    batch.check();
+    return nanos;
+  }
+}

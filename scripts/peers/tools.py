@@ -1,0 +1,63 @@
+"""Finds jars and compilers, and compiles each driver once for a run of the script."""
+
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from .processes import Failure, Unavailable, output_of
+
+SOURCES = Path(__file__).resolve().parent
+ROOT = SOURCES.parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nuvec-distributed")
+SCRATCH = tempfile.TemporaryDirectory(prefix="compare-peers-")
+
+
+def require(program, package):
+    if not shutil.which(program):
+        raise Unavailable(f"{program} is not on the PATH: install {package}")
+
+
+def scratch_folder():
+    return Path(tempfile.mkdtemp(dir=SCRATCH.name))
+
+
+@cache
+def c_program(name, compiler="cc"):
+    require("cc", "gcc")
+    program = scratch_folder() / name
+    # conda-forge's mpicc would look for conda-forge's C compiler.
+    output_of([compiler, "-O2", "-o", program, SOURCES / f"{name}.c"], {"OMPI_CC": "cc"})
+    return program
+
+
+@cache
+def java_program(name, jar):
+    """The arguments of `java` that run it."""
+    classes = scratch_folder()
+    options = ["-proc:none", "-cp", jar, "-sourcepath", SOURCES, "-d", classes]
+    output_of([jdk("javac"), *options, SOURCES / f"{name}.java"])
+    return ["-cp", f"{jar}:{classes}", name]
+
+
+def jdk(tool):
+    home = os.environ.get("JAVA_HOME")
+    return Path(home, "bin", tool) if home else tool
+
+
+def command_line_jar(given):
+    """A copy of the one given, or else of the one built last, so that a build may go on."""
+    built = (ROOT / "nuvec-distributed-core" / "target").glob("*-cli.jar")
+    jar = given or max(built, key=os.path.getmtime, default=None)
+    if jar is None or not jar.is_file():
+        raise Failure(f"{jar or 'the command-line jar'} is missing: run mvn package -DskipTests")
+    return Path(shutil.copy(jar, scratch_folder()))
+
+
+@cache
+def release_jar():
+    try:
+        return Path(output_of([ROOT / "scripts" / "build-commit"]), "cli.jar")
+    except Failure as failure:
+        raise Unavailable(f"the last release could not be built: {failure}") from None
