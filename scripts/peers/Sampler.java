@@ -36,8 +36,9 @@ final class Sampler {
       out.write((transports + "\n").getBytes());
       for (String line; (line = in.readLine()) != null; ) {
         String[] words = line.split(" ");
+        int size = Integer.parseInt(words[0]);
         int calls = Integer.parseInt(words[1]);
-        Batch batch = bySize.computeIfAbsent(Integer.valueOf(words[0]), b -> create.apply(b, calls));
+        Batch batch = bySize.computeIfAbsent(size, bytes -> create.apply(bytes, calls));
         out.write(round(batch, Integer.parseInt(words[2]), words[3].equals("1")));
       }
     }

@@ -44,7 +44,8 @@ def main_cases(ours):
         yield against_open_mpi(f"cold/{link}", title, linked, measure=pairing.cold, runs=5)
         title = f"From the JVM's start to its first sum, {words}"
         method = {"measure": pairing.start_up, "runs": 9, "extra": "difference"}
-        yield against_release(f"first-sum/{link}", title, replace(linked, main="FirstSum"), **method)
+        first_sum = replace(linked, main="FirstSum")
+        yield against_release(f"first-sum/{link}", title, first_sum, **method)
     for operation in ("all-gather", "broadcast"):
         title = f"Warm {operation}, TCP"
         yield against_open_mpi(operation, title, replace(ours, operation=operation))
@@ -97,7 +98,8 @@ def other_cases(ours):
         crowded = replace(linked, network=Loopback(4))
         yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
     shm = replace(ours, transport="shm")
-    yield Case("self-shm", "This build against itself, shared memory", shm, shm, ("First", "Second"))
+    title = "This build against itself, shared memory"
+    yield Case("self-shm", title, shm, shm, ("First", "Second"))
     mlx_wire = replace(ours, wire="mlx")
     yield against_open_mpi("mlx-mpi", "The mlx wire", mlx_wire, sizes=SIZES[2:])
     yield Case("mlx", "The mlx wire, against MLX", mlx_wire, Mlx(), ("Ours", "MLX"))

@@ -24,7 +24,8 @@ class Loopback:
         """For each rank, the command prefix that enters its host, and its address."""
         with ExitStack() as held:
             bound = [socket.create_server(("127.0.0.1", 0)) for _ in range(self.ranks)]
-            return [([], f"127.0.0.1:{held.enter_context(each).getsockname()[1]}") for each in bound]
+            ports = [held.enter_context(each).getsockname()[1] for each in bound]
+        return [([], f"127.0.0.1:{port}") for port in ports]
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def scale(low, high, start, end):
 def svg(results):
     cases = [case for case in results["cases"] if case["name"] in COLOURS and "overall" in case]
     height = BOTTOM + 48 + LEGEND_LINE * len(cases)
-    title = "Sums of float32: the peer's time over ours. Above 1, we are faster. Bars are 95% intervals."
+    title = "The peer's time for a sum over ours, with 95% intervals. Above 1, we are faster."
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}"'
         f' width="{WIDTH}" height="{height}" font-family="sans-serif" font-size="13">',
@@ -59,7 +59,8 @@ def chart(cases):
         yield text(x(size), BOTTOM + 18, size_name(size), "middle")
     for ratio in (2.0**power for power in range(low, high + 1)):
         yield line([(LEFT, y(ratio)), (RIGHT, y(ratio))], "black" if ratio == 1 else "#ddd")
-        yield text(LEFT - 8, y(ratio) + 4, f"{ratio:g}×" if ratio >= 1 else f"1/{1 / ratio:g}×", "end")
+        label = f"{ratio:g}×" if ratio >= 1 else f"1/{1 / ratio:g}×"
+        yield text(LEFT - 8, y(ratio) + 4, label, "end")
     for index, case in enumerate(cases):
         colour = COLOURS[case["name"]]
         is_cold = case["name"].startswith("cold")
