@@ -58,6 +58,9 @@ class Hosts:
             host.run(f"ip address add {addresses[letter]}/24 dev eth0")
             host.run("ip link set eth0 up")
             host.run("ip link set lo up")
+            if self.delay_micros:
+                # BBR takes a wait for a core as a slow link, and its pacing halves the rate.
+                host.run("ip route replace 10.77.0.0/24 dev eth0 congctl reno")
         return [
             (hosts[letter].prefix(), f"{addresses[letter]}:{FIRST_PORT + rank}")
             for rank, letter in enumerate(self.order)
