@@ -2,6 +2,8 @@ package io.nuvec.distributed;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -10,7 +12,7 @@ import java.util.stream.IntStream;
  * <p>Every rank must make the same collective calls in the same order, so one thread at a time may
  * be in a call: a second gets an {@link IllegalStateException}. Calls block, and an interrupt in
  * one fails the group. {@link #rank}, {@link #size}, {@link #generation}, {@link #health} and
- * {@link #close} are safe from any thread.
+ * {@link #close} are safe from any thread, and so are {@link #submit} and {@link #abort}.
  *
  * <p>A bad argument is an {@link IllegalArgumentException}, thrown before any byte moves, and
  * leaves the group usable. Any other failure is a {@link DistributedException}: it leaves the
@@ -175,6 +177,48 @@ public interface Group extends AutoCloseable {
    */
   default void sendRecv(TypedBuffer sent, int to, TypedBuffer received, int from) {
     throw unsupported("sendRecv");
+  }
+
+  /**
+   * Divides the ranks into sub-groups, and returns this rank's: the ranks that gave its {@code
+   * color}, ordered by {@code key} and then by rank. It is a collective.
+   *
+   * <p>A sub-group has links of its own, so its calls may run beside this group's on another
+   * thread. Closing it or a failure within it leaves this group up. It ends with this generation,
+   * and should be closed before. If any color cannot be linked, all ranks throw and this group
+   * stays up.
+   *
+   * @throws UnsupportedOperationException if a ring of neighbours has no route for a sub-group
+   * @throws IllegalStateException if a rank has 64 sub-groups open
+   * @throws GroupUnavailableException if the links do not come up
+   */
+  default Group split(int color, int key) {
+    throw unsupported("split");
+  }
+
+  /**
+   * Runs the calls on this group's own thread, after all that were submitted before, and returns at
+   * once. They are given a handle on the current generation. Leave their buffers alone until the
+   * future is done. A blocking call from another thread waits behind them.
+   *
+   * <p>The future completes on yet another thread, so its callbacks may call the group. An
+   * exception from {@code calls}, and cancelling or timing out the future, fail the group, as the
+   * ranks are then out of step. A failure and {@link #close} fail what is still queued.
+   *
+   * @throws DistributedException if the group has failed already
+   * @throws IllegalStateException from within calls submitted to this group
+   */
+  default CompletableFuture<Void> submit(Consumer<Group> calls) {
+    throw unsupported("submit");
+  }
+
+  /**
+   * Fails the group, from any thread. Every rank's calls, also those under way, throw a {@link
+   * PeerFailedException} that names this rank and quotes the cause. On the {@code mlx} wire the
+   * others see only a lost link. It does nothing to a group that has failed or is closed.
+   */
+  default void abort(Throwable cause) {
+    throw unsupported("abort");
   }
 
   /** What this rank knows now. It never blocks, and sends nothing. */

@@ -85,14 +85,19 @@ final class RankThreads<T extends @Nullable Object> {
     }
   }
 
-  /** A failure is recorded before the group closes, and so before the failures that it causes. */
+  /**
+   * A failure is recorded before the group is aborted, and so before the failures that it causes.
+   */
   private void compute(int rank, Group group) {
     try {
       formed.countDown();
       formed.await();
       addResult(rank, computation.compute(group));
     } catch (Throwable e) {
-      addFailure(rank, e);
+      noteFailure(rank, e);
+      // Before any rank is interrupted, so that the others' calls quote this cause.
+      group.abort(e);
+      decided.countDown();
       return;
     }
     try {
@@ -110,11 +115,15 @@ final class RankThreads<T extends @Nullable Object> {
     }
   }
 
-  private synchronized void addFailure(int rank, Throwable cause) {
+  private void addFailure(int rank, Throwable cause) {
+    noteFailure(rank, cause);
+    decided.countDown();
+  }
+
+  private synchronized void noteFailure(int rank, Throwable cause) {
     if (failures.stream().noneMatch(failure -> failure.rank() == rank)) {
       failures.add(new RankFailureException(rank, cause));
     }
-    decided.countDown();
   }
 
   private synchronized void failUnfinished(String what) {

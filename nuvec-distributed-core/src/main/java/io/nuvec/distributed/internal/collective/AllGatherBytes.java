@@ -42,6 +42,11 @@ final class AllGatherBytes extends CallDescriptor {
     byte[] mine = present(bytes, "bytes");
     List<byte[]> arrays = Objects.requireNonNull(result);
     sequence.beginCollective(0, shape(DType.UINT8, ReduceOp.SUM, 0));
+    return schedule(mine, arrays);
+  }
+
+  /** Adds each rank's array to the empty list, and returns their total length. */
+  long schedule(byte[] mine, List<byte[]> arrays) {
     myLength.setBits(0, Integer.BYTES, mine.length);
     allGather.schedule(myLength, lengthOfEachRank, Integer.BYTES);
     int longest = 0;

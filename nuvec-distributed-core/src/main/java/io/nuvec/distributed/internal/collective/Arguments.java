@@ -7,10 +7,10 @@ import io.nuvec.distributed.internal.memory.Memory;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that several calls make before any byte moves. None allocates unless it fails. */
-final class Arguments {
+public final class Arguments {
   private Arguments() {}
 
-  static <T> T present(@Nullable T value, String name) {
+  public static <T> T present(@Nullable T value, String name) {
     if (value == null) {
       throw new IllegalArgumentException(name + " is null");
     }

@@ -16,4 +16,15 @@ public interface CallSequence {
 
   /** Where a fused call notes its buffers, before it begins. */
   FusedLayout fusedLayout();
+
+  SubGroups subGroups();
+
+  /**
+   * Finishes a collective in which all ranks have come to the same refusal. They are still in step,
+   * so throwing what this returns leaves the group usable.
+   */
+  RuntimeException refuseTogether(RuntimeException refusal);
+
+  /** Fails the group over arguments that differ between ranks in a way that no header shows. */
+  RuntimeException mismatch(String difference);
 }

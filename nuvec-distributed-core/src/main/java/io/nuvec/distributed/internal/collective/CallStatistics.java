@@ -1,7 +1,12 @@
 package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.internal.config.Limits;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Running totals that outlive a generation, for metrics to read from any thread. The communicators
@@ -10,15 +15,45 @@ import java.util.concurrent.atomic.AtomicLongArray;
 public final class CallStatistics {
   private static final int OPERATIONS = Operation.values().length;
 
-  private final AtomicLongArray calls = new AtomicLongArray(OPERATIONS);
-  private final AtomicLongArray bytes = new AtomicLongArray(OPERATIONS);
-  private final AtomicLongArray nanos = new AtomicLongArray(OPERATIONS);
-  private final AtomicLongArray waitedNanos = new AtomicLongArray(Limits.RANKS);
+  private final AtomicLongArray calls;
+  private final AtomicLongArray bytes;
+  private final AtomicLongArray nanos;
+  private final AtomicLongArray waitedNanos;
+  private final IntUnaryOperator rankInWholeGroup;
+
+  /** Each has a flag of its own, so that a call reads it in one step. */
+  private final Set<CallStatistics> ofSubGroups = Collections.newSetFromMap(new WeakHashMap<>());
+
   private volatile boolean enabled;
 
+  public CallStatistics() {
+    calls = new AtomicLongArray(OPERATIONS);
+    bytes = new AtomicLongArray(OPERATIONS);
+    nanos = new AtomicLongArray(OPERATIONS);
+    waitedNanos = new AtomicLongArray(Limits.RANKS);
+    rankInWholeGroup = IntUnaryOperator.identity();
+  }
+
+  private CallStatistics(CallStatistics whole, List<Integer> ranks) {
+    calls = whole.calls;
+    bytes = whole.bytes;
+    nanos = whole.nanos;
+    waitedNanos = whole.waitedNanos;
+    rankInWholeGroup = ranks::get;
+    enabled = whole.enabled;
+  }
+
+  /** The same totals, for a sub-group of these ranks to record in by its own numbers. */
+  public synchronized CallStatistics among(List<Integer> ranks) {
+    CallStatistics view = new CallStatistics(this, ranks);
+    ofSubGroups.add(view);
+    return view;
+  }
+
   /** Starts counting calls. It is off at first, since timing reads the clock twice a call. */
-  public void enable() {
+  public synchronized void enable() {
     enabled = true;
+    ofSubGroups.forEach(CallStatistics::enable);
   }
 
   public boolean isEnabled() {
@@ -51,7 +86,7 @@ public final class CallStatistics {
   }
 
   void recordWait(int peer, long elapsedNanos) {
-    waitedNanos.addAndGet(peer, elapsedNanos);
+    waitedNanos.addAndGet(rankInWholeGroup.applyAsInt(peer), elapsedNanos);
   }
 
   @SuppressWarnings("EnumOrdinal")

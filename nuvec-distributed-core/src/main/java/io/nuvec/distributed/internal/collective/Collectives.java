@@ -44,6 +44,9 @@ public class Collectives {
 
   /** Throws {@link UnsupportedOperationException} for an operation that this wire lacks. */
   protected CallDescriptor create(Operation operation) {
+    if (operation.needsVersion2()) {
+      wiring.requireVersion2(operation.method());
+    }
     return operation.create(this);
   }
 

@@ -8,6 +8,8 @@ import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * A group all of whose calls pass through {@link #enter} and {@link #run}. A wrapper implements
@@ -23,6 +25,20 @@ public interface FunnelGroup extends Group {
 
   /** Performs the call, and leaves the gate however it ends. */
   void run(CallDescriptor call);
+
+  /** Neither this nor {@link #abort} waits at the gate, so a wrapper must pass them on itself. */
+  @Override
+  CompletableFuture<Void> submit(Consumer<Group> calls);
+
+  @Override
+  void abort(Throwable cause);
+
+  @Override
+  default Group split(int color, int key) {
+    List<Group> formed = new ArrayList<>(1);
+    run(((Split) enter(Operation.SPLIT)).with(color, key, formed::add));
+    return formed.get(0);
+  }
 
   @Override
   default void allReduce(TypedBuffer data, ReduceOp op) {

@@ -1,5 +1,8 @@
 package io.nuvec.distributed.internal.collective;
 
+import java.util.Locale;
+import java.util.regex.Pattern;
+
 /** The kinds of call. Their order is part of the wire format, so new ones go last. */
 public enum Operation {
   ALL_REDUCE,
@@ -12,7 +15,20 @@ public enum Operation {
   BARRIER,
   SEND,
   RECV,
-  SEND_RECV;
+  SEND_RECV,
+  SPLIT;
+
+  /** Whether release 0.1.0 and MLX lack it. */
+  boolean needsVersion2() {
+    return compareTo(SEND_RECV) > 0;
+  }
+
+  /** The constant's name as that of a method, such as {@code allToAll}. */
+  String method() {
+    return Pattern.compile("_(.)")
+        .matcher(name().toLowerCase(Locale.ROOT))
+        .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
+  }
 
   /** The descriptor that runs this operation on this library's own wire. */
   CallDescriptor create(Collectives group) {
@@ -25,6 +41,7 @@ public enum Operation {
       case BROADCAST -> new Broadcast(group);
       case BARRIER -> new Barrier(group);
       case SEND, RECV, SEND_RECV -> new PointToPoint(this, group);
+      case SPLIT -> new Split(group);
     };
   }
 
@@ -39,6 +56,7 @@ public enum Operation {
       case BROADCAST -> Broadcast.describe(call);
       case BARRIER -> Barrier.describe();
       case SEND, RECV, SEND_RECV -> PointToPoint.describe(this, call);
+      case SPLIT -> "split()";
     };
   }
 }

@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One generation of an elastic group, as its users see it. Closing it leaves the group. */
@@ -72,6 +74,16 @@ public final class ElasticGroup implements FormedGroup {
   @Override
   public void run(CallDescriptor call) {
     group.run(call);
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(Consumer<Group> calls) {
+    return group.submit(calls, this);
+  }
+
+  @Override
+  public void abort(Throwable cause) {
+    group.abort(cause);
   }
 
   @Override

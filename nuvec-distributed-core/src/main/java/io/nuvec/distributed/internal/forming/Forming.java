@@ -78,8 +78,8 @@ public record Forming(
   public static ConnectedGroup side(
       GroupSettings settings, Formation.Parent parent, Attempt attempt) {
     try (FormingWait waiting = new FormingWait(settings, /* side= */ true)) {
-      waiting.alsoCheck(parent.watch()::throwIfDown);
-      return new Forming(settings, waiting, new CallStatistics(), parent, () -> {}).retry(attempt);
+      waiting.alsoCheck(parent::checkAlive);
+      return new Forming(settings, waiting, parent.statistics(), parent, () -> {}).retry(attempt);
     }
   }
 

@@ -14,10 +14,12 @@ import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Exchange;
 import io.nuvec.distributed.internal.collective.FusedLayout;
 import io.nuvec.distributed.internal.collective.Operation;
+import io.nuvec.distributed.internal.collective.SubGroups;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.watch.CallGate;
 import io.nuvec.distributed.internal.watch.Watch;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,12 @@ final class Calls implements CallSequence {
   private final Exchange exchange;
   private final CallStatistics statistics;
   private final int rank;
+  private final SubGroups subGroups;
+  private final Submissions submissions;
+
+  /** Null unless submitted work is unfinished. It is all that a blocking call reads of that. */
+  private volatile @Nullable Submissions backlog;
+
   private @Nullable CallGate gate;
 
   // Of the call under way. A collective has neither peer.
@@ -40,17 +48,25 @@ final class Calls implements CallSequence {
   private boolean timed;
   private long startNanos;
 
-  Calls(Watch watch, Collectives collectives) {
+  Calls(Watch watch, Collectives collectives, SubGroups subGroups) {
+    this.subGroups = subGroups;
     this.watch = watch;
     this.collectives = collectives;
     log = watch.calls();
     exchange = watch.exchange();
     statistics = exchange.statistics();
     rank = watch.wiring().rank();
+    submissions = new Submissions(watch, unfinished -> backlog = unfinished);
+    watch.whenEnded(submissions::end);
+  }
+
+  CompletableFuture<Void> submit(Runnable work) {
+    return submissions.add(work);
   }
 
   CallDescriptor enter(Operation operation) {
-    CallGate entered = watch.enter();
+    Submissions ahead = backlog;
+    CallGate entered = ahead == null ? watch.enter() : ahead.enter();
     if (gate == null) {
       gate = entered;
     }
@@ -104,6 +120,24 @@ final class Calls implements CallSequence {
     return log.fusedLayout();
   }
 
+  @Override
+  public SubGroups subGroups() {
+    return subGroups;
+  }
+
+  @Override
+  public RuntimeException refuseTogether(RuntimeException refusal) {
+    log.finishCollective();
+    begun = false;
+    return refusal;
+  }
+
+  @Override
+  public RuntimeException mismatch(String difference) {
+    String message = "call " + log.current().number() + " differs between ranks: " + difference;
+    return watch.fail(new Failure(Failure.Kind.MISMATCH, rank, message));
+  }
+
   boolean awaitActivity() {
     CallGate entered = watch.enter();
     try {
@@ -151,7 +185,8 @@ final class Calls implements CallSequence {
   }
 
   private DistributedException broken(Throwable thrown) {
-    if (thrown instanceof DistributedException known) {
+    // One from the application's code within a call may be another group's.
+    if (thrown instanceof DistributedException known && watch.hasEnded()) {
       return known;
     }
     String message = "rank " + rank + " failed inside a call (" + thrown + ")";

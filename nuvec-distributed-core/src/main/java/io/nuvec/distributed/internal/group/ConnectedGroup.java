@@ -3,12 +3,15 @@ package io.nuvec.distributed.internal.group;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.collective.Arguments;
 import io.nuvec.distributed.internal.collective.Call;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Operation;
+import io.nuvec.distributed.internal.collective.SubGroups;
 import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.control.RankNames;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.node.RankMap;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +36,15 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final long generation;
   private final Map<String, String> details;
   private final @Nullable SideGroups sides;
+  private final Formation.@Nullable Parent parent;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
   private volatile List<Member> members;
 
   private ConnectedGroup(Formation formation) {
     watch = formation.watch();
     wiring = watch.wiring();
-    calls = new Calls(watch, formation.collectives());
+    calls = new Calls(watch, formation.collectives(), new Splitter());
+    parent = formation.parent();
     generation = formation.generation();
     members = formation.members();
     sides = formation.sides();
@@ -52,6 +58,9 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     long hosts = wiring.placement().distinctHosts();
     if (hosts > 1) {
       details.put("hosts", Long.toString(hosts));
+    }
+    if (parent != null && parent.isSplit()) {
+      details.put("sub-group", RankNames.of(parent.ranks().members()));
     }
   }
 
@@ -68,6 +77,8 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
         };
     if (parent == null) {
       watch.start(release);
+    } else if (parent.isSplit()) {
+      parent.watch().startSubGroup(watch, parent.ranks(), release);
     } else {
       parent.watch().startChild(watch, parent.ranks(), release);
     }
@@ -116,6 +127,22 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   @Override
   public void run(CallDescriptor call) {
     calls.run(call);
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(Consumer<Group> work) {
+    return submit(work, this);
+  }
+
+  /** For a wrapper that stands for this generation, and that the work is to be given. */
+  public CompletableFuture<Void> submit(Consumer<Group> work, Group handle) {
+    Arguments.present(work, "calls");
+    return calls.submit(() -> work.accept(handle));
+  }
+
+  @Override
+  public void abort(Throwable cause) {
+    watch.abort(Arguments.present(cause, "cause"));
   }
 
   @Override
@@ -172,6 +199,10 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   @Override
   public SideGroup openSide(long id, List<Integer> ranks) {
+    return openSide(id, ranks, null);
+  }
+
+  private SideGroup openSide(long id, List<Integer> ranks, @Nullable Watch splitFrom) {
     if (sides == null) {
       throw new UnsupportedOperationException("only the nuvec wire has side groups");
     }
@@ -183,12 +214,10 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
               .formatted(size(), rank(), ranks));
     }
     watch.throwIfDown();
-    Formation.Parent parent =
-        new Formation.Parent(watch, new RankMap(List.copyOf(ranks), ranks.indexOf(rank())));
+    RankMap map = new RankMap(List.copyOf(ranks), ranks.indexOf(rank()));
+    Formation.Parent itself = new Formation.Parent(this, map, splitFrom);
     ConnectedGroup side =
-        ranks.size() == 1
-            ? alone(generation, new CallStatistics(), parent)
-            : sides.open(id, parent);
+        ranks.size() == 1 ? alone(generation, itself.statistics(), itself) : sides.open(id, itself);
     side.nameMembers(ranks.stream().map(members::get).toList());
     return side;
   }
@@ -234,6 +263,10 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     return "rank " + rank() + " of " + size() + ", generation " + generation + " " + details;
   }
 
+  Watch watch() {
+    return watch;
+  }
+
   private static ConnectedGroup alone(
       long generation, CallStatistics statistics, Formation.@Nullable Parent parent) {
     Watch watch = new SoloWatch(statistics);
@@ -259,5 +292,20 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   private Failure closed() {
     return new Failure(Failure.Kind.CLOSED, rank(), "rank " + rank() + " closed the group");
+  }
+
+  /** A sub-group of any depth is a side group of the root, and so may outlive those in between. */
+  private final class Splitter implements SubGroups {
+    @Override
+    public boolean hasRoom() {
+      return (parent == null ? watch : parent.watch()).openSubGroups() < MOST_OPEN;
+    }
+
+    @Override
+    public Group open(long id, List<Integer> ranks) {
+      return parent == null
+          ? openSide(id, ranks, watch)
+          : parent.root().openSide(id, ranks.stream().map(parent.ranks()::member).toList(), watch);
+    }
   }
 }

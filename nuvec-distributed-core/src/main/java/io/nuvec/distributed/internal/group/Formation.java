@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.group;
 
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.node.RankMap;
 import io.nuvec.distributed.internal.watch.Watch;
@@ -30,6 +31,34 @@ public record Formation(
     @Nullable Parent parent,
     Runnable release) {
 
-  /** The root communicator that a side group ends with, and which of its ranks that has. */
-  public record Parent(Watch watch, RankMap ranks) {}
+  /**
+   * The root communicator that a side group ends with, and which of its ranks that has.
+   *
+   * @param splitFrom for a sub-group, the communicator in whose {@code split} it forms
+   */
+  public record Parent(ConnectedGroup root, RankMap ranks, @Nullable Watch splitFrom) {
+    public Watch watch() {
+      return root.watch();
+    }
+
+    public boolean isSplit() {
+      return splitFrom != null;
+    }
+
+    /** Throws if forming is no use. In a split this thread is in a call, and has its duties. */
+    public void checkAlive() {
+      if (splitFrom != null) {
+        splitFrom.checkAlive();
+        splitFrom.admit();
+      }
+      watch().throwIfDown();
+    }
+
+    /** A sub-group's calls count in the metrics, and those that the library makes do not. */
+    public CallStatistics statistics() {
+      return isSplit()
+          ? watch().exchange().statistics().among(ranks.members())
+          : new CallStatistics();
+    }
+  }
 }

@@ -106,16 +106,12 @@ public final class MlxCollectives extends Collectives {
               stripe(linksTo(peer, sending), data, sending);
             }
           };
-      default -> throw unsupported(operation);
+      case ALL_GATHER_BYTES ->
+          throw new UnsupportedOperationException(
+              "allGatherBytes needs the nuvec wire, but this ring speaks MLX's. Gather the lengths"
+                  + " with allGather, then the bytes padded to the longest.");
+      default -> super.create(operation);
     };
-  }
-
-  private static UnsupportedOperationException unsupported(Operation operation) {
-    return new UnsupportedOperationException(
-        operation == Operation.ALL_GATHER_BYTES
-            ? "allGatherBytes needs the nuvec wire, but this ring speaks MLX's. Gather the lengths"
-                + " with allGather, then the bytes padded to the longest."
-            : operation + " needs the nuvec wire, but this ring speaks MLX's");
   }
 
   private void reduce(Memory in, Memory out, long bytes, DType type, ReduceOp op) {

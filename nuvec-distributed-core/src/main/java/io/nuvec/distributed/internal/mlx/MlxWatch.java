@@ -38,6 +38,11 @@ public final class MlxWatch extends Watch {
   }
 
   @Override
+  public Duration callTimeout() {
+    return callTimeout;
+  }
+
+  @Override
   public void checkWait(int peer, long nanos) {
     checkAlive();
     if (nanos >= INTERVAL.toNanos()) {

@@ -49,7 +49,7 @@ public record RankMap(List<Integer> members, int rank) {
   }
 
   /** The fewest steps from one rank to another round a ring. */
-  static int distance(int from, int to, int size) {
+  public static int distance(int from, int to, int size) {
     int steps = Math.abs(from - to);
     return Math.min(steps, size - steps);
   }

@@ -1,9 +1,12 @@
 package io.nuvec.distributed.internal.registry;
 
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.collective.Operation;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** Passes every call on to a group chosen for that call. */
 abstract class ForwardingGroup implements FunnelGroup {
@@ -20,6 +23,17 @@ abstract class ForwardingGroup implements FunnelGroup {
       CallDescriptor call = target.enter(operation);
       call.pushTarget(target);
       return call;
+    } catch (DistributedException e) {
+      throw failed(target, e);
+    }
+  }
+
+  /** A failure that only a future shows is not noted, as the caller may never look at it. */
+  @Override
+  public final CompletableFuture<Void> submit(Consumer<Group> calls) {
+    FunnelGroup target = target();
+    try {
+      return target.submit(calls);
     } catch (DistributedException e) {
       throw failed(target, e);
     }

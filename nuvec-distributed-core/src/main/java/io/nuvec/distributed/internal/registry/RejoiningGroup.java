@@ -6,12 +6,14 @@ import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.collective.Arguments;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Submissions;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -171,6 +173,17 @@ public final class RejoiningGroup extends ForwardingGroup {
     return health.withDetails(details);
   }
 
+  /** If the last call's generation is gone, the error belongs to that one, and spares the next. */
+  @Override
+  public void abort(Throwable cause) {
+    Arguments.present(cause, "cause");
+    Group last = served.get();
+    Group target = last == null ? lifecycle.state().live() : last;
+    if (target != null) {
+      target.abort(cause);
+    }
+  }
+
   @Override
   public void close() {
     cache.close();
@@ -189,7 +202,7 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   @Override
   DistributedException failed(FunnelGroup target, DistributedException failure) {
-    served.compareAndSet(target, null);
+    acknowledge(target);
     return failure;
   }
 
@@ -202,12 +215,20 @@ public final class RejoiningGroup extends ForwardingGroup {
         if (served.compareAndSet(previous, live)) {
           return live;
         }
-      } else if (served.compareAndSet(previous, null)) {
+      } else if (acknowledge(previous)) {
         throw previous == null || live == null
             ? lifecycle.state().refusal()
             : generationChanged(previous, live);
       }
     }
+  }
+
+  /**
+   * Notes that a caller is told of a generation's end, and returns false if another call got in
+   * between. Telling submitted work does not count: whoever submitted it has yet to be stopped.
+   */
+  private boolean acknowledge(@Nullable Group ended) {
+    return Submissions.areRunByThisThread() || served.compareAndSet(ended, null);
   }
 
   private static DistributedException generationChanged(Group previous, Group live) {

@@ -17,6 +17,17 @@ public final class CallGate {
 
   CallGate() {}
 
+  /** What a second calling thread gets. */
+  public static IllegalStateException occupied() {
+    return new IllegalStateException(
+        "another thread is in a call on this group. Ranks pair calls by their order, so make them"
+            + " from one thread at a time, or let GroupTemplate order them.");
+  }
+
+  boolean isInCall() {
+    return state.get() == IN_CALL;
+  }
+
   /** False if the links are gone. */
   boolean enter() {
     int found = state.compareAndExchange(OPEN, IN_CALL);
@@ -25,9 +36,7 @@ public final class CallGate {
       found = state.compareAndExchange(OPEN, IN_CALL);
     }
     if (found == IN_CALL) {
-      throw new IllegalStateException(
-          "another thread is in a call on this group. Ranks pair calls by their order, so make them"
-              + " from one thread at a time, or let GroupTemplate order them.");
+      throw occupied();
     }
     return found == OPEN;
   }

@@ -6,8 +6,12 @@ import io.nuvec.distributed.internal.node.RankMap;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
-/** The further communicators of a root one. They end when it goes down. */
+/**
+ * The further communicators of a root one. They end when it goes down, but sub-groups only when it
+ * has ended: ranks that are done and leave must not cut off a sub-group that they are not in.
+ */
 final class Children {
   private final List<Child> children = new CopyOnWriteArrayList<>();
 
@@ -18,17 +22,20 @@ final class Children {
     children.add(new Child(watch, ranks));
   }
 
-  void end(Failure cause) {
+  void end(Failure down, @Nullable Failure ended) {
     List<Child> all;
     synchronized (this) {
       all = List.copyOf(children);
     }
     for (Child child : all) {
-      if (child.watch().ending() == null) {
+      SubGroupRanks subGroup = child.watch().subGroup;
+      Failure cause = subGroup == null ? down : ended;
+      if (cause != null && child.watch().ending() == null) {
         int blamed = child.ranks().rankOf(cause.rank());
         int rank = blamed < 0 ? child.ranks().rank() : blamed;
         child.watch().endedByParent = true;
-        child.watch().end(new Failure(cause.kind(), rank, cause.message(), cause.cause()));
+        Failure inherited = new Failure(cause.kind(), rank, cause.message(), cause.cause());
+        child.watch().end(subGroup == null ? inherited : subGroup.explainInherited(inherited));
       }
     }
   }
@@ -49,6 +56,14 @@ final class Children {
       }
     }
     return false;
+  }
+
+  long openSubGroups() {
+    return children.stream()
+        .map(Child::watch)
+        .filter(child -> child.subGroup != null)
+        .filter(child -> !child.teardown.hasReached(Teardown.Stage.RELEASED))
+        .count();
   }
 
   boolean allHaveReached(Teardown.Stage stage) {

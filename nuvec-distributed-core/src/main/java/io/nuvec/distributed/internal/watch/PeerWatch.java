@@ -64,6 +64,11 @@ public final class PeerWatch extends Watch {
   }
 
   @Override
+  public Duration callTimeout() {
+    return settings.callTimeout();
+  }
+
+  @Override
   public void admit() {
     if (cut.isRequested()) {
       awaitCut();

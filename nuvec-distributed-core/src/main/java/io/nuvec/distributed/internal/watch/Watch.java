@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,6 +47,11 @@ public abstract class Watch implements Supervisor {
 
   /** Whether it ends only because its parent has gone down. */
   volatile boolean endedByParent;
+
+  /** Set before it starts, if it is a sub-group. */
+  @Nullable SubGroupRanks subGroup;
+
+  private volatile Consumer<Failure> whenEnded = cause -> {};
 
   protected Watch(Wiring wiring, CallStatistics statistics) {
     this.wiring = wiring;
@@ -88,6 +94,28 @@ public abstract class Watch implements Supervisor {
         });
   }
 
+  /** As {@link #startChild} for a sub-group, which goes on after a goodbye of some other rank. */
+  public final void startSubGroup(Watch child, RankMap ranks, Runnable release) {
+    child.subGroup = new SubGroupRanks(ranks);
+    startChild(child, ranks, release);
+  }
+
+  public final long openSubGroups() {
+    return children.openSubGroups();
+  }
+
+  /**
+   * How long a call may wait with no progress. A group of one has no settings, and takes the
+   * default.
+   */
+  public Duration callTimeout() {
+    return Duration.ofMinutes(10);
+  }
+
+  public final boolean isInCall() {
+    return gate.isInCall();
+  }
+
   /** Gives this thread the links, until it leaves the gate that is returned. */
   public final CallGate enter() {
     if (!gate.enter()) {
@@ -111,7 +139,7 @@ public abstract class Watch implements Supervisor {
 
   /** Ends the communicator, unless it has ended, and returns whichever cause came first. */
   public final Failure end(Failure cause) {
-    if (setEnding(cause)) {
+    if (setEnding(explained(cause))) {
       onEnd();
       exchange.wake();
       signalDown();
@@ -122,6 +150,35 @@ public abstract class Watch implements Supervisor {
   /** As {@link #end}, for the thread in a call to throw. */
   public DistributedException fail(Failure cause) {
     return end(cause).toException();
+  }
+
+  /** Fails the communicator over an error of the application. */
+  public final void abort(Throwable cause) {
+    if (!hasEnded()) {
+      String message = "rank " + wiring.rank() + " aborted the group: " + cause;
+      DistributedException unused =
+          fail(new Failure(Kind.PEER_FAILED, wiring.rank(), message, cause));
+    }
+  }
+
+  public final boolean hasEnded() {
+    return ending.get() != null;
+  }
+
+  public final void throwIfEnded() {
+    Failure failure = ending.get();
+    if (failure != null) {
+      throw failure.toException();
+    }
+  }
+
+  /** Sets the one action that follows the end. It may run many times, and must not block. */
+  public final void whenEnded(Consumer<Failure> action) {
+    whenEnded = action;
+  }
+
+  public final Failure interrupted() {
+    return own(Kind.CLOSED, "rank " + wiring.rank() + " was interrupted in a call");
   }
 
   public final @Nullable Failure downCause() {
@@ -163,12 +220,9 @@ public abstract class Watch implements Supervisor {
 
   @Override
   public void checkAlive() {
-    Failure failure = ending.get();
-    if (failure != null) {
-      throw failure.toException();
-    }
+    throwIfEnded();
     if (Thread.currentThread().isInterrupted()) {
-      throw fail(own(Kind.CLOSED, "rank " + wiring.rank() + " was interrupted in a call"));
+      throw fail(interrupted());
     }
   }
 
@@ -234,7 +288,7 @@ public abstract class Watch implements Supervisor {
   }
 
   protected final void markDown(Failure cause) {
-    down.compareAndSet(null, cause);
+    down.compareAndSet(null, explained(cause));
     signalDown();
   }
 
@@ -255,9 +309,17 @@ public abstract class Watch implements Supervisor {
     return ending.compareAndSet(null, cause);
   }
 
+  private Failure explained(Failure cause) {
+    return subGroup == null ? cause : subGroup.explain(cause);
+  }
+
   private void signalDown() {
     Failure cause = Objects.requireNonNull(down.get());
-    children.end(cause);
+    Failure ended = ending.get();
+    children.end(cause, ended);
+    if (ended != null) {
+      whenEnded.accept(ended);
+    }
     if (downSignal.complete(cause)) {
       log.debug("rank {} is down: {}", wiring.rank(), cause.message());
     }

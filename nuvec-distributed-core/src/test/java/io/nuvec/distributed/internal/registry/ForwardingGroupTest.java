@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +34,7 @@ class ForwardingGroupTest {
 
   static Stream<Method> calls() {
     Set<String> others =
-        Set.of("rank", "size", "members", "generation", "current", "health", "close");
+        Set.of("rank", "size", "members", "generation", "current", "health", "close", "abort");
     return Stream.of(Group.class.getMethods()).filter(m -> !others.contains(m.getName()));
   }
 
@@ -58,7 +59,7 @@ class ForwardingGroupTest {
                 Group.class.getClassLoader(),
                 new Class<?>[] {FunnelGroup.class},
                 (proxy, method, arguments) -> {
-                  if (method.getName().equals("run")) {
+                  if (method.getName().matches("run|submit")) {
                     throw failure;
                   }
                   return method.invoke(alone, arguments);
@@ -79,7 +80,9 @@ class ForwardingGroupTest {
     if (type.isArray()) {
       return Array.newInstance(type.getComponentType(), 1);
     }
-    return Stream.of(TypedBuffer.of(new int[position]), ReduceOp.MAX, DType.BFLOAT16, List.of())
+    Consumer<Group> work = Group::barrier;
+    return Stream.of(
+            TypedBuffer.of(new int[position]), ReduceOp.MAX, DType.BFLOAT16, List.of(), work)
         .filter(type::isInstance)
         .findFirst()
         .orElse(position);
@@ -128,6 +131,9 @@ class ForwardingGroupTest {
     public GroupHealth health() {
       return GroupHealth.up();
     }
+
+    @Override
+    public void abort(Throwable cause) {}
 
     @Override
     public void close() {}

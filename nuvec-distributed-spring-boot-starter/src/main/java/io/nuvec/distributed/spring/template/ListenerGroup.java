@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.collective.Arguments;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.collective.Operation;
@@ -10,7 +11,9 @@ import io.nuvec.distributed.internal.group.SideGroup;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /**
  * The side group as one run of a listener sees it. Once the listener has returned it takes no more
@@ -103,10 +106,37 @@ final class ListenerGroup implements FunnelGroup {
     }
   }
 
+  @Override
+  public Group split(int color, int key) {
+    throw outlivesListener("split");
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(Consumer<Group> calls) {
+    throw outlivesListener("submit");
+  }
+
+  /** Once the listener has returned it does nothing, or it would fail a later invocation. */
+  @Override
+  public void abort(Throwable cause) {
+    Arguments.present(cause, "cause");
+    if (!closed) {
+      side.abort(cause);
+    }
+  }
+
   /** Ends this handle alone: the links belong to the template. */
   @Override
   public void close() {
     closed = true;
+  }
+
+  private static UnsupportedOperationException outlivesListener(String method) {
+    return new UnsupportedOperationException(
+        "a listener's Group has no "
+            + method
+            + ", as what it starts could outlive the invocation. Use the Group bean, outside"
+            + " listeners.");
   }
 
   private void beginCall() {

@@ -1,0 +1,234 @@
+package io.nuvec.distributed.internal.group;
+
+import static io.nuvec.distributed.support.Trial.SOON;
+import static io.nuvec.distributed.support.Trial.assertBlames;
+import static io.nuvec.distributed.support.Trial.assertSums;
+import static io.nuvec.distributed.support.Trial.attempt;
+import static io.nuvec.distributed.support.Trial.awaitDown;
+import static io.nuvec.distributed.support.Trial.eventually;
+import static io.nuvec.distributed.support.Trial.result;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.nuvec.distributed.CallTimeoutException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.support.Ranks;
+import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Trial;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SubmitTest {
+  @RegisterExtension final Trial trial = new Trial();
+
+  private final CompletableFuture<Boolean> release = new CompletableFuture<>();
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void submittedAndBlockingCallsKeepTheirOrder(int size) {
+    List<FormedGroup> groups =
+        size == 1 ? List.of(trial.own(alone())) : trial.form(Rings.tcp(), size);
+    Ranks.each(
+        groups,
+        group -> {
+          List<Integer> sums = new ArrayList<>();
+          List<CompletableFuture<Void>> futures = new ArrayList<>();
+          for (int i = 0; i < 600; i++) {
+            int[] value = {i};
+            // Ranks differ in which calls they submit, which must not matter.
+            if ((i + group.rank()) % 5 == 0 || i == 599) {
+              group.allSum(value);
+              sums.add(value[0]);
+            } else {
+              futures.add(
+                  group.submit(
+                      same -> {
+                        same.allSum(value);
+                        sums.add(value[0]);
+                      }));
+            }
+          }
+          assertThat(sums).isEqualTo(IntStream.range(0, 600).mapToObj(i -> i * size).toList());
+          futures.get(futures.size() - 1).get();
+          assertThat(futures).allMatch(Future::isDone);
+        });
+  }
+
+  @Test
+  void aCallbackMayCallTheGroupAndWaitForLaterWork() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    Ranks.each(
+        groups,
+        group -> {
+          CompletableFuture<Boolean> attached = new CompletableFuture<>();
+          CompletableFuture<Void> last =
+              group
+                  .submit(same -> attached.join())
+                  .thenRun(group::barrier)
+                  .thenRun(() -> group.submit(Group::barrier).join());
+          attached.complete(true);
+          last.get(SOON.toSeconds(), SECONDS);
+        });
+    assertSums(groups);
+  }
+
+  @Test
+  void workWaitsForACallThatAnotherThreadIsIn() throws Exception {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    FutureTask<Throwable> blocking = attempt(groups.get(0)::barrier);
+    eventually(() -> !groups.get(0).recentCalls().isEmpty());
+    int[] value = {1};
+    CompletableFuture<Void> later = groups.get(0).submit(same -> same.allSum(value));
+    groups.get(1).barrier();
+    groups.get(1).allSum(new int[] {2});
+    assertThat(result(blocking)).isNull();
+    assertThat(later).succeedsWithin(SOON);
+    assertThat(value).containsExactly(3);
+  }
+
+  @Test
+  void anExceptionFailsTheGroupAndWhatIsQueued() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    RuntimeException bug = new ArithmeticException("a bug");
+    CompletableFuture<Void> throwing =
+        groups
+            .get(1)
+            .submit(
+                same -> {
+                  release.join();
+                  throw bug;
+                });
+    CompletableFuture<Void> queued = groups.get(1).submit(Group::barrier);
+    release.complete(true);
+    assertBlames(catchThrowable(groups.get(0)::barrier), 1, "ArithmeticException: a bug");
+    assertThat(failureOf(throwing)).isSameAs(bug);
+    assertBlames(failureOf(queued), 1, "a bug");
+    assertBlames(catchThrowable(() -> groups.get(1).submit(Group::barrier).join()), 1, "a bug");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void givingAFutureUpFailsTheGroupFirst(boolean cancelling) {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    CompletableFuture<Void> stuck = groups.get(0).submit(Group::barrier);
+    CompletableFuture<Boolean> upInCallback =
+        stuck.handle((nothing, thrown) -> groups.get(0).health().isUp());
+    if (cancelling) {
+      assertThat(stuck.cancel(false)).isTrue();
+    } else {
+      assertThat(stuck.orTimeout(20, MILLISECONDS)).isSameAs(stuck);
+    }
+    assertThat(upInCallback).succeedsWithin(SOON).isEqualTo(false);
+    assertBlames(awaitDown(groups.get(1)), 0, "gave up calls that it had submitted");
+  }
+
+  @Test
+  void cancellingWhatIsDoneChangesNothing() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    CompletableFuture<Void> done = groups.get(0).submit(same -> {});
+    done.join();
+    assertThat(done.cancel(true)).isFalse();
+    assertSums(groups);
+  }
+
+  @Test
+  void closingReleasesTheQueueAndACallerBehindWorkThatIsStuck() throws Exception {
+    Group group = trial.form(Rings.tcp(), 2).get(0);
+    CompletableFuture<Boolean> started = new CompletableFuture<>();
+    CompletableFuture<Void> running =
+        group.submit(
+            same -> {
+              started.complete(true);
+              release.join();
+              same.barrier();
+            });
+    CompletableFuture<Void> queued = group.submit(Group::barrier);
+    FutureTask<Throwable> blocking = attempt(group::barrier);
+    started.join();
+    group.close();
+    assertThat(failureOf(queued)).isInstanceOf(GroupClosedException.class);
+    assertThat(result(blocking)).isInstanceOf(GroupClosedException.class);
+    assertThat(running).as("its buffers may still be in use").isNotDone();
+    release.complete(true);
+    assertThat(failureOf(running)).isInstanceOf(GroupClosedException.class);
+    eventually(
+        () ->
+            Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(thread -> thread.getName().matches("nuvec-(submit|future)-0")));
+  }
+
+  @Test
+  void workThatWaitsForABlockingCallTimesOut() {
+    Group group = trial.form(Rings.tcp().callTimeout(Duration.ofMillis(200)), 2).get(0);
+    CompletableFuture<Void> deadlocked =
+        group.submit(same -> CompletableFuture.runAsync(same::barrier).join());
+    assertThat(failureOf(deadlocked))
+        .isInstanceOf(CallTimeoutException.class)
+        .hasMessageContaining("behind submitted work that made no call");
+  }
+
+  @Test
+  void anInterruptBehindWorkFailsTheGroup() {
+    Group group = trial.form(Rings.tcp(), 2).get(0);
+    CompletableFuture<Void> stuck = group.submit(Group::barrier);
+    Thread.currentThread().interrupt();
+    Throwable thrown = catchThrowable(group::barrier);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(thrown).isInstanceOf(GroupClosedException.class);
+    assertThat(failureOf(stuck)).hasMessageContaining("interrupted");
+  }
+
+  @Test
+  void refusesNullAndSubmittingFromWithin() {
+    Group group = trial.own(alone());
+    assertThatThrownBy(() -> group.submit(null).join()).hasMessage("calls is null");
+    assertThatThrownBy(() -> group.abort(null)).hasMessage("cause is null");
+    assertThat(failureOf(group.submit(same -> same.submit(Group::barrier).join())))
+        .hasMessageContaining("cannot submit more");
+  }
+
+  @Test
+  void anAbortBeforeClosingReachesEveryRank() {
+    for (int run = 0; run < 5; run++) {
+      List<Throwable> thrown =
+          Ranks.thrown(
+              trial.form(Rings.tcp(), 3),
+              group -> {
+                try (group) {
+                  if (group.rank() == 1) {
+                    group.abort(new IllegalStateException("no such file"));
+                  }
+                  group.barrier();
+                }
+              });
+      assertThat(thrown)
+          .allSatisfy(one -> assertBlames(one, 1, "IllegalStateException: no such file"));
+      assertThat(thrown.get(1))
+          .isInstanceOf(PeerFailedException.class)
+          .hasRootCauseMessage("no such file");
+    }
+  }
+
+  private static FormedGroup alone() {
+    return ConnectedGroup.alone(1, new CallStatistics());
+  }
+
+  private static Throwable failureOf(CompletableFuture<Void> future) {
+    return catchThrowable(() -> future.get(SOON.toSeconds(), SECONDS)).getCause();
+  }
+}
