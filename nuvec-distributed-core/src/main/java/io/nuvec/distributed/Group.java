@@ -22,6 +22,11 @@ import java.util.stream.IntStream;
  * <p>Every rank gets the same bits from a reduction, and the same on every run with the same
  * settings, wire, topology and placement of ranks on hosts. In a group of one, collectives are
  * identities.
+ *
+ * <p>On the {@code mlx} wire, and with a rank of release 0.1.0, these throw an {@link
+ * UnsupportedOperationException} before any byte moves: {@link #split}, {@link #reduce}, {@link
+ * #gather}, {@link #scatter}, {@code allToAll}, {@code allGather} with counts, {@link #allCombine},
+ * {@link #allAverageWeighted} and {@link #requireSame}.
  */
 public interface Group extends AutoCloseable {
   /** This process's rank, from 0. Answers while the group is down too. */
@@ -129,6 +134,92 @@ public interface Group extends AutoCloseable {
   /** As {@link #allSumFused(List, DType)}, then divides by {@link #size} in float32. */
   default void allAverageFused(List<TypedBuffer> buffers, DType wireType) {
     throw unsupported("allAverageFused with a wireType");
+  }
+
+  /**
+   * Averages each of the buffers over all ranks, in place, with this rank's counted {@code weight}
+   * times. With its number of samples as the weight, the result is the mean over all samples. The
+   * buffers are as for {@link #allAverageFused(List)}.
+   *
+   * @param weight finite and not negative. At 0 this rank's values are ignored, even NaNs.
+   * @return the sum of the weights. If that is 0, the buffers hold zeros.
+   */
+  default double allAverageWeighted(List<TypedBuffer> buffers, double weight) {
+    throw unsupported("allAverageWeighted");
+  }
+
+  /**
+   * Combines every rank's {@code data} with an operation of the caller's, in rank order and in
+   * place. Every rank gets the same bits. The operation runs on some ranks only, and not at all for
+   * one rank or no elements. If it throws, the group fails. It takes scratch as large as the data.
+   */
+  default void allCombine(TypedBuffer data, Combiner combiner) {
+    throw unsupported("allCombine");
+  }
+
+  /**
+   * Checks that each of the buffers has the same bits on all ranks. Only digests travel.
+   *
+   * @throws IllegalStateException on all ranks, naming the first buffer that differs and the ranks
+   *     that differ from most. The group stays usable, so that a broadcast can mend it.
+   */
+  default void requireSame(List<TypedBuffer> buffers) {
+    throw unsupported("requireSame");
+  }
+
+  /**
+   * Combines every rank's {@code in} into the root's {@code out}, which has the same type and count
+   * and may be {@code in} itself. On other ranks {@code out} is not used, and may be empty.
+   */
+  default void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
+    throw unsupported("reduce");
+  }
+
+  /**
+   * As {@link #allGather(TypedBuffer, TypedBuffer)}, for the root alone. On other ranks {@code out}
+   * is not used, and may be empty.
+   */
+  default void gather(TypedBuffer in, TypedBuffer out, int root) {
+    throw unsupported("gather");
+  }
+
+  /**
+   * Leaves part {@link #rank} of the root's {@code in} in {@code out}. The root's {@code in} has
+   * the same type and {@link #size} times the count, and its {@code out} may be its own part of
+   * that. On other ranks {@code in} is not used, and may be empty.
+   */
+  default void scatter(TypedBuffer in, TypedBuffer out, int root) {
+    throw unsupported("scatter");
+  }
+
+  /**
+   * Cuts {@code in} into {@link #size} equal parts and sends part r to rank r. {@code out} gets the
+   * parts from all ranks, in rank order. It has the same type and count, and may not overlap {@code
+   * in}.
+   */
+  default void allToAll(TypedBuffer in, TypedBuffer out) {
+    throw unsupported("allToAll");
+  }
+
+  /**
+   * As {@link #allToAll(TypedBuffer, TypedBuffer)} with parts of any lengths, also none. Each pair
+   * of ranks first compares its counts, and a difference is a {@link CallMismatchException}.
+   *
+   * @param sendCounts the elements for each rank, which add up to those of {@code in}
+   * @param receiveCounts the elements from each rank, which add up to those of {@code out}
+   */
+  default void allToAll(TypedBuffer in, long[] sendCounts, TypedBuffer out, long[] receiveCounts) {
+    throw unsupported("allToAll with counts");
+  }
+
+  /**
+   * As {@link #allGather(TypedBuffer, TypedBuffer)} with parts of any lengths, also none.
+   *
+   * @param counts the elements of each rank's {@code in}, which add up to those of {@code out}. All
+   *     ranks must give the same.
+   */
+  default void allGather(TypedBuffer in, TypedBuffer out, long[] counts) {
+    throw unsupported("allGather with counts");
   }
 
   /**

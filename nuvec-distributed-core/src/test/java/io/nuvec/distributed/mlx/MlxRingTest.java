@@ -9,7 +9,9 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.mlx.Call.Kind;
+import io.nuvec.distributed.support.CheckedCall;
 import io.nuvec.distributed.support.Mlx;
+import io.nuvec.distributed.support.Trial;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,6 +54,23 @@ class MlxRingTest {
         assertExact(ring, call, size, inputs);
       }
       assertThat(ring.group(layout.indexOf('J')).health().details()).containsEntry("wire", "mlx");
+    }
+  }
+
+  @Test
+  void submittedCallsMatchAndThoseThatMlxLacksMoveNothing() throws Exception {
+    Inputs inputs = new Inputs(2, true);
+    try (MixedRing ring = new MixedRing("JM", 1, inputs, directory)) {
+      Group group = ring.start().group(0);
+      assertThatThrownBy(() -> group.split(0, 0)).isInstanceOf(UnsupportedOperationException.class);
+      for (CheckedCall.Kind kind : CheckedCall.Kind.ofWireVersion2()) {
+        assertThatThrownBy(() -> CheckedCall.of(kind, 4).run(group))
+            .hasMessageEndingWith("this ring speaks MLX's");
+      }
+      ring.mlx(1).writeLine(SUM.toString());
+      byte[] expected = SUM.expected(0, 2, inputs);
+      group.submit(same -> assertThat(SUM.make(same, inputs)).isEqualTo(expected)).get();
+      ring.mlx(1).awaitLine("result " + MixedRing.checksum(expected), Trial.SOON);
     }
   }
 

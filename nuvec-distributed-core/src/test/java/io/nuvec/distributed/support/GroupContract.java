@@ -31,7 +31,7 @@ import org.junit.jupiter.api.TestInstance;
 
 /** What every working group must do, whatever its wire and links. All cases share one group. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-public abstract class GroupContract {
+public abstract class GroupContract implements Version2Contract {
   private List<? extends Group> groups;
 
   /**
@@ -45,6 +45,16 @@ public abstract class GroupContract {
   /** A size that takes several tiles and lanes. A slow fabric may lower it. */
   protected int largeBytes() {
     return Integer.getInteger("nuvec.test.large-bytes", 3_300_000);
+  }
+
+  @Override
+  public final int largePartsBytes() {
+    return largeBytes() / 4;
+  }
+
+  /** Differs only in a sub-group. */
+  protected int rankInWholeGroup(int rank) {
+    return rank;
   }
 
   @BeforeAll
@@ -77,7 +87,11 @@ public abstract class GroupContract {
     for (Group group : groups) {
       assertThat(group.members())
           .map(Member::id)
-          .isEqualTo(IntStream.range(0, size()).mapToObj(Integer::toString).toList());
+          .isEqualTo(
+              IntStream.range(0, size())
+                  .map(this::rankInWholeGroup)
+                  .mapToObj(Integer::toString)
+                  .toList());
       // Under JACCL only rank 0 listens, and in a ring only its neighbours need know where.
       if (group.rank() <= 1) {
         assertThat(group.members().get(0).address()).isPresent();
@@ -424,7 +438,8 @@ public abstract class GroupContract {
     }
   }
 
-  private void onAll(Ranks.Action<Group> action) {
+  @Override
+  public final void onAll(Ranks.Action<Group> action) {
     Ranks.each(List.<Group>copyOf(groups), action);
   }
 

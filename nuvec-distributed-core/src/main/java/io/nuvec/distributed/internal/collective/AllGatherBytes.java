@@ -21,7 +21,7 @@ final class AllGatherBytes extends CallDescriptor {
 
   AllGatherBytes(Collectives group) {
     super(Operation.ALL_GATHER_BYTES, group);
-    allGather = (AllGather) group.descriptor(Operation.ALL_GATHER);
+    allGather = group.allGather();
     lengths = Memory.allocate((long) size * Integer.BYTES);
     lengthOfEachRank = new Blocks.Even().over(lengths, Integer.BYTES);
   }

@@ -4,6 +4,9 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.RandomAccess;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that several calls make before any byte moves. None allocates unless it fails. */
@@ -40,6 +43,44 @@ public final class Arguments {
                   partName,
                   parts == 1 ? "its count" : parts + " times its count, " + part.count() * parts));
     }
+  }
+
+  static void sameType(TypedBuffer in, TypedBuffer out) {
+    if (in.dtype() != out.dtype()) {
+      throw new IllegalArgumentException(
+          "in is %s and out is %s, but they must have one type".formatted(in, out));
+    }
+  }
+
+  /** Checks that there is a count for each rank, and that together they fill the buffer. */
+  static long[] counts(
+      long @Nullable [] counts, String name, int size, TypedBuffer buffer, String bufferName) {
+    long[] given = present(counts, name);
+    if (given.length != size) {
+      throw new IllegalArgumentException(
+          "%s has length %d, but needs a count for each of %d ranks"
+              .formatted(name, given.length, size));
+    }
+    long total = 0;
+    for (int rank = 0; rank < size; rank++) {
+      if (given[rank] < 0 || given[rank] > buffer.count()) {
+        throw new IllegalArgumentException(
+            "%s[%d] is %d, but %s is %s".formatted(name, rank, given[rank], bufferName, buffer));
+      }
+      total += given[rank];
+    }
+    if (total != buffer.count()) {
+      throw new IllegalArgumentException(
+          "%s add up to %d, but %s is %s. To use a part of it, slice it."
+              .formatted(name, total, bufferName, buffer));
+    }
+    return given;
+  }
+
+  /** The list itself, or a copy if reading it by index is slow. */
+  static List<TypedBuffer> indexable(@Nullable List<TypedBuffer> buffers) {
+    List<TypedBuffer> given = present(buffers, "buffers");
+    return given instanceof RandomAccess ? given : new ArrayList<>(given);
   }
 
   /** Checks that the two share no byte, unless {@code inner} lies exactly at that offset. */

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
+import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,14 @@ public record Call(long number, long count, long shape) {
   public static final int NOBODY = -1;
 
   static final int HEADER_BYTES = 3 * Long.BYTES;
+
+  private static final Set<Operation> WITH_LAYOUT =
+      EnumSet.of(
+          Operation.ALL_SUM_FUSED,
+          Operation.ALL_AVERAGE_FUSED,
+          Operation.ALL_AVERAGE_WEIGHTED,
+          Operation.REQUIRE_SAME,
+          Operation.ALL_GATHER_WITH_COUNTS);
 
   /**
    * Packs a byte each for operation, type and reduction, and in the upper half the detail: the
@@ -44,9 +54,9 @@ public record Call(long number, long count, long shape) {
         && operation != Operation.SEND_RECV;
   }
 
-  /** Whether the two are the same fused call, but for their lists of buffers. */
+  /** Whether the two are the same call, but for their lists of buffers or counts. */
   public boolean differsOnlyInLayoutFrom(Call other) {
-    return isFused()
+    return hasLayout()
         && number == other.number
         && (int) shape == (int) other.shape
         && !equals(other);
@@ -85,13 +95,22 @@ public record Call(long number, long count, long shape) {
     return isCollective() ? "call " + number + ", " + this : toString();
   }
 
-  boolean isFused() {
-    return operation() == Operation.ALL_SUM_FUSED || operation() == Operation.ALL_AVERAGE_FUSED;
+  /** What each entry of the call's {@link FusedLayout} stands for. */
+  public String layoutEntryName() {
+    return operation() == Operation.ALL_GATHER_WITH_COUNTS ? "part" : "buffer";
+  }
+
+  boolean hasLayout() {
+    return WITH_LAYOUT.contains(operation());
   }
 
   /** The type and the count, such as {@code float32 x 12}. */
   String data() {
-    return type().name().toLowerCase(Locale.ROOT) + " x " + count;
+    return typeName() + " x " + count;
+  }
+
+  String typeName() {
+    return type().name().toLowerCase(Locale.ROOT);
   }
 
   DType type() {

@@ -15,6 +15,7 @@ public class Collectives {
   private final @Nullable CallDescriptor[] descriptors =
       new CallDescriptor[Operation.values().length];
   private @Nullable Memory smallScratch;
+  private @Nullable Delivery delivery;
 
   public Collectives(Wiring wiring, Exchange exchange) {
     this.wiring = wiring;
@@ -40,6 +41,9 @@ public class Collectives {
         descriptor.close();
       }
     }
+    if (delivery != null) {
+      delivery.close();
+    }
   }
 
   /** Throws {@link UnsupportedOperationException} for an operation that this wire lacks. */
@@ -60,6 +64,17 @@ public class Collectives {
 
   final AllReduce allReduce() {
     return (AllReduce) descriptor(Operation.ALL_REDUCE);
+  }
+
+  final AllGather allGather() {
+    return (AllGather) descriptor(Operation.ALL_GATHER);
+  }
+
+  final Delivery delivery() {
+    if (delivery == null) {
+      delivery = new Delivery(this);
+    }
+    return delivery;
   }
 
   final Barrier barrier() {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Call.NOBODY;
 
+import io.nuvec.distributed.Combiner;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
@@ -110,6 +111,53 @@ public interface FunnelGroup extends Group {
   @Override
   default void broadcast(TypedBuffer data, int root) {
     run(((Broadcast) enter(Operation.BROADCAST)).with(data, root));
+  }
+
+  @Override
+  default void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
+    run(((Reduce) enter(Operation.REDUCE)).with(in, out, op, root));
+  }
+
+  @Override
+  default void gather(TypedBuffer in, TypedBuffer out, int root) {
+    run(((RootedCall) enter(Operation.GATHER)).with(in, out, root));
+  }
+
+  @Override
+  default void scatter(TypedBuffer in, TypedBuffer out, int root) {
+    run(((RootedCall) enter(Operation.SCATTER)).with(in, out, root));
+  }
+
+  @Override
+  default void allGather(TypedBuffer in, TypedBuffer out, long[] counts) {
+    run(((AllGatherWithCounts) enter(Operation.ALL_GATHER_WITH_COUNTS)).with(in, out, counts));
+  }
+
+  @Override
+  default void allToAll(TypedBuffer in, TypedBuffer out) {
+    run(((AllToAll) enter(Operation.ALL_TO_ALL)).with(in, out));
+  }
+
+  @Override
+  default void allToAll(TypedBuffer in, long[] sendCounts, TypedBuffer out, long[] receiveCounts) {
+    AllToAll call = (AllToAll) enter(Operation.ALL_TO_ALL_WITH_COUNTS);
+    run(call.with(in, sendCounts, out, receiveCounts));
+  }
+
+  @Override
+  default void allCombine(TypedBuffer data, Combiner combiner) {
+    run(((AllCombine) enter(Operation.ALL_COMBINE)).with(data, combiner));
+  }
+
+  @Override
+  default double allAverageWeighted(List<TypedBuffer> buffers, double weight) {
+    run(((WeightedAverage) enter(Operation.ALL_AVERAGE_WEIGHTED)).with(buffers, weight));
+    return WeightedAverage.lastTotal();
+  }
+
+  @Override
+  default void requireSame(List<TypedBuffer> buffers) {
+    run(((RequireSame) enter(Operation.REQUIRE_SAME)).with(buffers));
   }
 
   @Override

@@ -8,9 +8,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The types and counts of the buffers in this rank's last fused call. Its header has room only for
- * their digest, so they are kept for the message if the digests differ. Each is one word: the count
- * above a byte for the type.
+ * The types and counts of the buffers in this rank's last call on a list, or of the parts in one
+ * with counts. Its header has room only for their digest, so they are kept for the message if the
+ * digests differ. Each is one word: the count above a byte for the type.
  */
 @SuppressWarnings("EnumOrdinal") // The wire format fixes this order.
 public final class FusedLayout {
@@ -30,20 +30,36 @@ public final class FusedLayout {
    */
   public long @Nullable [] entriesOf(Call call) {
     long[] copy = Arrays.copyOf(entries, length);
-    return call.isFused() && digest(copy, copy.length) == call.detail() ? copy : null;
+    return call.hasLayout() && digest(copy, copy.length) == call.detail() ? copy : null;
   }
 
   /** Returns the digest. The list must have fast random access. */
   int record(List<TypedBuffer> buffers) {
-    length = buffers.size();
-    if (entries.length < length) {
-      entries = new long[length];
-    }
+    resize(buffers.size());
     for (int i = 0; i < length; i++) {
       TypedBuffer buffer = buffers.get(i);
-      entries[i] = (buffer.count() << Byte.SIZE) + buffer.dtype().ordinal();
+      entries[i] = entry(buffer.count(), buffer.dtype());
     }
     return digest(entries, length);
+  }
+
+  int record(long[] counts, DType type) {
+    resize(counts.length);
+    for (int i = 0; i < length; i++) {
+      entries[i] = entry(counts[i], type);
+    }
+    return digest(entries, length);
+  }
+
+  private void resize(int wanted) {
+    length = wanted;
+    if (entries.length < wanted) {
+      entries = new long[wanted];
+    }
+  }
+
+  private static long entry(long count, DType type) {
+    return (count << Byte.SIZE) + type.ordinal();
   }
 
   private static int digest(long[] entries, int length) {

@@ -11,10 +11,7 @@ import io.nuvec.distributed.internal.link.BufferPool;
 import io.nuvec.distributed.internal.memory.BufferMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.memory.OverlapFinder;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.RandomAccess;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +27,7 @@ public class FusedSum extends CallDescriptor {
   private static final long BUCKET_BETWEEN_HOSTS = 8 * BUCKET;
 
   /** In the header of a call without a wire type. */
-  private static final DType AS_THEY_ARE = DType.UINT8;
+  static final DType AS_THEY_ARE = DType.UINT8;
 
   private final long bucketBytes;
   private final boolean average;
@@ -48,11 +45,9 @@ public class FusedSum extends CallDescriptor {
   }
 
   static String describe(Operation operation, Call call) {
-    String method = operation == Operation.ALL_SUM_FUSED ? "allSumFused" : "allAverageFused";
-    String wire =
-        call.type() == AS_THEY_ARE ? "" : ", as " + call.type().name().toLowerCase(Locale.ROOT);
+    String wire = call.type() == AS_THEY_ARE ? "" : ", as " + call.typeName();
     return "%s(%d elements in all, layout %08x%s)"
-        .formatted(method, call.count(), call.detail(), wire);
+        .formatted(operation.method(), call.count(), call.detail(), wire);
   }
 
   final FusedSum with(List<TypedBuffer> buffers) {
@@ -70,11 +65,8 @@ public class FusedSum extends CallDescriptor {
 
   @Override
   public final long perform(CallSequence sequence) {
-    List<TypedBuffer> given = present(buffers, "buffers");
-    List<TypedBuffer> list = given instanceof RandomAccess ? given : new ArrayList<>(given);
-    if (narrowed) {
-      checkWireType();
-    }
+    List<TypedBuffer> list = Arguments.indexable(buffers);
+    checkOptions();
     long count = 0;
     long bytes = 0;
     for (int i = 0; i < list.size(); i++) {
@@ -142,6 +134,13 @@ public class FusedSum extends CallDescriptor {
     }
   }
 
+  /** Checks the arguments other than the buffers. */
+  void checkOptions() {
+    if (narrowed) {
+      checkWireType();
+    }
+  }
+
   private void checkWireType() {
     if (present(wireType, "wireType") != DType.BFLOAT16) {
       throw new IllegalArgumentException(
@@ -157,7 +156,7 @@ public class FusedSum extends CallDescriptor {
       throw new IllegalArgumentException(
           "buffer %d is %s, but only float32 can travel as bfloat16. Sum it in a call without a wireType."
               .formatted(index, buffer));
-    } else if (average && !buffer.dtype().isFloatingPoint()) {
+    } else if (operation() != Operation.ALL_SUM_FUSED && !buffer.dtype().isFloatingPoint()) {
       throw new IllegalArgumentException(
           "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
               .formatted(index, buffer));

@@ -83,6 +83,30 @@ final class Hypercube {
     }
   }
 
+  /** The peer through which another rank is reached: down, else up, else across the lowest bit. */
+  int towards(int target) {
+    int onPath = target;
+    while (parentOf(onPath) != NOBODY) {
+      if (parentOf(onPath) == rank) {
+        return onPath;
+      }
+      onPath = parentOf(onPath);
+    }
+    int difference = placement.hostOf(rank) ^ placement.hostOf(onPath);
+    return parent != NOBODY ? parent : partners[Integer.numberOfTrailingZeros(difference)];
+  }
+
+  /** A bound on the pairs of ranks whose way {@link #towards} each other takes any one link. */
+  long mostPairsOnALink() {
+    long under = 0;
+    for (int host = 0; host < corners; host++) {
+      int extra = host + corners < placement.hosts() ? placement.ranksOn(host + corners) : 0;
+      under = Math.max(under, placement.ranksOn(host) + extra);
+    }
+    long size = placement.size();
+    return Math.min(size * size / 4, Math.max(under * size, under * under * corners / 2));
+  }
+
   private int parentOf(int child) {
     int host = placement.hostOf(child);
     int index = placement.before(child);

@@ -16,7 +16,16 @@ public enum Operation {
   SEND,
   RECV,
   SEND_RECV,
-  SPLIT;
+  SPLIT,
+  REDUCE,
+  GATHER,
+  SCATTER,
+  ALL_GATHER_WITH_COUNTS,
+  ALL_TO_ALL,
+  ALL_TO_ALL_WITH_COUNTS,
+  ALL_COMBINE,
+  ALL_AVERAGE_WEIGHTED,
+  REQUIRE_SAME;
 
   /** Whether release 0.1.0 and MLX lack it. */
   boolean needsVersion2() {
@@ -26,7 +35,7 @@ public enum Operation {
   /** The constant's name as that of a method, such as {@code allToAll}. */
   String method() {
     return Pattern.compile("_(.)")
-        .matcher(name().toLowerCase(Locale.ROOT))
+        .matcher(name().toLowerCase(Locale.ROOT).replace("_with_", " with "))
         .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
   }
 
@@ -42,6 +51,13 @@ public enum Operation {
       case BARRIER -> new Barrier(group);
       case SEND, RECV, SEND_RECV -> new PointToPoint(this, group);
       case SPLIT -> new Split(group);
+      case REDUCE -> new Reduce(group);
+      case GATHER, SCATTER -> new GatherScatter(this, group);
+      case ALL_GATHER_WITH_COUNTS -> new AllGatherWithCounts(group);
+      case ALL_TO_ALL, ALL_TO_ALL_WITH_COUNTS -> new AllToAll(this, group);
+      case ALL_COMBINE -> new AllCombine(group);
+      case ALL_AVERAGE_WEIGHTED -> new WeightedAverage(group);
+      case REQUIRE_SAME -> new RequireSame(group);
     };
   }
 
@@ -49,7 +65,8 @@ public enum Operation {
   String describe(Call call) {
     return switch (this) {
       case ALL_REDUCE -> AllReduce.describe(call);
-      case ALL_SUM_FUSED, ALL_AVERAGE_FUSED -> FusedSum.describe(this, call);
+      case ALL_SUM_FUSED, ALL_AVERAGE_FUSED, ALL_AVERAGE_WEIGHTED, REQUIRE_SAME ->
+          FusedSum.describe(this, call);
       case ALL_GATHER -> AllGather.describe(call);
       case ALL_GATHER_BYTES -> AllGatherBytes.describe();
       case SUM_SCATTER -> SumScatter.describe(call);
@@ -57,6 +74,11 @@ public enum Operation {
       case BARRIER -> Barrier.describe();
       case SEND, RECV, SEND_RECV -> PointToPoint.describe(this, call);
       case SPLIT -> "split()";
+      case REDUCE -> Reduce.describe(call);
+      case GATHER, SCATTER -> GatherScatter.describe(this, call);
+      case ALL_GATHER_WITH_COUNTS -> AllGatherWithCounts.describe(call);
+      case ALL_TO_ALL, ALL_TO_ALL_WITH_COUNTS -> AllToAll.describe(this, call);
+      case ALL_COMBINE -> "allCombine(" + call.data() + ")";
     };
   }
 }

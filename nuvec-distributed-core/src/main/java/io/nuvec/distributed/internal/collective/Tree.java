@@ -15,6 +15,19 @@ final class Tree {
     size = placement.size();
   }
 
+  /** The tree that suits a message of this size between the root and all others. */
+  Tree spanning(Topology topology, int root, long bytes) {
+    if (bytes > Topology.SMALL) {
+      return chain(root);
+    } else if (topology.graph == Wiring.Graph.RING) {
+      return twoArms(root);
+    } else if (topology.graph == Wiring.Graph.MESH && !placement.hasTwoLevels()) {
+      return binomial(root);
+    }
+    topology.hypercube.spread(root, this);
+    return this;
+  }
+
   /** The fewest steps, where every pair of ranks has a link. */
   Tree binomial(int root) {
     int distance = distanceFrom(root);

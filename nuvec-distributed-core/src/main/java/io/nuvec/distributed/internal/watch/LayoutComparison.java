@@ -113,8 +113,14 @@ final class LayoutComparison {
         List<String> sides =
             List.of(here + " on rank " + wiring.rank(), there + " on rank " + part.rank());
         int lower = wiring.rank() < part.rank() ? 0 : 1;
-        return "call %d differs between ranks: buffer %d of %s is %s and %s"
-            .formatted(call.number(), index, call.method(), sides.get(lower), sides.get(1 - lower));
+        return "call %d differs between ranks: %s %d of %s is %s and %s"
+            .formatted(
+                call.number(),
+                call.layoutEntryName(),
+                index,
+                call.method(),
+                sides.get(lower),
+                sides.get(1 - lower));
       }
     }
     return null;

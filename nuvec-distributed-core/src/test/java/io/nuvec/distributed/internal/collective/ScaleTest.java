@@ -15,7 +15,9 @@ import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Samples.Storage;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,7 +48,7 @@ class ScaleTest {
   }
 
   @Test
-  void sumsMoreThanTwoGibibytesOnBothWires() {
+  void sumsMoreThanTwoGibibytesOnBothWiresAndSendsThemAsOnePart() {
     Prerequisites.requireCi("5 GiB of memory");
     long count = (1L << 28) + 100_003;
     List<TypedBuffer> buffers = Ranks.times(2, rank -> TypedBuffer.allocate(DType.INT64, count));
@@ -67,5 +69,34 @@ class ScaleTest {
         Ranks.close(groups);
       }
     }
+    // On the same buffers, as making them takes most of the time.
+    sendAsOnePart(Rings.tcp(), buffers.get(0), buffers.get(1));
+    if (Prerequisites.isFullRun()) {
+      sendAsOnePart(Rings.tcp().neighboursOnly(), buffers.get(0), buffers.get(1));
+    }
+  }
+
+  /** From rank 0 to rank 2 of four, in an all-to-all whose other parts are empty. */
+  private static void sendAsOnePart(Rings rings, TypedBuffer in, TypedBuffer out) {
+    long count = in.count();
+    long[] probes = LongStream.iterate(count - 1, i -> i >= 0, i -> i - 509).toArray();
+    Arrays.stream(probes).forEach(i -> out.setLong(i, -1));
+    List<FormedGroup> groups = rings.form(4);
+    try {
+      Ranks.each(
+          groups,
+          group -> {
+            long sent = group.rank() == 0 ? count : 0;
+            long received = group.rank() == 2 ? count : 0;
+            group.allToAll(
+                in.slice(0, sent),
+                new long[] {0, 0, sent, 0},
+                out.slice(0, received),
+                new long[] {received, 0, 0, 0});
+          });
+    } finally {
+      Ranks.close(groups);
+    }
+    assertThat(Arrays.stream(probes).filter(i -> out.getLong(i) != 3 * i).findFirst()).isEmpty();
   }
 }

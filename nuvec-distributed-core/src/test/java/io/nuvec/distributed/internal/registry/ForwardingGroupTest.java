@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.registry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.nuvec.distributed.Combiner;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
@@ -80,9 +81,15 @@ class ForwardingGroupTest {
     if (type.isArray()) {
       return Array.newInstance(type.getComponentType(), 1);
     }
+    Combiner combiner = (lower, higher) -> {};
     Consumer<Group> work = Group::barrier;
     return Stream.of(
-            TypedBuffer.of(new int[position]), ReduceOp.MAX, DType.BFLOAT16, List.of(), work)
+            TypedBuffer.of(new int[position]),
+            ReduceOp.MAX,
+            DType.BFLOAT16,
+            List.of(),
+            work,
+            combiner)
         .filter(type::isInstance)
         .findFirst()
         .orElse(position);

@@ -1,0 +1,113 @@
+package io.nuvec.distributed.internal.collective;
+
+import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
+import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
+import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+
+import io.nuvec.distributed.internal.memory.Memory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes each of this rank's parts to the rank that it is for: the step that gather, scatter and
+ * all-to-all share. Where all ranks are linked, that is one step, and each byte travels once.
+ * Elsewhere the parts go through a {@link Relay}.
+ *
+ * <p>The caller lays out {@link #sent} and {@link #received}, on whose lengths the ranks must
+ * already agree, or be about to by their headers.
+ */
+final class Delivery {
+  final Parts sent;
+  final Parts received;
+
+  private final Exchange exchange;
+  private final Topology topology;
+  private final int rank;
+  private final int size;
+  private final @Nullable Relay relay;
+
+  Delivery(Collectives group) {
+    exchange = group.exchange;
+    topology = group.topology;
+    rank = group.wiring.rank();
+    size = group.wiring.size();
+    sent = new Parts(size);
+    received = new Parts(size);
+    boolean allLinked = topology.graph == Wiring.Graph.MESH || size <= 3;
+    relay = allLinked ? null : new Relay(group);
+  }
+
+  /** For parts between any pairs of ranks. */
+  void amongAll() {
+    run((long) size * size);
+  }
+
+  /** For at most as many parts as there are ranks, which a relay can move in larger pieces. */
+  void amongFew() {
+    run(size);
+  }
+
+  void close() {
+    if (relay != null) {
+      relay.close();
+    }
+  }
+
+  private void run(long mostParts) {
+    try {
+      if (relay == null) {
+        postToEach();
+      } else {
+        relay.run(sent, received, mostParts);
+      }
+      copyOwnPart();
+      exchange.finish();
+    } finally {
+      sent.release();
+      received.release();
+    }
+  }
+
+  /** Where data goes one way, a bare header goes the other, so that both ends check the call. */
+  private void postToEach() {
+    for (int distance = 1; distance < size; distance++) {
+      int peer = (rank + distance) % size;
+      if (sent.bytes(peer) > 0 || received.bytes(peer) > 0) {
+        post(sent, peer, /* sending= */ true);
+        post(received, peer, /* sending= */ false);
+      }
+    }
+  }
+
+  private void post(Parts parts, int peer, boolean sending) {
+    long bytes = parts.bytes(peer);
+    QueuedLink[] links = exchange.linksTo(peer);
+    int lanes = Runs.lanes(bytes, SEGMENT, links.length / topology.socketsPerAddress);
+    long run = Runs.size(bytes, lanes);
+    for (int lane = 0; lane < lanes; lane++) {
+      long start = parts.offset(peer) + Runs.start(bytes, run, lane);
+      long length = Runs.length(bytes, run, lane);
+      if (sending) {
+        exchange.send(links[lane], parts.memory(peer), start, length, AT_ONCE);
+      } else {
+        exchange.receive(links[lane], parts.memory(peer), start, length, AT_ONCE);
+      }
+    }
+  }
+
+  /** A large part is copied in the pauses of the transfers, so that no peer waits for it. */
+  private void copyOwnPart() {
+    Memory source = sent.memory(rank);
+    Memory target = received.memory(rank);
+    long bytes = sent.bytes(rank);
+    if (target.holdsAt(received.offset(rank) - sent.offset(rank), source)) {
+      return;
+    }
+    for (long at = 0; at < bytes; at += SEGMENT) {
+      if (bytes > SMALL) {
+        exchange.moveWithoutWaiting();
+      }
+      long piece = Math.min(SEGMENT, bytes - at);
+      source.copyTo(sent.offset(rank) + at, target, received.offset(rank) + at, piece);
+    }
+  }
+}
