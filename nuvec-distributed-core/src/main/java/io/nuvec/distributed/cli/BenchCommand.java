@@ -42,7 +42,7 @@ final class BenchCommand implements Callable<Integer> {
       split = ",",
       paramLabel = "NAME",
       defaultValue = "all-reduce",
-      description = "Of ${COMPLETION-CANDIDATES}. Reductions are sums, in place.")
+      description = "Of ${COMPLETION-CANDIDATES}. Reductions are sums.")
   private List<BenchOperation> operations;
 
   @Option(
@@ -158,6 +158,10 @@ final class BenchCommand implements Callable<Integer> {
     }
     boolean sizesGiven = command.commandLine().getParseResult().hasMatchedOption("--sizes");
     List<BenchWorkload.Spec> rows = new ArrayList<>();
+    if (operations.contains(BenchOperation.WEIGHTED)
+        && !types.stream().allMatch(DType::isFloatingPoint)) {
+      throw refusal("the operation weighted needs floating-point --types");
+    }
     for (BenchOperation operation : operations) {
       for (DType type : types) {
         for (long size : operation.takesList() && !sizesGiven ? List.of(4096L) : sizes) {

@@ -12,16 +12,53 @@ enum BenchOperation {
   /** Many buffers in one {@code allSumFused}. */
   FUSED,
   /** The same buffers with one {@code allSum} each, timed as one call. */
-  UNFUSED;
+  UNFUSED,
+  REDUCE,
+  GATHER,
+  SCATTER,
+  ALL_TO_ALL,
+  /** With counts, all of them equal. */
+  ALL_TO_ALL_V,
+  ALL_GATHER_V,
+  /** An {@code allCombine} whose operation copies the higher buffer. */
+  COMBINE,
+  /** An {@code allAverageWeighted} in which two ranks have weight, so that the result is exact. */
+  WEIGHTED,
+  REQUIRE_SAME,
+  /** Sums that are submitted, and awaited once for a batch. */
+  SUBMIT,
+  /** A split, one sum in the sub-group, and its closing. */
+  SPLIT;
 
   /** The bytes that a rank must send for each byte of the size, as nccl-tests counts them. */
   double busFactor(int ranks) {
     double others = (ranks - 1.0) / ranks;
     return switch (this) {
-      case ALL_REDUCE, FUSED, UNFUSED -> 2 * others;
-      case ALL_GATHER, SUM_SCATTER -> others;
-      case BROADCAST, SEND_RECV -> ranks > 1 ? 1 : 0;
+      case ALL_REDUCE, FUSED, UNFUSED, COMBINE, WEIGHTED, SUBMIT, SPLIT -> 2 * others;
+      case ALL_GATHER, SUM_SCATTER, GATHER, SCATTER -> others;
+      case ALL_TO_ALL, ALL_TO_ALL_V, ALL_GATHER_V -> others;
+      case REQUIRE_SAME -> 0;
+      case BROADCAST, SEND_RECV, REDUCE -> ranks > 1 ? 1 : 0;
     };
+  }
+
+  boolean readsAPartForEachRank() {
+    return this == SUM_SCATTER || this == SCATTER || isAllToAll();
+  }
+
+  boolean writesAPartForEachRank() {
+    return this == ALL_GATHER || this == ALL_GATHER_V || this == GATHER || isAllToAll();
+  }
+
+  boolean isInPlace() {
+    return !(readsAPartForEachRank()
+        || writesAPartForEachRank()
+        || this == SEND_RECV
+        || this == REDUCE);
+  }
+
+  private boolean isAllToAll() {
+    return this == ALL_TO_ALL || this == ALL_TO_ALL_V;
   }
 
   boolean takesList() {

@@ -46,6 +46,11 @@ final class BenchPattern {
         type, index -> IntStream.range(0, ranks).map(r -> value(type, r, ranks, index)).sum());
   }
 
+  /** Twice a rank's elements, so that the average of two ranks' is the sum of theirs. */
+  static BenchPattern twiceOfRank(DType type, int rank) {
+    return new BenchPattern(type, index -> 2L * value(type, rank, 2, index));
+  }
+
   /** Fills the buffer with the elements from position {@code from} on. */
   void fill(TypedBuffer buffer, long from) {
     Memory target = BufferAccess.memoryOf(buffer);

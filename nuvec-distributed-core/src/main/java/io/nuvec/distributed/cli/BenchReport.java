@@ -16,7 +16,7 @@ import tools.jackson.core.JsonGenerator;
  * Prints the results of {@code bench}: as a table row by row, or as one line of JSON at the end.
  */
 final class BenchReport {
-  private static final String COLUMNS = "%1s %-11s %12s %9s %11s %11s %10s %10s %8s %6s%n";
+  private static final String COLUMNS = "%1s %-12s %12s %9s %11s %11s %10s %10s %8s %6s%n";
 
   private final PrintWriter out;
   private final boolean json;

@@ -2,9 +2,12 @@ package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
@@ -39,6 +42,9 @@ final class BenchWorkload {
   private final float[][] floatArrays;
   private final List<BenchPattern> ofRank;
   private final BenchPattern sum;
+  private final BenchPattern input;
+  private final long[] counts;
+  private final List<List<TypedBuffer>> eachAsAList;
 
   /** Counts the buffers filled so far. It shifts the patterns, so that stale data is wrong. */
   private long serial;
@@ -48,9 +54,9 @@ final class BenchWorkload {
     this.spec = spec;
     BenchOperation operation = spec.operation();
     int ranks = group.size();
-    int inputParts = operation == BenchOperation.SUM_SCATTER ? ranks : 1;
-    int outputParts = operation == BenchOperation.ALL_GATHER ? ranks : 1;
-    long bytesPerElement = (long) spec.type().byteSize() * inputParts * outputParts;
+    int inputParts = operation.readsAPartForEachRank() ? ranks : 1;
+    int outputParts = operation.writesAPartForEachRank() ? ranks : 1;
+    long bytesPerElement = (long) spec.type().byteSize() * Math.max(inputParts, outputParts);
     long part = Math.max(1, spec.bytes() / bytesPerElement);
     boolean listed = operation.takesList();
     bytesPerCall = part * bytesPerElement * (listed ? spec.listed() : 1);
@@ -59,21 +65,28 @@ final class BenchWorkload {
     int buffers = listed ? spec.listed() : calls;
     boolean bare =
         spec.heap() && spec.type() == DType.FLOAT32 && operation == BenchOperation.ALL_REDUCE;
-    boolean inPlace =
-        listed || operation == BenchOperation.ALL_REDUCE || operation == BenchOperation.BROADCAST;
     floatArrays = new float[bare ? buffers : 0][Math.toIntExact(bare ? part : 0)];
     inputs = new TypedBuffer[buffers];
     outputs = new TypedBuffer[buffers];
     for (int i = 0; i < buffers; i++) {
       inputs[i] = bare ? TypedBuffer.of(floatArrays[i]) : allocate(part * inputParts);
-      outputs[i] = inPlace ? inputs[i] : allocate(part * outputParts);
+      outputs[i] = operation.isInPlace() ? inputs[i] : allocate(part * outputParts);
     }
     list = List.of(inputs);
     ofRank =
         IntStream.range(0, ranks)
             .mapToObj(r -> BenchPattern.ofRank(spec.type(), r, ranks))
             .toList();
-    sum = BenchPattern.ofSum(spec.type(), ranks);
+    boolean weighted = operation == BenchOperation.WEIGHTED && ranks > 1;
+    sum = BenchPattern.ofSum(spec.type(), weighted ? 2 : ranks);
+    if (weighted) {
+      input = BenchPattern.twiceOfRank(spec.type(), group.rank());
+    } else {
+      input = operation == BenchOperation.REQUIRE_SAME ? sum : ofRank.get(group.rank());
+    }
+    counts = new long[ranks];
+    Arrays.fill(counts, part);
+    eachAsAList = list.stream().map(List::of).toList();
   }
 
   int calls() {
@@ -87,7 +100,7 @@ final class BenchWorkload {
   void fill() {
     serial += inputs.length;
     for (int i = 0; i < inputs.length; i++) {
-      ofRank.get(group.rank()).fill(inputs[i], serial + i);
+      input.fill(inputs[i], serial + i);
     }
   }
 
@@ -124,25 +137,55 @@ final class BenchWorkload {
           group.allSum(buffer);
         }
       }
+      case REDUCE -> group.reduce(inputs[i], outputs[i], ReduceOp.SUM, root(serial + i));
+      case GATHER -> group.gather(inputs[i], outputs[i], root(serial + i));
+      case SCATTER -> group.scatter(inputs[i], outputs[i], root(serial + i));
+      case ALL_TO_ALL -> group.allToAll(inputs[i], outputs[i]);
+      case ALL_TO_ALL_V -> group.allToAll(inputs[i], counts, outputs[i], counts);
+      case ALL_GATHER_V -> group.allGather(inputs[i], outputs[i], counts);
+      case COMBINE -> group.allCombine(inputs[i], TypedBuffer::copyFrom);
+      case WEIGHTED -> group.allAverageWeighted(eachAsAList.get(i), group.rank() < 2 ? 1 : 0);
+      case REQUIRE_SAME -> group.requireSame(eachAsAList.get(i));
+      case SUBMIT -> {
+        CompletableFuture<Void> submitted = group.submit(same -> same.allSum(inputs[i]));
+        if (i == calls - 1) {
+          submitted.join();
+        }
+      }
+      case SPLIT -> {
+        try (Group sub = group.split(0, 0)) {
+          sub.allSum(inputs[i]);
+        }
+      }
     }
   }
 
   private long countWrong(TypedBuffer output, long from) {
     long count = output.count();
+    boolean isRoot = group.rank() == root(from);
     return switch (spec.operation()) {
-      case ALL_REDUCE, FUSED, UNFUSED -> sum.countWrong(output, 0, count, from);
+      case ALL_REDUCE, FUSED, UNFUSED, WEIGHTED, REQUIRE_SAME, SUBMIT, SPLIT ->
+          sum.countWrong(output, 0, count, from);
+      case REDUCE -> isRoot ? sum.countWrong(output, 0, count, from) : 0;
+      case COMBINE -> ofRank.get(group.size() - 1).countWrong(output, 0, count, from);
+      case SCATTER ->
+          ofRank.get(root(from)).countWrong(output, 0, count, from + group.rank() * count);
       case SUM_SCATTER -> sum.countWrong(output, 0, count, from + group.rank() * count);
       case BROADCAST -> ofRank.get(root(from)).countWrong(output, 0, count, from);
       case SEND_RECV -> ofRank.get(neighbour(-1)).countWrong(output, 0, count, from);
-      case ALL_GATHER -> {
-        long part = count / group.size();
-        long wrong = 0;
-        for (int rank = 0; rank < group.size(); rank++) {
-          wrong += ofRank.get(rank).countWrong(output, rank * part, part, from);
-        }
-        yield wrong;
-      }
+      case ALL_GATHER, ALL_GATHER_V -> countWrongInParts(output, from);
+      case GATHER -> isRoot ? countWrongInParts(output, from) : 0;
+      case ALL_TO_ALL, ALL_TO_ALL_V -> countWrongInParts(output, from + group.rank() * counts[0]);
     };
+  }
+
+  private long countWrongInParts(TypedBuffer output, long from) {
+    long part = output.count() / group.size();
+    long wrong = 0;
+    for (int rank = 0; rank < group.size(); rank++) {
+      wrong += ofRank.get(rank).countWrong(output, rank * part, part, from);
+    }
+    return wrong;
   }
 
   /** The root moves on with each call, so that it cannot run ahead of the others. */

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.testing.LocalRanks;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.reflect.Proxy;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -42,6 +44,7 @@ class BenchTest {
           --types float8         | BFLOAT16
           --operations gossip    | all-reduce
           --operations send-recv | needs 2 ranks
+          --operations weighted --types int8 | floating-point
           """)
   void refusesBadOptions(String options, String message) {
     assertThat(bench(options)).isEqualTo(2);
@@ -49,20 +52,43 @@ class BenchTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "REQUIRE_SAME")
   void seesThatAGroupMovedNothing(BenchOperation operation) {
     Group idle =
         (Group)
             Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {Group.class},
-                (group, method, arguments) -> method.getName().equals("size") ? 2 : 0);
+                (group, method, arguments) ->
+                    switch (method.getName()) {
+                      case "size" -> 2;
+                      case "split" -> group;
+                      case "submit" -> CompletableFuture.completedFuture(null);
+                      case "allAverageWeighted" -> 2.0;
+                      default -> 0;
+                    });
     BenchTimer timer = new BenchTimer(idle, 0, 0, 2);
 
     BenchTimer.Result result =
         timer.measure(new BenchWorkload.Spec(operation, DType.FLOAT32, 64, false, 3, 4));
 
     assertThat(result.wrong()).isPositive().isEqualTo(timer.wrongHere());
+  }
+
+  @Test
+  void findsNothingWrongWithAnyOperation() {
+    LocalRanks.of(3)
+        .run(
+            group -> {
+              for (BenchOperation operation : BenchOperation.values()) {
+                BenchWorkload workload =
+                    new BenchWorkload(
+                        group, new BenchWorkload.Spec(operation, DType.BFLOAT16, 600, true, 3, 3));
+                workload.fill();
+                workload.run();
+                assertThat(workload.countWrong()).as("%s", operation).isZero();
+              }
+            });
   }
 
   @ParameterizedTest
