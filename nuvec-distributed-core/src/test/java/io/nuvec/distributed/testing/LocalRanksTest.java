@@ -67,6 +67,23 @@ class LocalRanksTest {
   }
 
   @Test
+  void theOtherRanksQuoteTheFirstFailure() {
+    RankFailureException failure =
+        failureOf(
+            LocalRanks.of(2),
+            group -> {
+              if (group.rank() == 1) {
+                throw new AssertionError("wrong sum");
+              }
+              group.barrier();
+            });
+
+    assertThat(failure.getSuppressed()[0])
+        .cause()
+        .hasMessageEndingWith("AssertionError: wrong sum");
+  }
+
+  @Test
   void timeLimitShowsWhereARankIsStuck() {
     // Loads the classes, which on a busy machine could use up the limit.
     LocalRanks.of(1).run(Group::barrier);

@@ -149,9 +149,15 @@ public final class Submissions {
   private void runAll() {
     for (Submission next = awaitNext(); next != null; next = awaitNext()) {
       Throwable thrown = attempt(next);
-      // Before the future completes, so that whoever it wakes finds the group free.
-      countFinished();
-      completions.complete(next, thrown);
+      try {
+        if (thrown != null) {
+          watch.abort(thrown);
+        }
+      } finally {
+        // Before the future completes, so that whoever it wakes finds the group free.
+        countFinished();
+        completions.complete(next, thrown);
+      }
     }
   }
 
@@ -164,7 +170,6 @@ public final class Submissions {
       submission.run();
       return null;
     } catch (Throwable thrown) {
-      watch.abort(thrown);
       return thrown;
     } finally {
       // An interrupt was meant for that work alone.

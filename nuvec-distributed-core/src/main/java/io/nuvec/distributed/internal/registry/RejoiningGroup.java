@@ -173,14 +173,12 @@ public final class RejoiningGroup extends ForwardingGroup {
     return health.withDetails(details);
   }
 
-  /** If the last call's generation is gone, the error belongs to that one, and spares the next. */
   @Override
   public void abort(Throwable cause) {
     Arguments.present(cause, "cause");
-    Group last = served.get();
-    Group target = last == null ? lifecycle.state().live() : last;
-    if (target != null) {
-      target.abort(cause);
+    Group live = lifecycle.state().live();
+    if (live != null) {
+      live.abort(cause);
     }
   }
 

@@ -11,10 +11,12 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.support.Trial;
 import io.nuvec.distributed.testing.LocalMembers;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -76,6 +78,42 @@ class ElasticGroupTest {
       assertThat(finished).containsOnly(finished.get(0));
       assertThat(members.call(ElasticGroupTest::count)).hasSize(size + 1).containsOnly(size + 1);
       assertThat(members.members()).extracting(ElasticGroupTest::failures).containsOnly(0L);
+    }
+  }
+
+  @Test
+  void aJoinEndsSubmittedSplitsAndTheirSubGroupsWithoutAFailure() {
+    try (LocalMembers members = LocalRanks.of(3).elastic()) {
+      members.call(
+          group -> {
+            Group kept = group.split(0, 0);
+            CompletableFuture<Void> loop =
+                group.submit(
+                    same -> {
+                      for (int round = 0; ; round++) {
+                        same.split(same.rank() % 2, 0).close();
+                        if (round == 2 && same.rank() == 0) {
+                          members.add();
+                        }
+                      }
+                    });
+            assertThatThrownBy(loop::join).hasCauseInstanceOf(GroupUnavailableException.class);
+            return Trial.awaitDown(kept);
+          });
+
+      assertThat(members.call(ElasticGroupTest::count)).containsExactly(4, 4, 4, 4);
+      assertThat(members.members()).extracting(ElasticGroupTest::failures).containsOnly(0L);
+    }
+  }
+
+  @Test
+  void anAbortFailsOneGenerationAndCostsNoMember() {
+    try (LocalMembers members = LocalRanks.of(2).elastic()) {
+      Group handle = members.members().get(1).current(SOON);
+      members.members().get(0).abort(new IllegalStateException("a bug"));
+
+      Trial.assertBlames(Trial.awaitDown(handle), 0, "IllegalStateException: a bug");
+      assertThat(members.call(ElasticGroupTest::count)).containsExactly(2, 2);
     }
   }
 

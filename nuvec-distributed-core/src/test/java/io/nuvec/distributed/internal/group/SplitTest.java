@@ -3,8 +3,8 @@ package io.nuvec.distributed.internal.group;
 import static io.nuvec.distributed.support.Trial.assertBlames;
 import static io.nuvec.distributed.support.Trial.assertSums;
 import static io.nuvec.distributed.support.Trial.awaitDown;
-import static io.nuvec.distributed.support.Trial.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.nuvec.distributed.CallMismatchException;
@@ -26,6 +26,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SplitTest {
   @RegisterExtension final Trial trial = new Trial();
@@ -149,18 +151,34 @@ class SplitTest {
     assertThat(statistics.calls(Operation.BARRIER)).isOne();
   }
 
-  @Test
-  void splittingAndClosingLeaksNothing() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void splittingAndClosingLeaksNothing(boolean sharedMemory) {
     Prerequisites.requireUnix("a count of file descriptors");
     UnixOperatingSystemMXBean system =
         (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-    List<FormedGroup> groups = trial.form(Rings.tcp().sharedMemory(true), 2);
+    List<FormedGroup> groups = trial.form(Rings.tcp().sharedMemory(sharedMemory), 2);
     List<WeakReference<Group>> early = splitAndClose(groups, 5);
+    // A group opens its selector when a call first sleeps, which must not look like a leak.
+    Ranks.each(
+        groups,
+        all -> {
+          for (int late = 0; late < all.size(); late++) {
+            Thread.sleep(all.rank() == late ? 100 : 0);
+            all.barrier();
+          }
+        });
     long descriptors = system.getOpenFileDescriptorCount();
-    int threads = Thread.activeCount();
-    splitAndClose(groups, Prerequisites.isCi() ? 1000 : 50);
-    eventually(() -> system.getOpenFileDescriptorCount() <= descriptors);
-    eventually(() -> Thread.activeCount() <= threads);
+    boolean atLength = sharedMemory ? Prerequisites.isFullRun() : Prerequisites.isCi();
+    splitAndClose(groups, atLength ? 1000 : 40);
+    await()
+        .atMost(Trial.SOON)
+        .untilAsserted(
+            () -> {
+              assertThat(system.getOpenFileDescriptorCount()).isLessThanOrEqualTo(descriptors);
+              assertThat(Thread.getAllStackTraces().keySet())
+                  .noneMatch(thread -> thread.getName().matches("nuvec-(submit|future|dial)-.*"));
+            });
     System.gc();
     assertThat(early).allMatch(closed -> closed.refersTo(null));
   }

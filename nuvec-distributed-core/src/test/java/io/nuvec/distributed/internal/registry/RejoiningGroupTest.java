@@ -86,6 +86,24 @@ class RejoiningGroupTest {
   }
 
   @Test
+  void aFailureThatOnlyAFutureShowsStillStopsTheNextSubmit() {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    group.current(PATIENCE);
+    CompletableFuture<Void> overlooked = group.submit(handle -> group.barrier());
+
+    peer = restart(peer, group);
+    soon().until(overlooked::isCompletedExceptionally);
+
+    assertThatThrownBy(() -> group.submit(Group::barrier).isDone())
+        .hasMessageContaining("generation 1 is now 2");
+    assertSumTogether(group, peer);
+
+    group.abort(new IllegalStateException("a bug"));
+    assertThatThrownBy(peer::barrier).hasMessageContaining("rank 0 aborted the group");
+  }
+
+  @Test
   void aCallerThatSawTheFailureIsServedAtOnce() {
     Group group = start(pair.config(0), true);
     Group peer = pair.startPeer().join();

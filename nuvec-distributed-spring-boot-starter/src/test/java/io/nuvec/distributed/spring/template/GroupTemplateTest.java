@@ -175,6 +175,21 @@ class GroupTemplateTest {
     assertThatIllegalStateException()
         .isThrownBy(cluster.bean(1, Probes.class).leaked::barrier)
         .withMessageContaining("has returned");
+    cluster.bean(1, Probes.class).leaked.abort(new IllegalStateException("too late to matter"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"split", "submit"})
+  void aListenerCannotStartWhatWouldOutliveIt(String call) {
+    assertThatThrownBy(() -> template.invoke("misuse", call))
+        .isInstanceOf(ListenerFailedException.class)
+        .hasMessageContaining("a listener's Group has no " + call);
+  }
+
+  @Test
+  void aListenerThatAbortsFailsOnlyItsInvocation() {
+    assertThatThrownBy(() -> template.invoke("misuse", "no such shard"))
+        .hasMessageContaining("rank 1 aborted the group: java.lang.IllegalStateException: no such");
   }
 
   @Test

@@ -119,6 +119,20 @@ class Probes {
     leaked = group;
   }
 
+  @GroupListener("misuse")
+  void misuse(String call, Group group) {
+    switch (call) {
+      case "split" -> group.split(0, 0).close();
+      case "submit" -> group.submit(Group::barrier).join();
+      default -> {
+        if (group.rank() == 1) {
+          group.abort(new IllegalStateException(call));
+        }
+        group.barrier();
+      }
+    }
+  }
+
   @GroupListener("close")
   void close(Group group) {
     group.close();
