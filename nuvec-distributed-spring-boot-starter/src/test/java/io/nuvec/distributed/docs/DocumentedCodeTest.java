@@ -2,13 +2,21 @@ package io.nuvec.distributed.docs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -27,7 +35,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Compiles each Java block of the README and the docs by itself. A block is a compilation unit, or,
- * after a line {@code <!-- statements -->}, statements that may use {@code Group group}.
+ * after a line {@code <!-- statements -->}, statements that may use {@code Group group}. After
+ * {@code <!-- runs on 4 ranks -->} it is a class, whose {@code run} must give what it does alone.
  */
 class DocumentedCodeTest {
   private static final Path ROOT = Path.of("..");
@@ -64,6 +73,17 @@ class DocumentedCodeTest {
         .map(b -> dynamicTest(b.page + ":" + b.fenceLine, () -> assertThat(b.errors()).isEmpty()));
   }
 
+  @TestFactory
+  Stream<DynamicTest> examplesGiveOnFourRanksWhatTheyGiveOnOne() throws IOException {
+    String page = "docs/parallelism.md";
+    List<Block> examples =
+        blocksOf(page, Files.readAllLines(ROOT.resolve(page))).stream()
+            .filter(block -> block.marker.equals("<!-- runs on 4 ranks -->"))
+            .toList();
+    assertThat(examples).hasSize(3);
+    return examples.stream().map(b -> dynamicTest(b.page + ":" + b.fenceLine, () -> run(b)));
+  }
+
   @Test
   void aWrongCallIsReportedAtItsLine() {
     List<String> page =
@@ -73,6 +93,21 @@ class DocumentedCodeTest {
         .singleElement()
         .asString()
         .startsWith("page.md:4: cannot find symbol");
+  }
+
+  private static void run(Block example) throws Exception {
+    assertThat(example.errors()).isEmpty();
+    String name = example.code.replaceFirst("(?s).*?public class (\\w+).*", "$1");
+    try (URLClassLoader loader =
+            new URLClassLoader(new URL[] {classes.toUri().toURL()}, Group.class.getClassLoader());
+        Group alone = Distributed.single()) {
+      Method run = loader.loadClass(name).getMethod("run", Group.class);
+      double[] expected = (double[]) run.invoke(null, alone);
+      assertThat(Arrays.stream(expected).distinct().count()).isGreaterThan(10);
+      assertThat(expected).doesNotContain(Double.NaN);
+      assertThat(LocalRanks.of(4).call(group -> (double[]) run.invoke(null, group)))
+          .allSatisfy(result -> assertThat(result).containsExactly(expected, within(1e-12)));
+    }
   }
 
   private static List<Block> blocksOf(String page, List<String> text) {
@@ -85,7 +120,8 @@ class DocumentedCodeTest {
         assertThat(rest).as("the rest of %s after line %d", page, i + 1).contains("```");
         String code = String.join("\n", rest.subList(0, rest.indexOf("```")));
         boolean statements = previous.equals("<!-- statements -->");
-        blocks.add(new Block(page, i + 1, statements ? BEFORE_STATEMENTS + code + "\n}}" : code));
+        String unit = statements ? BEFORE_STATEMENTS + code + "\n}}" : code;
+        blocks.add(new Block(page, i + 1, previous, unit));
       }
       previous = lines.get(i).isEmpty() ? previous : lines.get(i);
     }
@@ -95,12 +131,14 @@ class DocumentedCodeTest {
   private static final class Block extends SimpleJavaFileObject {
     private final String page;
     private final int fenceLine;
+    private final String marker;
     private final String code;
 
-    Block(String page, int fenceLine, String code) {
+    Block(String page, int fenceLine, String marker, String code) {
       super(URI.create("block:///Block.java"), Kind.SOURCE);
       this.page = page;
       this.fenceLine = fenceLine;
+      this.marker = marker;
       this.code = code;
     }
 
