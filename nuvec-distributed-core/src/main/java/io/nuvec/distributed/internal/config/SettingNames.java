@@ -76,7 +76,7 @@ public final class SettingNames {
 
   /** As in Boot, case, dashes and underscores do not count, but the dots do. */
   static boolean isSameProperty(String one, String other) {
-    return one.replaceAll("[-_]", "").equalsIgnoreCase(other.replaceAll("[-_]", ""));
+    return withoutSeparators(one).equalsIgnoreCase(withoutSeparators(other));
   }
 
   /** With an underscore for each dash, and then as Boot spells it, which drops dashes. */
@@ -91,5 +91,9 @@ public final class SettingNames {
 
   private static Stream<String> underPrefix(Collection<String> names) {
     return names.stream().filter(UNDER_PREFIX.asMatchPredicate()).sorted();
+  }
+
+  private static String withoutSeparators(String name) {
+    return name.replace("-", "").replace("_", "");
   }
 }

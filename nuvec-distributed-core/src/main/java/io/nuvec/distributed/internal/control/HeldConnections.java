@@ -46,15 +46,12 @@ final class HeldConnections {
 
   /** Closes those of an attempt that is over. */
   void discard(long session) {
-    remove(slot -> slot.role() != Purpose.Role.JOIN && slot.session() == session);
+    remove(slot -> !slot.isJoin() && slot.purpose().session() == session);
   }
 
   /** Closes those that came too late for their attempt. A join waits until it is replaced. */
   void expire() {
-    remove(
-        slot ->
-            slot.role() != Purpose.Role.JOIN
-                && Objects.requireNonNull(held.get(slot)).expiry().hasPassed());
+    remove(slot -> !slot.isJoin() && Objects.requireNonNull(held.get(slot)).expiry().hasPassed());
   }
 
   void close() {
@@ -74,10 +71,25 @@ final class HeldConnections {
   private record Held(Connection connection, Deadline expiry) {}
 
   /** A join's session is left out, so that a rank's newest join replaces any older one. */
-  private record Slot(int from, Purpose.Role role, boolean side, int index, long session) {
+  private record Slot(int from, Purpose purpose) {
     static Slot of(int from, Purpose purpose) {
       long session = purpose.role() == Purpose.Role.JOIN ? 0 : purpose.session();
-      return new Slot(from, purpose.role(), purpose.side(), purpose.index(), session);
+      return new Slot(from, new Purpose(purpose.role(), purpose.side(), purpose.index(), session));
+    }
+
+    boolean isJoin() {
+      return purpose.role() == Purpose.Role.JOIN;
+    }
+
+    // As in Purpose.
+    @Override
+    public boolean equals(@Nullable Object object) {
+      return object instanceof Slot other && from == other.from && purpose.equals(other.purpose);
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(from, purpose);
     }
   }
 }

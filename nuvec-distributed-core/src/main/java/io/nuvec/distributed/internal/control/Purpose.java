@@ -1,5 +1,8 @@
 package io.nuvec.distributed.internal.control;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a connection is for. A listener keeps the newest of each purpose from each rank.
  *
@@ -23,5 +26,20 @@ public record Purpose(Role role, boolean side, int index, long session) {
     DATA,
     /** Between the processes of an elastic group. Its session is the id of the one dialled. */
     MEMBERSHIP
+  }
+
+  // A record's own are linked at their first use, which adds some 50 ms to the first forming.
+  @Override
+  public boolean equals(@Nullable Object object) {
+    return object instanceof Purpose other
+        && role == other.role
+        && side == other.side
+        && index == other.index
+        && session == other.session;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(role, side, index, session);
   }
 }

@@ -42,6 +42,10 @@ public record Roster(
     return Member.of(Integer.toString(rank), address.map(HostPort::toString).orElse(null));
   }
 
+  public boolean isEveryoneInOrder(RankMap ranks) {
+    return ranks.members().equals(everyone().members());
+  }
+
   /** All members, in order. */
   public RankMap everyone() {
     return new RankMap(IntStream.range(0, size()).boxed().toList(), rank);

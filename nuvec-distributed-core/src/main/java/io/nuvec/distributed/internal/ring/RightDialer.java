@@ -183,7 +183,8 @@ final class RightDialer implements Closeable {
   }
 
   private Awaited cannotReach(HostPort address, String why, String wayOut) {
-    String what = "rank %d could not reach rank %d at %s";
+    // Every forming builds this, and %d would have a new JVM load its locale data.
+    String what = "rank %s could not reach rank %s at %s";
     return new Awaited(what.formatted(ring.layout().rank(), right, address), why, wayOut);
   }
 

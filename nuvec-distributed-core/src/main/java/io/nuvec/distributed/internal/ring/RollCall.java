@@ -247,9 +247,9 @@ final class RollCall implements Closeable {
       return gap;
     } else if (left == null) {
       return new Awaited(
-          "rank %d was not dialled by rank %d".formatted(ring.layout().rank(), leftRank),
+          "rank %s was not dialled by rank %s".formatted(ring.layout().rank(), leftRank),
           "it listens on " + ring.addressOf(ring.layout().rank()),
-          "Start rank %d at %s".formatted(leftRank, ring.addressOf(leftRank)));
+          "Start rank %s at %s".formatted(leftRank, ring.addressOf(leftRank)));
     }
     return new Awaited(
         "rank " + ring.layout().rank() + " has not heard from all ranks",

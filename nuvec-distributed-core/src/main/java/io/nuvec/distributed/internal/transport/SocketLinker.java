@@ -38,7 +38,7 @@ final class SocketLinker implements Linker {
     this.ranks = ranks;
     this.root = root;
     // Further addresses may be cables that lead only to the neighbours in the roster.
-    addresses = ranks.equals(transport.roster().everyone()) ? transport.addressesPerRank() : 1;
+    addresses = transport.roster().isEveryoneInOrder(ranks) ? transport.addressesPerRank() : 1;
     choice = new LinkChoice(transport.settings(), transport.roster().rank());
   }
 
@@ -97,7 +97,7 @@ final class SocketLinker implements Linker {
       // Such a side group needs only paths that the root has shown to work.
       boolean required =
           root != null
-              && (root.graph() == Graph.MESH || ranks.equals(transport.roster().everyone()));
+              && (root.graph() == Graph.MESH || transport.roster().isEveryoneInOrder(ranks));
       boolean linked = wanted == Graph.RING ? probe.skip() : probe.vote(required);
       accept(ranks.left(), toNeighbour, negotiation);
       if (!linked) {

@@ -79,7 +79,7 @@ public final class Version1Meeting implements Meeting {
 
   private ConnectedGroup openSide(GroupSettings settings, long id, Formation.Parent parent) {
     Roster roster = met.roster();
-    if (id != FormedGroup.FIRST_SIDE || !parent.ranks().equals(roster.everyone())) {
+    if (id != FormedGroup.FIRST_SIDE || !roster.isEveryoneInOrder(parent.ranks())) {
       throw new UnsupportedOperationException(
           "this group speaks wire version 1, which has one side group, of all ranks. Upgrade the ranks"
               + " that run release 0.1.0.");
