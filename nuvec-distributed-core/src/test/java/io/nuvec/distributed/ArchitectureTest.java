@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -18,6 +20,7 @@ class ArchitectureTest {
   /** Each uses only those before it, which also rules out cycles. */
   private static final List<String> LAYERS =
       Stream.of(
+              ".internal.jit",
               ".internal.memory",
               "",
               ".elastic",
@@ -54,6 +57,16 @@ class ArchitectureTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages(ROOT);
+
+  @Test
+  void noHandleForAnUninlinedCallIsAConstant() {
+    assertThat(
+            CLASSES.stream()
+                .flatMap(type -> type.getFields().stream())
+                .filter(field -> field.getRawType().isEquivalentTo(MethodHandle.class)))
+        .isNotEmpty()
+        .noneMatch(field -> field.getModifiers().contains(JavaModifier.FINAL));
+  }
 
   @Test
   void everyPackageIsALayer() {

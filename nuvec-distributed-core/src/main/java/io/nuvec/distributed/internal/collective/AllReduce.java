@@ -11,8 +11,12 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.jit.Uninlined;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,20 +29,30 @@ import org.jspecify.annotations.Nullable;
  *   <li>Large: a ring, a tile at a time. 2(H - 1) steps a tile, and 2S(H - 1)/H bytes a host.
  * </ul>
  */
+@SuppressWarnings("EnumOrdinal")
 public class AllReduce extends CallDescriptor {
   private static final int IN_PLACE = 0;
   private static final int APART = 1;
   private static final int ARRAY = 2;
 
+  private static final DType[] TYPES = DType.values();
+  private static final ReduceOp[] OPS = ReduceOp.values();
+  private static final int NO_OP = -1;
+
+  private static final MethodHandle[] SMALL_AND_LARGE = {
+    Uninlined.method(MethodHandles.lookup(), "reduceSmall"),
+    Uninlined.method(MethodHandles.lookup(), "reduceLarge")
+  };
+
   private final ArrayMemory array = new ArrayMemory();
 
   // Under G1 each store of a reference costs a fence, which shows in the shortest calls. So the
-  // form is a number, and the two enums are stored only when they change.
+  // form and the two enums are kept as numbers.
   private int form;
+  private int op;
+  private int arrayType;
   private @Nullable TypedBuffer in;
   private @Nullable TypedBuffer out;
-  private @Nullable ReduceOp op;
-  private DType arrayType = DType.FLOAT32;
 
   protected AllReduce(Collectives group) {
     super(Operation.ALL_REDUCE, group);
@@ -54,12 +68,10 @@ public class AllReduce extends CallDescriptor {
     return method + "(" + call.data() + ")";
   }
 
-  final AllReduce with(TypedBuffer data, ReduceOp op) {
+  final AllReduce with(TypedBuffer data, @Nullable ReduceOp op) {
     form = IN_PLACE;
     out = data;
-    if (this.op != op) {
-      this.op = op;
-    }
+    this.op = op == null ? NO_OP : op.ordinal();
     return this;
   }
 
@@ -79,9 +91,7 @@ public class AllReduce extends CallDescriptor {
     }
     form = ARRAY;
     array.bind(data);
-    if (arrayType != type) {
-      arrayType = type;
-    }
+    arrayType = type.ordinal();
     return this;
   }
 
@@ -89,14 +99,14 @@ public class AllReduce extends CallDescriptor {
   public final long perform(CallSequence sequence) {
     Memory source = array;
     Memory target = array;
-    DType type = arrayType;
+    DType type = TYPES[arrayType];
     ReduceOp reduction = ReduceOp.SUM;
     if (form != ARRAY) {
       TypedBuffer result = writable(out, form == APART ? "out" : "data");
       target = memoryOf(result);
       source = form == APART ? inputFor(result) : target;
       type = result.dtype();
-      reduction = present(op, "op");
+      reduction = present(op == NO_OP ? null : OPS[op], "op");
     }
     long bytes = source.size();
     long count = bytes >> Integer.numberOfTrailingZeros(type.byteSize());
@@ -125,19 +135,36 @@ public class AllReduce extends CallDescriptor {
       return;
     }
     exchange.reduceWith(type, op);
-    post(in, out, bytes, type.byteSize());
-    exchange.finish();
+    // With a branch here, the first large call would throw away the code that small ones run.
+    MethodHandle chosen = SMALL_AND_LARGE[(int) ((SMALL - bytes) >>> (Long.SIZE - 1))];
+    try {
+      chosen.invokeExact(this, in, out, bytes, type.byteSize());
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
   }
 
-  /** As {@link #schedule}, but leaves the last transfers for the caller to finish. */
+  /** As {@link #schedule}, but may leave transfers for the caller to finish. */
   final void post(Memory in, Memory out, long bytes, int elementBytes) {
     if (bytes > SMALL) {
-      reduceTiles(in, out, bytes, elementBytes);
-    } else if (topology.graph == Wiring.Graph.RING) {
+      postTiles(in, out, bytes, elementBytes);
+    } else {
+      reduceSmall(in, out, bytes, elementBytes);
+    }
+  }
+
+  final void reduceSmall(Memory in, Memory out, long bytes, int elementBytes) {
+    if (topology.graph == Wiring.Graph.RING) {
       reduceThroughTree(in, out, bytes);
     } else {
       reduceByDoubling(in, out, bytes);
     }
+    exchange.finish();
+  }
+
+  final void reduceLarge(Memory in, Memory out, long bytes, int elementBytes) {
+    postTiles(in, out, bytes, elementBytes);
+    exchange.finish();
   }
 
   private Memory inputFor(TypedBuffer result) {
@@ -147,14 +174,17 @@ public class AllReduce extends CallDescriptor {
     return memoryOf(input);
   }
 
-  private void reduceTiles(Memory in, Memory out, long bytes, int elementBytes) {
+  private void postTiles(Memory in, Memory out, long bytes, int elementBytes) {
     int hosts = topology.placement.hosts();
     int lanes =
         Runs.lanes(bytes / hosts, SEGMENT, topology.ring.lanes() / topology.socketsPerAddress);
     long tile = topology.segment * topology.socketsPerAddress * hosts * lanes;
-    for (long base = 0; base < bytes; base += tile) {
-      long count = Math.min(tile, bytes - base) / elementBytes;
-      topology.ring.allReduce(0, lanes, in, out, base, count, elementBytes);
+    // A short remainder would cost all the steps of a tile, so the last tile takes it along.
+    long longestLast = group.wiring.version() == WireVersion.FIRST ? tile : tile + tile / 4;
+    for (long base = 0; base < bytes; ) {
+      long length = bytes - base <= longestLast ? bytes - base : tile;
+      topology.ring.allReduce(0, lanes, in, out, base, length / elementBytes, elementBytes);
+      base += length;
     }
   }
 

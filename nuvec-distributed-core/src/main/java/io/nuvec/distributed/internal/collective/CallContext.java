@@ -4,6 +4,7 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.reduce.Reducer;
+import java.io.IOException;
 
 /** What all transfers of the current call share: its headers and its reduction. */
 final class CallContext {
@@ -50,7 +51,7 @@ final class CallContext {
     }
   }
 
-  static final class UnexpectedHeader extends Exception {
+  static final class UnexpectedHeader extends IOException {
     final Call theirs;
 
     UnexpectedHeader(Call theirs) {

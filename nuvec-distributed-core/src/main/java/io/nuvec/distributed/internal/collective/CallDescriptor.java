@@ -2,6 +2,9 @@ package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.jit.Uninlined;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -11,6 +14,8 @@ import java.util.Deque;
  * may touch it. A subclass's {@code with} method only stores the arguments, and must not throw.
  */
 public abstract class CallDescriptor {
+  private static MethodHandle perform = Uninlined.method(MethodHandles.lookup(), "perform");
+
   final Collectives group;
   final Exchange exchange;
   final Topology topology;
@@ -39,6 +44,15 @@ public abstract class CallDescriptor {
    * @return the size of the call's data in bytes, for the statistics
    */
   public abstract long perform(CallSequence sequence);
+
+  /** Keeps each operation's code out of the caller's, which all operations share. */
+  public final long performUninlined(CallSequence sequence) {
+    try {
+      return (long) perform.invokeExact(this, sequence);
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
+  }
 
   /** Lets go of the caller's data, however the call ended. */
   public abstract void clear();

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.internal.link.RunningClock;
+import io.nuvec.distributed.internal.link.SharedMemoryLink;
 import io.nuvec.distributed.internal.link.SharedSelector;
 import io.nuvec.distributed.internal.link.Sleeper;
 import io.nuvec.distributed.internal.link.Sockets;
@@ -11,16 +12,22 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** How a call waits: it spins briefly, then yields, then sleeps. */
 final class Waiter implements Sleeper {
+  private static final int SHARED_MEMORY_SPINS = 200;
+
   /** Covers the pauses within a large call, each of which a wake-up would lengthen. */
-  static final long YIELD_IN_A_CALL = 2_000_000;
+  private static final long YIELD_IN_A_CALL = 2_000_000;
 
   /** Shorter, or a steady trickle of work would keep a core busy. */
-  static final long YIELD_BETWEEN_CALLS = 500_000;
+  private static final long YIELD_BETWEEN_CALLS = 500_000;
+
+  /** Whatever crowds the core is then no peer, so a yield cannot speed the call up. */
+  private static final long YIELD_BESIDE_OTHER_WORK = 50_000;
 
   /** A call wakes this often to check on its group. */
   static final long LONGEST_SLEEP_IN_A_CALL = TimeUnit.MILLISECONDS.toNanos(100);
@@ -37,11 +44,29 @@ final class Waiter implements Sleeper {
 
   private static final long HOGGED_PAUSE_NANOS = 20_000_000;
 
+  /**
+   * Two ranks that a busy compiler has pushed onto one core can stay there for seconds after it has
+   * finished, as Linux looks for an idle core when a thread wakes, and these never sleep. So a
+   * crowded rank naps this often.
+   */
+  private static final long CROWDED_NAP_INTERVAL = 2_000_000;
+
+  /**
+   * In a new process the thread that takes whole time slices, from this rank or its peer, is the
+   * JIT compiler, which should have them. Sleeping then would also give it the JDK's selector to
+   * compile. So a process spends this long in yields before it heeds hogs and the shorter limits.
+   */
+  private static final AtomicLong PATIENCE_OF_PROCESS = new AtomicLong(TimeUnit.SECONDS.toNanos(3));
+
+  /** A few time slices. */
+  private static final long YIELD_WHILE_PATIENT = 15_000_000;
+
   private static final long SHORTEST_NAP = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long LONGEST_NAP = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final int spinLimit;
+  private final boolean peersAreElsewhere;
   private final List<SelectionKey> armed = new ArrayList<>();
   private final RunningClock clock = new RunningClock(2 * LONGEST_SLEEP_IN_A_CALL);
   private volatile @Nullable SharedSelector selector;
@@ -51,12 +76,15 @@ final class Waiter implements Sleeper {
   private boolean timing;
   private long since;
   private long now;
+  private long crowdedNanos;
   private long yieldsFrom;
   private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
 
-  /** Spinning pays only where a look at the links costs no system call. */
-  Waiter(int spinLimit) {
-    this.spinLimit = spinLimit;
+  Waiter(Wiring wiring) {
+    boolean shared = wiring.links().stream().anyMatch(SharedMemoryLink.class::isInstance);
+    // Spinning pays only where a look at the links costs no system call.
+    spinLimit = shared ? SHARED_MEMORY_SPINS : 0;
+    peersAreElsewhere = wiring.placement().spansHosts() && !wiring.placement().hasTwoLevels();
   }
 
   /** Starts afresh, as something has moved. */
@@ -75,9 +103,26 @@ final class Waiter implements Sleeper {
     return true;
   }
 
-  /** Yields once, or returns false when it is time to sleep. */
+  /** Yields once in a call, or returns false when it is time to sleep. */
+  boolean yieldInACall() {
+    if (crowded && peersAreElsewhere) {
+      return yieldOnce(YIELD_BESIDE_OTHER_WORK);
+    } else if (PATIENCE_OF_PROCESS.get() <= 0) {
+      return yieldOnce(YIELD_IN_A_CALL);
+    }
+    long before = waitedNanos();
+    yieldsFrom = now;
+    boolean yielded = yieldOnce(YIELD_WHILE_PATIENT);
+    PATIENCE_OF_PROCESS.addAndGet(yielded ? before - waitedNanos() : 0);
+    return yielded;
+  }
+
+  boolean yieldBetweenCalls() {
+    return yieldOnce(YIELD_BETWEEN_CALLS);
+  }
+
   @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
-  boolean yieldOnce(long limitNanos) {
+  private boolean yieldOnce(long limitNanos) {
     now = clock.read();
     if (!timing) {
       timing = true;
@@ -95,6 +140,11 @@ final class Waiter implements Sleeper {
         yieldsFrom = now + HOGGED_PAUSE_NANOS;
       }
       lastHogged = now;
+    }
+    crowdedNanos += crowded ? now - before : 0;
+    if (crowdedNanos > CROWDED_NAP_INTERVAL) {
+      crowdedNanos = 0;
+      LockSupport.parkNanos(1);
     }
     spins = spinLimit;
     return true;

@@ -81,7 +81,7 @@ final class Calls implements CallSequence {
   void run(CallDescriptor call) {
     begun = false;
     try {
-      finish(call.operation(), call.perform(this));
+      finish(call.operation(), call.performUninlined(this));
     } catch (RuntimeException | Error e) {
       if (begun) {
         throw broken(e);

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.link;
 import static io.nuvec.distributed.internal.link.BlockStock.BLOCKS;
 import static io.nuvec.distributed.internal.link.BlockStock.NO_BLOCK;
 
+import io.nuvec.distributed.internal.jit.Uninlined;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
@@ -65,6 +66,7 @@ public final class SharedMemoryLink implements Link {
 
   private final SocketChannel doorbell;
   private final ByteBuffer chime = ByteBuffer.allocate(64);
+  private final Uninlined.Step waking = this::wakePeer;
   private final int mine;
   private final int theirs;
   private final BlockStock stock;
@@ -123,7 +125,7 @@ public final class SharedMemoryLink implements Link {
   }
 
   @Override
-  public boolean flush() {
+  public boolean flush() throws IOException {
     if (inlineFilled + blockFilled > 0) {
       int contents =
           blockFilled | ((writeBlock & SIX_BITS) << BLOCK_SHIFT) | (inlineFilled << INLINE_SHIFT);
@@ -162,7 +164,7 @@ public final class SharedMemoryLink implements Link {
   }
 
   @Override
-  public void consume(int bytes) {
+  public void consume(int bytes) throws IOException {
     windowStart += bytes;
     if (bytes == 0 || windowStart < windowEnd) {
       return;
@@ -227,7 +229,7 @@ public final class SharedMemoryLink implements Link {
     Sockets.closeQuietly(doorbell);
   }
 
-  private int writeToBlock(Memory source, long offset, long bytes) {
+  private int writeToBlock(Memory source, long offset, long bytes) throws IOException {
     if (writeBlock == NO_BLOCK) {
       writeBlock = takeBlock();
       if (writeBlock == NO_BLOCK) {
@@ -278,11 +280,16 @@ public final class SharedMemoryLink implements Link {
    * Follows a volatile store, as the peer's last look follows its own: so either it sees that
    * store, or this sees that it sleeps.
    */
-  private void wakePeerFor(long event) {
+  private void wakePeerFor(long event) throws IOException {
     if (((long) WORD.getVolatile(words, theirs + SLEEPS_FOR) & event) != 0) {
-      WORD.setVolatile(words, theirs + SLEEPS_FOR, 0L);
-      ringDoorbell();
+      Uninlined.run(waking);
     }
+  }
+
+  private boolean wakePeer() {
+    WORD.setVolatile(words, theirs + SLEEPS_FOR, 0L);
+    ringDoorbell();
+    return true;
   }
 
   private void ringDoorbell() {

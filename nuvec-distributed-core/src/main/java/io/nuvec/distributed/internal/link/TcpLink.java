@@ -26,11 +26,11 @@ public final class TcpLink implements Link {
   private static final int READ_AHEAD = 1024 * 1024;
 
   private final SocketChannel channel;
+  private final SocketCalls calls;
   private final boolean bare;
   private final BufferMemory outbound = BufferPool.take(PIECE);
   private final BufferMemory inbound;
   private final ByteBuffer outboundCursor = outbound.lend(0, PIECE);
-  private final ByteBuffer[] gathered = {outboundCursor, outboundCursor};
   private int outboundStart;
   private int outboundEnd;
   private int inboundStart;
@@ -41,6 +41,7 @@ public final class TcpLink implements Link {
 
   private TcpLink(SocketChannel channel, boolean bare) {
     this.channel = channel;
+    calls = new SocketCalls(channel);
     this.bare = bare;
     inbound = BufferPool.take(bare ? READ_AHEAD : PIECE);
   }
@@ -93,7 +94,8 @@ public final class TcpLink implements Link {
   @Override
   public boolean flush() throws IOException {
     if (outboundStart < outboundEnd) {
-      outboundStart += channel.write(staged());
+      calls.write(staged());
+      outboundStart = outboundCursor.position();
       if (outboundStart < outboundEnd) {
         return false;
       }
@@ -221,12 +223,9 @@ public final class TcpLink implements Link {
     ByteBuffer cursor = source.lend(offset, bytes);
     int start = cursor.position();
     if (outboundStart == outboundEnd) {
-      channel.write(cursor);
+      calls.write(cursor);
     } else {
-      gathered[0] = staged();
-      gathered[1] = cursor;
-      channel.write(gathered);
-      gathered[1] = outboundCursor;
+      calls.write(staged(), cursor);
       outboundStart = outboundCursor.position();
     }
     int written = cursor.position() - start;
@@ -243,9 +242,11 @@ public final class TcpLink implements Link {
       throw end;
     }
     ByteBuffer cursor = target.lend(offset, bytes);
-    int read = channel.read(cursor);
+    int start = cursor.position();
+    boolean open = calls.read(cursor);
+    int read = cursor.position() - start;
     target.takeBack(offset, cursor);
-    if (read < 0) {
+    if (!open) {
       throw Sockets.ended();
     }
     received += read;

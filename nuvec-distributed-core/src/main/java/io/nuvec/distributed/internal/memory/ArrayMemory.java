@@ -87,7 +87,7 @@ public final class ArrayMemory extends Memory {
   }
 
   @Override
-  public void copyTo(long offset, Memory target, long targetOffset, long bytes) {
+  void copyRun(long offset, Memory target, long targetOffset, long bytes) {
     if (target instanceof BufferMemory buffer) {
       buffer.exchange(targetOffset, this, offset, bytes, /* intoArray= */ false);
       return;

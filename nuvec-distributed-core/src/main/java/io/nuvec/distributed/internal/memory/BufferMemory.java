@@ -101,7 +101,7 @@ public final class BufferMemory extends Memory {
   }
 
   @Override
-  public void copyTo(long offset, Memory target, long targetOffset, long bytes) {
+  void copyRun(long offset, Memory target, long targetOffset, long bytes) {
     if (target instanceof ArrayMemory array) {
       exchange(offset, array, targetOffset, bytes, /* intoArray= */ true);
       return;

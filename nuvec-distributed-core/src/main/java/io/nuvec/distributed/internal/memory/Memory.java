@@ -1,5 +1,8 @@
 package io.nuvec.distributed.internal.memory;
 
+import io.nuvec.distributed.internal.jit.Uninlined;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.nio.ByteBuffer;
 
 /**
@@ -9,6 +12,8 @@ import java.nio.ByteBuffer;
  * access allocates once warm, and threads may share one instance for reading.
  */
 public abstract sealed class Memory permits ArrayMemory, BufferMemory {
+  private static MethodHandle copyRun = Uninlined.method(MethodHandles.lookup(), "copyRun");
+
   Memory() {}
 
   /** The bytes from position to limit, whatever the buffer's byte order. */
@@ -36,7 +41,15 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
    * Copies at memory speed, except between arrays of different element types, which goes byte by
    * byte. The two ranges must be disjoint or the same.
    */
-  public abstract void copyTo(long offset, Memory target, long targetOffset, long bytes);
+  public final void copyTo(long offset, Memory target, long targetOffset, long bytes) {
+    try {
+      copyRun.invokeExact(this, offset, target, targetOffset, bytes);
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
+  }
+
+  abstract void copyRun(long offset, Memory target, long targetOffset, long bytes);
 
   /** What holds the bytes, for telling whether two instances share them. */
   abstract Object owner();

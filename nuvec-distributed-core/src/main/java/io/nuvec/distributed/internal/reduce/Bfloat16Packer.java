@@ -11,15 +11,14 @@ import io.nuvec.distributed.internal.memory.Memory;
  * does not mind the order. An odd block is padded with a zero.
  */
 public final class Bfloat16Packer {
-  private static final int PAIRS = Kernel.BLOCK_BYTES / Integer.BYTES;
+  /** The most elements for one call. It is part of the wire format. */
+  public static final int BLOCK = 4096;
 
-  /** The most elements for one call. */
-  public static final int BLOCK = 2 * PAIRS;
-
+  private static final int PAIRS = BLOCK / 2;
   private static final int FLOAT_INFINITY = 0x7F80_0000;
   private static final int FLOAT_NAN = 0x7FC0_0000;
 
-  private final int[] low = new int[Kernel.padded(Kernel.BLOCK_BYTES) / Integer.BYTES];
+  private final int[] low = new int[Kernel.padded(PAIRS * Integer.BYTES) / Integer.BYTES];
   private final int[] high = new int[PAIRS];
   private final Memory lowMemory = new ArrayMemory(low);
   private final Memory highMemory = new ArrayMemory(high);

@@ -2,8 +2,11 @@ package io.nuvec.distributed.internal.reduce;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.jit.Uninlined;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 
 /**
  * Arithmetic on a block of elements in two scratch arrays, which leaves its result in the left one.
@@ -13,7 +16,9 @@ import io.nuvec.distributed.internal.memory.Memory;
  * cache, and each operation is a plain loop of its own.
  */
 abstract class Kernel {
-  static final int BLOCK_BYTES = 8192;
+  static final int BLOCK_BYTES = 16 * 1024;
+
+  private static MethodHandle combine = Uninlined.method(MethodHandles.lookup(), "combine");
 
   final Memory left;
   final Memory right;
@@ -34,6 +39,14 @@ abstract class Kernel {
   /** The most bytes that one call may pass. */
   final long blockBytes() {
     return right.size();
+  }
+
+  final void combineUninlined(DType type, ReduceOp op, int bytes) {
+    try {
+      combine.invokeExact(this, type, op, bytes);
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
   }
 
   /** May overwrite the right block. */

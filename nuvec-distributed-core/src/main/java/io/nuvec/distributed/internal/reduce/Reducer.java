@@ -2,8 +2,11 @@ package io.nuvec.distributed.internal.reduce;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.jit.Uninlined;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 
 /**
  * Combines runs of elements. One thread at a time may use an instance, which allocates nothing once
@@ -16,6 +19,10 @@ import io.nuvec.distributed.internal.memory.Memory;
 public final class Reducer {
   /** Up to here, going element by element beats setting up a block's copies. */
   private static final int SCALAR_ELEMENTS = 4;
+
+  private static MethodHandle combineRun = Uninlined.method(MethodHandles.lookup(), "combineRun");
+  private static MethodHandle combineElement =
+      Uninlined.method(MethodHandles.lookup(), "combineElement");
 
   private final Bridge bridge = new Bridge();
   private final FloatKernel floats = new FloatKernel();
@@ -34,6 +41,25 @@ public final class Reducer {
       Memory out,
       long outOffset,
       long bytes) {
+    try {
+      combineRun.invokeExact(this, type, op, a, aOffset, b, bOffset, out, outOffset, bytes);
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
+  }
+
+  /** Throws only what is unchecked. */
+  void combineRun(
+      DType type,
+      ReduceOp op,
+      Memory a,
+      long aOffset,
+      Memory b,
+      long bOffset,
+      Memory out,
+      long outOffset,
+      long bytes)
+      throws Throwable {
     // Two float32 sums are one complex sum, which takes half the loads and stores from a buffer.
     boolean paired =
         type == DType.FLOAT32
@@ -47,9 +73,8 @@ public final class Reducer {
     if (bytes <= (long) SCALAR_ELEMENTS * width
         || (type == DType.COMPLEX64 && op != ReduceOp.SUM)) {
       for (long at = 0; at < bytes; at += width) {
-        long left = a.getBits(aOffset + at, width);
-        long right = b.getBits(bOffset + at, width);
-        out.setBits(outOffset + at, width, Scalars.combine(unit, op, left, right));
+        combineElement.invokeExact(
+            this, unit, op, a, aOffset + at, b, bOffset + at, out, outOffset + at, width);
       }
       return;
     }
@@ -59,9 +84,24 @@ public final class Reducer {
       int run = (int) Math.min(block, bytes - at);
       bridge.copy(a, aOffset + at, kernel.left, 0, run);
       bridge.copy(b, bOffset + at, kernel.right, 0, run);
-      kernel.combine(type, op, run);
+      kernel.combineUninlined(type, op, run);
       bridge.copy(kernel.left, 0, out, outOffset + at, run);
     }
+  }
+
+  void combineElement(
+      DType type,
+      ReduceOp op,
+      Memory a,
+      long aOffset,
+      Memory b,
+      long bOffset,
+      Memory out,
+      long outOffset,
+      int width) {
+    long left = a.getBits(aOffset, width);
+    long right = b.getBits(bOffset, width);
+    out.setBits(outOffset, width, Scalars.combine(type, op, left, right));
   }
 
   /** Divides floating-point or complex elements in place, by a number of ranks. */
