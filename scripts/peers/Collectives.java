@@ -9,7 +9,6 @@ import java.nio.FloatBuffer;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
-import java.util.function.BiConsumer;
 
 /**
  * One rank of this library, on the public API of any release.
@@ -17,19 +16,38 @@ import java.util.function.BiConsumer;
  * <p>Usage: java Collectives FOLDER OPERATION TYPE direct|heap
  */
 final class Collectives implements Sampler.Batch {
-  private enum Operation {
+  enum Operation {
     ALL_REDUCE,
     ALL_GATHER,
     BROADCAST,
-    FUSED
+    FUSED,
+    REDUCE,
+    GATHER,
+    SCATTER,
+    ALL_TO_ALL
+  }
+
+  /** What another program does differently, often with methods that 0.1.0 lacks. */
+  interface Variant {
+    default Group groupOf(Group all) {
+      return all;
+    }
+
+    default void fusedSum(Group group, List<TypedBuffer> buffers) {
+      group.allSumFused(buffers);
+    }
+
+    default void call(Group group, Operation operation, TypedBuffer in, TypedBuffer out, int root) {
+      throw new UnsupportedOperationException(operation + " needs NewerCalls");
+    }
   }
 
   private record Job(
-      Patterns patterns,
-      Operation operation,
-      DType type,
-      boolean heap,
-      BiConsumer<Group, List<TypedBuffer>> fusedSum) {}
+      Patterns patterns, Operation operation, DType type, boolean heap, Variant variant) {
+    boolean isOneOf(Operation... some) {
+      return List.of(some).contains(operation);
+    }
+  }
 
   private record Buffer(FloatBuffer words, TypedBuffer typed) {}
 
@@ -48,33 +66,36 @@ final class Collectives implements Sampler.Batch {
     this.job = job;
     rank = group.rank();
     ranks = group.size();
-    int parts = job.operation == Operation.ALL_GATHER ? ranks : 1;
-    words = Math.max(1, bytes / Float.BYTES / parts);
+    int inParts = job.isOneOf(Operation.SCATTER, Operation.ALL_TO_ALL) ? ranks : 1;
+    int outParts =
+        job.isOneOf(Operation.ALL_GATHER, Operation.GATHER, Operation.ALL_TO_ALL) ? ranks : 1;
+    boolean inPlace = job.isOneOf(Operation.ALL_REDUCE, Operation.BROADCAST, Operation.FUSED);
+    words = Math.max(1, bytes / Float.BYTES / Math.max(inParts, outParts));
     in = new Buffer[calls];
     out = new Buffer[calls];
     TypedBuffer[] typed = new TypedBuffer[calls];
     for (int i = 0; i < calls; i++) {
-      in[i] = allocate(words);
-      out[i] = parts > 1 ? allocate(words * parts) : in[i];
+      in[i] = allocate(words * inParts);
+      out[i] = inPlace ? in[i] : allocate(words * outParts);
       typed[i] = in[i].typed;
     }
     list = List.of(typed);
   }
 
   public static void main(String[] arguments) throws IOException {
-    serve(arguments, Group::allSumFused);
+    serve(arguments, new Variant() {});
   }
 
-  static void serve(String[] arguments, BiConsumer<Group, List<TypedBuffer>> fusedSum)
-      throws IOException {
+  static void serve(String[] arguments, Variant variant) throws IOException {
     Job job =
         new Job(
             new Patterns(arguments[0]),
             Operation.valueOf(arguments[1].toUpperCase(Locale.ROOT).replace('-', '_')),
             DType.valueOf(arguments[2].toUpperCase(Locale.ROOT)),
             arguments[3].equals("heap"),
-            fusedSum);
-    try (Group group = Distributed.init()) {
+            variant);
+    try (Group all = Distributed.init()) {
+      Group group = variant.groupOf(all);
       StringJoiner transports = new StringJoiner(" ");
       for (GroupHealth.Peer peer : group.health().peers()) {
         transports.add(peer.transport());
@@ -112,7 +133,7 @@ final class Collectives implements Sampler.Batch {
   @Override
   public void run() {
     if (job.operation == Operation.FUSED) {
-      job.fusedSum.accept(group, list);
+      job.variant.fusedSum(group, list);
       return;
     }
     for (int i = 0; i < in.length; i++) {
@@ -120,8 +141,10 @@ final class Collectives implements Sampler.Batch {
         group.allSum(in[i].typed);
       } else if (job.operation == Operation.ALL_GATHER) {
         group.allGather(in[i].typed, out[i].typed);
-      } else {
+      } else if (job.operation == Operation.BROADCAST) {
         group.broadcast(in[i].typed, (serial + i) % ranks);
+      } else {
+        job.variant.call(group, job.operation, in[i].typed, out[i].typed, (serial + i) % ranks);
       }
     }
   }
@@ -130,14 +153,25 @@ final class Collectives implements Sampler.Batch {
   public void check() {
     for (int i = 0; i < in.length; i++) {
       int shift = (serial + i) % Patterns.PERIOD;
-      if (job.operation == Operation.ALL_GATHER) {
-        for (int part = 0; part < ranks; part++) {
-          job.patterns.check(out[i].words, part * words, words, part, shift);
-        }
-      } else {
-        int pattern = job.operation == Operation.BROADCAST ? (serial + i) % ranks : ranks;
-        job.patterns.check(out[i].words, 0, words, pattern, shift);
+      int shiftOfOwnPart = (shift + rank * words) % Patterns.PERIOD;
+      int root = (serial + i) % ranks;
+      FloatBuffer result = out[i].words;
+      if (rank != root && (job.operation == Operation.REDUCE || job.operation == Operation.GATHER)) {
+        continue;
       }
+      switch (job.operation) {
+        case ALL_REDUCE, FUSED, REDUCE -> job.patterns.check(result, 0, words, ranks, shift);
+        case BROADCAST -> job.patterns.check(result, 0, words, root, shift);
+        case SCATTER -> job.patterns.check(result, 0, words, root, shiftOfOwnPart);
+        case ALL_GATHER, GATHER -> checkParts(result, shift);
+        case ALL_TO_ALL -> checkParts(result, shiftOfOwnPart);
+      }
+    }
+  }
+
+  private void checkParts(FloatBuffer result, int shift) {
+    for (int part = 0; part < ranks; part++) {
+      job.patterns.check(result, part * words, words, part, shift);
     }
   }
 }

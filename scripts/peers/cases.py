@@ -97,6 +97,7 @@ def other_cases(ours):
         yield against_release(f"release/{link}", f"Warm sum, {words}", linked)
         crowded = replace(linked, network=Loopback(4))
         yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
+    yield from newer_calls(ours)
     shm = replace(ours, transport="shm")
     title = "This build against itself, shared memory"
     yield Case("self-shm", title, shm, shm, ("First", "Second"))
@@ -124,6 +125,28 @@ def other_cases(ours):
     title = "A very large sum, against a bare socket"
     yield replace(socket, name="large", title=title, sizes=(1280 * MIB,), rounds=3, extra="memory")
     yield on_four_hosts("shaped", "4 hosts at 1 Gbit/s", ours, Hosts("ABCD"), runs=2, rounds=4)
+
+
+def newer_calls(ours):
+    newer = replace(ours, main="NewerCalls")
+    for operation in ("all-to-all", "reduce", "gather", "scatter"):
+        for ranks in (2, 4):
+            program = replace(newer, operation=operation, network=Loopback(ranks))
+            title = f"Warm {operation} on {ranks} ranks, TCP"
+            yield against_open_mpi(f"{operation}/{ranks}", title, program)
+    title = "A sum in a sub-group against one in a group of that size, TCP"
+    yield Case("sub-group", title, replace(ours, main="SubGroup"), ours, ("Sub-group", "Group"))
+    in_turn = replace(ours, main="Overlap", operation="fused", network=Hosts("AB"))
+    yield Case(
+        "overlap",
+        "100 ms of work beside 100 ms of submitted sums, 2 hosts at 1 Gbit/s",
+        replace(in_turn, flags=(*ours.flags, "-Dsubmit=true")),
+        in_turn,
+        ("Submitted", "In turn"),
+        (11776 * KIB,),
+        runs=2,
+        warm_up=3,
+    )
 
 
 def against_open_mpi(name, title, ours, **method):

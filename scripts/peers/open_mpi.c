@@ -10,17 +10,26 @@ static void call(enum operation operation, float *in, float *out, long count, in
     MPI_Allreduce(MPI_IN_PLACE, in, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
   } else if (operation == ALL_GATHER) {
     MPI_Allgather(in, count, MPI_FLOAT, out, count, MPI_FLOAT, MPI_COMM_WORLD);
+  } else if (operation == REDUCE) {
+    MPI_Reduce(in, out, count, MPI_FLOAT, MPI_SUM, root, MPI_COMM_WORLD);
+  } else if (operation == GATHER) {
+    MPI_Gather(in, count, MPI_FLOAT, out, count, MPI_FLOAT, root, MPI_COMM_WORLD);
+  } else if (operation == SCATTER) {
+    MPI_Scatter(in, count, MPI_FLOAT, out, count, MPI_FLOAT, root, MPI_COMM_WORLD);
+  } else if (operation == ALL_TO_ALL) {
+    MPI_Alltoall(in, count, MPI_FLOAT, out, count, MPI_FLOAT, MPI_COMM_WORLD);
   } else {
     MPI_Bcast(in, count, MPI_FLOAT, root, MPI_COMM_WORLD);
   }
 }
 
 int main(int argc, char **argv) {
-  static const char *names[] = {"all-reduce", "all-gather", "broadcast"};
+  static const char *names[] = {"all-reduce", "all-gather", "broadcast", "reduce",
+                                "gather",     "scatter",    "all-to-all"};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  for (enum operation operation = ALL_REDUCE; operation <= BROADCAST; operation++) {
+  for (enum operation operation = ALL_REDUCE; operation <= ALL_TO_ALL; operation++) {
     if (strcmp(argv[2], names[operation]) == 0) serve(argv[1], operation);
   }
   MPI_Finalize();

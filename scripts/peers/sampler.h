@@ -11,12 +11,12 @@
 
 enum { PERIOD = 4093, MAX_SIZES = 64 };
 /* PASS_ON sends the next rank as many bytes as an all-reduce would. */
-enum operation { ALL_REDUCE, ALL_GATHER, BROADCAST, PASS_ON };
+enum operation { ALL_REDUCE, ALL_GATHER, BROADCAST, REDUCE, GATHER, SCATTER, ALL_TO_ALL, PASS_ON };
 
 static int rank, ranks;
 
 static void barrier(void);
-/* `count` is that of `in`, which is also `out` unless the call needs two buffers. */
+/* `count` is that of one rank's part. `in` is also `out` unless the call needs two buffers. */
 static void call(enum operation operation, float *in, float *out, long count, int root);
 
 struct batch {
@@ -48,17 +48,25 @@ static void *allocate(long bytes) {
   return memset(memory, 0, bytes);
 }
 
+static int in_parts(enum operation operation) {
+  return operation == SCATTER || operation == ALL_TO_ALL ? ranks : 1;
+}
+
+static int out_parts(enum operation operation) {
+  return operation == ALL_GATHER || operation == GATHER || operation == ALL_TO_ALL ? ranks : 1;
+}
+
 static struct batch create(enum operation operation, long bytes, long calls) {
-  int parts = operation == ALL_GATHER ? ranks : 1;
+  int parts = operation == SCATTER ? ranks : out_parts(operation);
   long count = bytes / sizeof(float) / parts;
   if (operation == PASS_ON) count = count * 2 * (ranks - 1) / ranks;
   struct batch b = {operation, bytes, calls, count > 0 ? count : 1};
   b.in = allocate(calls * sizeof(float *));
   b.out = allocate(calls * sizeof(float *));
-  int in_place = operation == PASS_ON ? ranks == 2 : parts == 1;
+  int in_place = operation == PASS_ON ? ranks == 2 : operation == ALL_REDUCE || operation == BROADCAST;
   for (int i = 0; i < calls; i++) {
-    b.in[i] = allocate(b.count * sizeof(float));
-    b.out[i] = in_place ? b.in[i] : allocate(b.count * parts * sizeof(float));
+    b.in[i] = allocate(b.count * in_parts(operation) * sizeof(float));
+    b.out[i] = in_place ? b.in[i] : allocate(b.count * out_parts(operation) * sizeof(float));
   }
   return b;
 }
@@ -83,10 +91,17 @@ static void compare(const float *values, long count, const float *expected) {
 }
 
 static void check(const struct batch *b, const float *out, long serial) {
+  int root = serial % ranks;
+  if (rank != root && (b->operation == REDUCE || b->operation == GATHER)) return;
+  if (in_parts(b->operation) > 1) serial += rank * b->count;
   switch (b->operation) {
+    case REDUCE:
     case ALL_REDUCE: compare(out, b->count, pattern(ranks, serial)); break;
-    case BROADCAST: compare(out, b->count, pattern(serial % ranks, serial)); break;
+    case SCATTER:
+    case BROADCAST: compare(out, b->count, pattern(root, serial)); break;
     case PASS_ON: compare(out, b->count, pattern((rank + ranks - 1) % ranks, serial)); break;
+    case GATHER:
+    case ALL_TO_ALL:
     case ALL_GATHER:
       for (int r = 0; r < ranks; r++) compare(out + r * b->count, b->count, pattern(r, serial));
   }
@@ -94,7 +109,8 @@ static void check(const struct batch *b, const float *out, long serial) {
 
 static int64_t sample(struct batch *b, int with_barrier) {
   b->serial += b->calls;
-  for (int i = 0; i < b->calls; i++) fill(b->in[i], b->count, pattern(rank, b->serial + i));
+  long filled = b->count * in_parts(b->operation);
+  for (int i = 0; i < b->calls; i++) fill(b->in[i], filled, pattern(rank, b->serial + i));
   if (with_barrier) barrier();
   int64_t start = now();
   for (int i = 0; i < b->calls; i++) {
