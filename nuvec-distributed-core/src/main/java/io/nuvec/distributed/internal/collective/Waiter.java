@@ -131,6 +131,9 @@ final class Waiter implements Sleeper {
     if (now - since > limitNanos || now - yieldsFrom < 0) {
       return false;
     }
+    if (Thread.currentThread() instanceof BackgroundCaller) {
+      return false;
+    }
     Thread.yield();
     long before = now;
     now = clock.read();

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.group;
 
+import io.nuvec.distributed.internal.collective.BackgroundCaller;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.node.Failure;
 import io.nuvec.distributed.internal.watch.CallGate;
@@ -203,10 +204,9 @@ public final class Submissions {
     return queue.poll();
   }
 
-  private final class Worker extends Thread {
+  private final class Worker extends BackgroundCaller {
     Worker() {
       super(Submissions.this::runAll, "nuvec-submit-" + rank);
-      setDaemon(true);
       // It ends this way only if the heap is full, and then nothing may wait for it.
       setUncaughtExceptionHandler((thread, thrown) -> watch.abort(thrown));
     }
