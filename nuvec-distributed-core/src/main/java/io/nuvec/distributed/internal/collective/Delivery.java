@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.collective;
 
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
 
@@ -20,19 +19,19 @@ final class Delivery {
   final Parts received;
 
   private final Exchange exchange;
-  private final Topology topology;
+  private final Stripes stripes;
   private final int rank;
   private final int size;
   private final @Nullable Relay relay;
 
   Delivery(Collectives group) {
     exchange = group.exchange;
-    topology = group.topology;
+    stripes = new Stripes(exchange, group.topology.socketsPerAddress);
     rank = group.wiring.rank();
     size = group.wiring.size();
     sent = new Parts(size);
     received = new Parts(size);
-    boolean allLinked = topology.graph == Wiring.Graph.MESH || size <= 3;
+    boolean allLinked = group.topology.graph == Wiring.Graph.MESH || size <= 3;
     relay = allLinked ? null : new Relay(group);
   }
 
@@ -79,19 +78,7 @@ final class Delivery {
   }
 
   private void post(Parts parts, int peer, boolean sending) {
-    long bytes = parts.bytes(peer);
-    QueuedLink[] links = exchange.linksTo(peer);
-    int lanes = Runs.lanes(bytes, SEGMENT, links.length / topology.socketsPerAddress);
-    long run = Runs.size(bytes, lanes);
-    for (int lane = 0; lane < lanes; lane++) {
-      long start = parts.offset(peer) + Runs.start(bytes, run, lane);
-      long length = Runs.length(bytes, run, lane);
-      if (sending) {
-        exchange.send(links[lane], parts.memory(peer), start, length, AT_ONCE);
-      } else {
-        exchange.receive(links[lane], parts.memory(peer), start, length, AT_ONCE);
-      }
-    }
+    stripes.post(peer, parts.memory(peer), parts.offset(peer), parts.bytes(peer), sending);
   }
 
   /** A large part is copied in the pauses of the transfers, so that no peer waits for it. */

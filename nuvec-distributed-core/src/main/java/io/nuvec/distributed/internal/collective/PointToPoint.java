@@ -2,8 +2,6 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
-import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
@@ -13,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A send, a receive, or both at once. One step, and a large message is striped over the links. */
 public class PointToPoint extends CallDescriptor {
+  private final Stripes stripes = new Stripes(exchange, 1);
   private @Nullable TypedBuffer sent;
   private @Nullable TypedBuffer received;
   private int to;
@@ -76,18 +75,7 @@ public class PointToPoint extends CallDescriptor {
 
   /** Posts the transfers that send the data to the peer, or receive it. */
   protected void post(int peer, Memory data, boolean sending) {
-    long bytes = data.size();
-    QueuedLink[] links = exchange.linksTo(peer);
-    int lanes = Runs.lanes(bytes, SEGMENT, links.length);
-    long run = Runs.size(bytes, lanes);
-    for (int lane = 0; lane < lanes; lane++) {
-      long start = Runs.start(bytes, run, lane);
-      if (sending) {
-        exchange.send(links[lane], data, start, Runs.length(bytes, run, lane), AT_ONCE);
-      } else {
-        exchange.receive(links[lane], data, start, Runs.length(bytes, run, lane), AT_ONCE);
-      }
-    }
+    stripes.post(peer, data, 0, data.size(), sending);
   }
 
   private void checkPeer(int peer, String name) {
