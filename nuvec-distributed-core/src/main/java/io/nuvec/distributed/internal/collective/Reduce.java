@@ -5,6 +5,7 @@ import static io.nuvec.distributed.internal.collective.Arguments.writable;
 import static io.nuvec.distributed.internal.collective.Call.NOBODY;
 import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
+import static io.nuvec.distributed.internal.collective.Topology.SMALL;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.ReduceOp;
@@ -52,7 +53,9 @@ final class Reduce extends RootedCall {
       group.barrier().schedule();
     } else {
       exchange.reduceWith(in.dtype(), reduction);
-      schedule(topology.tree.spanning(topology, root, source.size()), source, memoryOf(out));
+      // A chain pays once its steps overlap, or where it spares the network.
+      boolean large = source.size() > (topology.placement.spansHosts() ? SMALL : SEGMENT);
+      schedule(topology.tree.spanning(topology, root, large), source, memoryOf(out));
     }
     return source.size();
   }

@@ -15,9 +15,9 @@ final class Tree {
     size = placement.size();
   }
 
-  /** The tree that suits a message of this size between the root and all others. */
-  Tree spanning(Topology topology, int root, long bytes) {
-    if (bytes > Topology.SMALL) {
+  /** The tree that suits a message between the root and all others, for bandwidth or few steps. */
+  Tree spanning(Topology topology, int root, boolean large) {
+    if (large) {
       return chain(root);
     } else if (topology.graph == Wiring.Graph.RING) {
       return twoArms(root);
