@@ -82,8 +82,7 @@ final class SocketLinker implements Linker {
   private Graph makeConnections(Negotiation negotiation, Placement placement) throws IOException {
     Graph wanted = wantedGraph(negotiation);
     List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
-    // The connection that ran the roll call is the first address's control connection.
-    List<Purpose> toNeighbour = purposes(negotiation, addresses, /* firstControl= */ 1);
+    List<Leg> legs = legsToNeighbours(negotiation);
     List<Integer> distant =
         wanted.peers(placement, ranks.rank()).stream()
             .filter(peer -> peer != ranks.left() && peer != ranks.right())
@@ -91,15 +90,21 @@ final class SocketLinker implements Linker {
     try (DirectLinkProbe probe =
         new DirectLinkProbe(transport, ranks, distant, negotiation, direct)) {
       probe.start();
-      for (Purpose purpose : toNeighbour) {
-        add(dialRight(purpose, negotiation), /* dialled= */ true);
+      for (Leg leg : legs) {
+        if (leg.dialled()) {
+          dial(leg, negotiation);
+        }
       }
       // Such a side group needs only paths that the root has shown to work.
       boolean required =
           root != null
               && (root.graph() == Graph.MESH || transport.roster().isEveryoneInOrder(ranks));
       boolean linked = wanted == Graph.RING ? probe.skip() : probe.vote(required);
-      accept(ranks.left(), toNeighbour, negotiation);
+      for (Leg leg : legs) {
+        if (!leg.dialled()) {
+          accept(leg.peer(), leg.purposes(), negotiation);
+        }
+      }
       if (!linked) {
         return Graph.RING;
       }
@@ -120,11 +125,36 @@ final class SocketLinker implements Linker {
     return negotiation.wireVersion() == WireVersion.FIRST ? Graph.RING : Graph.HYPERCUBE;
   }
 
-  private Connection dialRight(Purpose purpose, Negotiation negotiation) throws IOException {
-    int member = ranks.member(ranks.right());
-    Deadline deadline = negotiation.waiting().within(Dialer.HANDSHAKE_LIMIT);
-    HostPort address = transport.addressOf(member, purpose.index());
-    return Dialer.greet(address, transport.self(), member, purpose, deadline);
+  /** Towards the right neighbour, and then the left one, which in a pair is the same rank. */
+  private List<Leg> legsToNeighbours(Negotiation negotiation) {
+    // The connection that ran the roll call is the first address's control connection.
+    List<Purpose> all = purposes(negotiation, addresses, /* firstControl= */ 1);
+    if (transport.roster().isEveryoneInOrder(ranks)) {
+      return List.of(new Leg(ranks.right(), true, all), new Leg(ranks.left(), false, all));
+    }
+    int index = ranks.size() == 2 ? 1 : 0;
+    Purpose second = new Purpose(Purpose.Role.DATA, true, index, negotiation.session());
+    return List.of(
+        new Leg(ranks.right(), dialledInRoot(ranks.right()), all),
+        new Leg(ranks.left(), dialledInRoot(ranks.left()), List.of(second)));
+  }
+
+  /** In a loop of cables a member's address leads to it only from the member on its left. */
+  private boolean dialledInRoot(int peer) {
+    int own = ranks.member(ranks.rank());
+    int other = ranks.member(peer);
+    int last = transport.roster().size() - 1;
+    boolean closesTheRing = last > 1 && Math.abs(own - other) == last;
+    return (own < other) != closesTheRing;
+  }
+
+  private void dial(Leg leg, Negotiation negotiation) throws IOException {
+    int member = ranks.member(leg.peer());
+    for (Purpose purpose : leg.purposes()) {
+      Deadline deadline = negotiation.waiting().within(Dialer.HANDSHAKE_LIMIT);
+      HostPort address = transport.addressOf(member, purpose.index() % addresses);
+      add(Dialer.greet(address, transport.self(), member, purpose, deadline), /* dialled= */ true);
+    }
   }
 
   private void accept(int peer, List<Purpose> purposes, Negotiation negotiation)
@@ -161,4 +191,7 @@ final class SocketLinker implements Linker {
     }
     return purposes;
   }
+
+  /** The connections to a neighbour, and whether this rank is the one that dials them. */
+  private record Leg(int peer, boolean dialled, List<Purpose> purposes) {}
 }

@@ -14,7 +14,9 @@ import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.collective.SubGroups;
+import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -119,6 +121,26 @@ class SplitTest {
     int[] colors = {0, 0, 1, 2, 1};
     assertRefused(groups, colors, UnsupportedOperationException.class, "no route from its rank 2");
     assertSums(pairsOf(groups).subList(2, 4));
+    assertSums(Ranks.map(groups, all -> all.split(0, -all.rank())));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 5})
+  void aLoopOfCablesSplitsIntoPairsAndRunsBackwards(int size) {
+    List<List<HostPort>> hosts = FreePorts.ring(size, 1);
+    List<HostPort> unreachable = List.of(new HostPort("127.0.0.1", FreePorts.next()));
+    List<FormedGroup> groups =
+        Ranks.times(
+            size,
+            rank -> {
+              List<List<HostPort>> seen = new ArrayList<>(hosts);
+              seen.set((rank + size - 1) % size, unreachable);
+              return trial.own(Rings.tcp().neighboursOnly().join(rank, seen, 0));
+            });
+
+    assertSums(pairsOf(groups).subList(0, 2));
+    List<Group> ends = Ranks.map(groups, all -> all.split(all.rank() % (size - 1), 0));
+    assertSums(List.of(ends.get(0), ends.get(size - 1)));
     assertSums(Ranks.map(groups, all -> all.split(0, -all.rank())));
   }
 
