@@ -9,6 +9,9 @@ import java.util.List;
 /**
  * A sum of the weights, and then a {@link FusedSum} of each rank's buffers times its share of the
  * total. Scaling first keeps every partial sum within the range of the elements.
+ *
+ * <p>Float16 has so little range that a rank's share of a small gradient would round to zero. So
+ * its shares are up to N times too large, as in a plain average, and the sum is scaled down.
  */
 final class WeightedAverage extends FusedSum {
   /** So that the weights of any number of ranks have a finite sum. */
@@ -50,9 +53,17 @@ final class WeightedAverage extends FusedSum {
     double total = Double.longBitsToDouble(weights.getBits(0, Double.BYTES));
     double share = weight == 0 ? 0 : weight / total;
     for (int i = 0; i < buffers.size(); i++) {
-      scaler.multiply(buffers.get(i), share);
+      scaler.multiply(buffers.get(i), share * excessOf(buffers.get(i)));
     }
     super.schedule(buffers);
+    for (int i = 0; i < buffers.size(); i++) {
+      scaler.multiply(buffers.get(i), 1.0 / excessOf(buffers.get(i)));
+    }
     TOTAL.get()[0] = total;
+  }
+
+  /** A power of two, which rounds nothing. */
+  private int excessOf(TypedBuffer buffer) {
+    return buffer.dtype() == DType.FLOAT16 ? Integer.highestOneBit(size) : 1;
   }
 }

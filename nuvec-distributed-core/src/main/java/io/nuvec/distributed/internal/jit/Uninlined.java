@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
+import java.lang.reflect.UndeclaredThrowableException;
 
 /**
  * Calls that the JIT compiler cannot inline, for a few nanoseconds each.
@@ -47,7 +48,10 @@ public final class Uninlined {
     if (thrown instanceof Error error) {
       throw error;
     }
-    return (RuntimeException) thrown;
+    // An application's combiner, written in Kotlin say, can throw what it does not declare.
+    return thrown instanceof RuntimeException unchecked
+        ? unchecked
+        : new UndeclaredThrowableException(thrown, thrown.toString());
   }
 
   private static MethodHandle method(MethodHandles.Lookup caller, Class<?> owner, String name) {

@@ -19,6 +19,7 @@ import io.nuvec.distributed.support.CheckedCall.Kind;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -160,6 +161,35 @@ class NewerCallErrorsTest {
         };
     assertThat(Ranks.thrown(trial.form(Rings.tcp(), 3), all -> all.allCombine(ints(1), failing)))
         .allSatisfy(thrown -> assertBlames(thrown, 0, "of some other group"));
+  }
+
+  @Test
+  void theLeastFloat16SurvivesAWeightedAverage() {
+    Ranks.each(
+        trial.form(Rings.tcp(), 4),
+        group -> {
+          short[] bits = {1, 3};
+          group.allAverageWeighted(List.of(TypedBuffer.of(bits, DType.FLOAT16)), 10);
+          assertThat(bits).containsExactly(1, 3);
+        });
+  }
+
+  @Test
+  void aCheckedExceptionFromACombinerIsNamed() {
+    List<Throwable> thrown =
+        Ranks.thrown(
+            trial.form(Rings.tcp(), 2),
+            group ->
+                group.allCombine(
+                    ints(1), (lower, higher) -> throwUndeclared(new IOException("no model"))));
+
+    assertThat(thrown)
+        .allSatisfy(one -> assertThat(one).hasMessageContaining("IOException: no model"));
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <T extends Throwable> void throwUndeclared(Throwable checked) throws T {
+    throw (T) checked;
   }
 
   @Test
