@@ -82,6 +82,11 @@ public final class ElasticGroup implements FormedGroup {
   }
 
   @Override
+  public boolean isServedByThisThread() {
+    return group.isServedByThisThread();
+  }
+
+  @Override
   public void abort(Throwable cause) {
     group.abort(cause);
   }

@@ -37,9 +37,13 @@ final class Completions {
         });
   }
 
-  /** For work that will never run. */
-  void abandon(Submission submission, Throwable cause) {
-    execute(() -> submission.settle(cause));
+  /** For work that will never run. Its future is done only after {@code wait} has returned. */
+  void abandon(Submission submission, Throwable cause, Runnable wait) {
+    execute(
+        () -> {
+          wait.run();
+          submission.settle(cause);
+        });
   }
 
   /** Lets each thread end once it is idle. */

@@ -141,6 +141,12 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   }
 
   @Override
+  public boolean isServedByThisThread() {
+    Watch served = Submissions.servedByThisThread();
+    return served != null && served.root().equals(watch);
+  }
+
+  @Override
   public void abort(Throwable cause) {
     watch.abort(Arguments.present(cause, "cause"));
   }

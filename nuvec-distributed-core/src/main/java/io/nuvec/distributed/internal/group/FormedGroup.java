@@ -35,6 +35,13 @@ public interface FormedGroup extends FunnelGroup {
     return () -> {};
   }
 
+  /**
+   * Whether this thread runs work that was submitted to this generation or to a sub-group of it.
+   */
+  default boolean isServedByThisThread() {
+    return false;
+  }
+
   /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
   void evict();
 

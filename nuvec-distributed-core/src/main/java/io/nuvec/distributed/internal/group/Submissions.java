@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.watch.Watch;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -47,9 +48,9 @@ public final class Submissions {
     completions = new Completions(rank);
   }
 
-  /** Whether this thread runs the submitted work of some group. */
-  public static boolean areRunByThisThread() {
-    return Thread.currentThread() instanceof Worker;
+  /** The communicator whose submitted work this thread runs, if any. */
+  public static @Nullable Watch servedByThisThread() {
+    return Thread.currentThread() instanceof Worker worker ? worker.watch() : null;
   }
 
   synchronized CompletableFuture<Void> add(Runnable work) {
@@ -80,9 +81,12 @@ public final class Submissions {
     try {
       Failure impatience = awaitTurn();
       if (impatience != null) {
-        throw watch.fail(impatience);
+        watch.end(impatience);
       }
-      watch.throwIfEnded();
+      if (watch.hasEnded()) {
+        awaitEndOfCall();
+        throw watch.fail(Objects.requireNonNull(watch.downCause()));
+      }
       return watch.enter();
     } finally {
       leaveQueue();
@@ -92,13 +96,24 @@ public final class Submissions {
   /** Fails what has not started. What has started fails in its next call. */
   synchronized void end(Failure cause) {
     for (Submission next = queue.peek(); next != null; next = queue.peek()) {
-      completions.abandon(next, cause.toException());
+      completions.abandon(next, cause.toException(), this::awaitEndOfCall);
       queue.remove();
     }
     if (worker == null) {
       completions.close();
     }
     notifyAll();
+  }
+
+  /**
+   * Whoever learns that the group has ended may reuse the buffers of earlier work, so no call may
+   * still be writing to them. None can begin any more.
+   */
+  private void awaitEndOfCall() {
+    Deadline deadline = Deadline.after(watch.callTimeout());
+    while (watch.isInCall() && !deadline.hasPassed()) {
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
   }
 
   /** False for the worker, whose turn it is already. */
@@ -209,6 +224,10 @@ public final class Submissions {
       super(Submissions.this::runAll, "nuvec-submit-" + rank);
       // It ends this way only if the heap is full, and then nothing may wait for it.
       setUncaughtExceptionHandler((thread, thrown) -> watch.abort(thrown));
+    }
+
+    Watch watch() {
+      return watch;
     }
   }
 }

@@ -14,6 +14,7 @@ import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.Submissions;
+import io.nuvec.distributed.internal.watch.Watch;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -194,7 +195,15 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   @Override
   FunnelGroup target() {
-    FunnelGroup live = lifecycle.state().live();
+    FormedGroup live = lifecycle.state().live();
+    Watch submittedTo = Submissions.servedByThisThread();
+    if (submittedTo != null) {
+      // Submitted work stays in its own generation, also when it calls this group.
+      submittedTo.throwIfEnded();
+      if (live != null && live.isServedByThisThread()) {
+        return live;
+      }
+    }
     return live != null && live == served.get() ? live : changeTarget();
   }
 
@@ -226,7 +235,7 @@ public final class RejoiningGroup extends ForwardingGroup {
    * between. Telling submitted work does not count: whoever submitted it has yet to be stopped.
    */
   private boolean acknowledge(@Nullable Group ended) {
-    return Submissions.areRunByThisThread() || served.compareAndSet(ended, null);
+    return Submissions.servedByThisThread() != null || served.compareAndSet(ended, null);
   }
 
   private static DistributedException generationChanged(Group previous, Group live) {

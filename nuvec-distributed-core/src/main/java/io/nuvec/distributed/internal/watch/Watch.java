@@ -51,6 +51,7 @@ public abstract class Watch implements Supervisor {
   /** Set before it starts, if it is a sub-group. */
   @Nullable SubGroupRanks subGroup;
 
+  private volatile @Nullable Watch parent;
   private volatile Consumer<Failure> whenEnded = cause -> {};
 
   protected Watch(Wiring wiring, CallStatistics statistics) {
@@ -85,6 +86,7 @@ public abstract class Watch implements Supervisor {
    * Throws instead if this one is down already.
    */
   public final void startChild(Watch child, RankMap ranks, Runnable release) {
+    child.parent = this;
     children.add(
         child,
         ranks,
@@ -98,6 +100,11 @@ public abstract class Watch implements Supervisor {
   public final void startSubGroup(Watch child, RankMap ranks, Runnable release) {
     child.subGroup = new SubGroupRanks(ranks);
     startChild(child, ranks, release);
+  }
+
+  /** The watch of the communicator that has all members of this generation. */
+  public final Watch root() {
+    return Objects.requireNonNullElse(parent, this);
   }
 
   public final long openSubGroups() {
@@ -141,6 +148,8 @@ public abstract class Watch implements Supervisor {
   public final Failure end(Failure cause) {
     if (setEnding(explained(cause))) {
       onEnd();
+      // A call whose bytes keep moving would otherwise notice only after many more of them.
+      exchange.nudge();
       exchange.wake();
       signalDown();
     }

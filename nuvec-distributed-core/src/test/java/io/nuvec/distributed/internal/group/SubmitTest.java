@@ -17,6 +17,7 @@ import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -170,6 +172,37 @@ class SubmitTest {
         () ->
             Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().matches("nuvec-(submit|future)-0")));
+  }
+
+  @Test
+  void nobodyLearnsOfAFailureWhileAnEarlierCallStillHasItsBuffer() throws Exception {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    Group group = groups.get(0);
+    CompletableFuture<Boolean> combining = new CompletableFuture<>();
+    Consumer<Group> combine =
+        same ->
+            same.allCombine(
+                TypedBuffer.of(new int[1]),
+                (lower, higher) -> {
+                  if (same.rank() == 0) {
+                    combining.complete(true);
+                    release.join();
+                  }
+                });
+    CompletableFuture<Void> running = group.submit(combine);
+    CompletableFuture<Void> queued = group.submit(Group::barrier);
+    FutureTask<Throwable> blocking = attempt(group::barrier);
+    FutureTask<Throwable> peer = attempt(() -> combine.accept(groups.get(1)));
+    combining.get(SOON.toSeconds(), SECONDS);
+
+    group.abort(new IllegalStateException("a bug"));
+    Thread.sleep(100);
+
+    assertThat(List.of(running, queued, blocking)).noneMatch(Future::isDone);
+    release.complete(true);
+    assertBlames(failureOf(queued), 0, "a bug");
+    assertBlames(result(blocking), 0, "a bug");
+    eventually(peer::isDone);
   }
 
   @Test

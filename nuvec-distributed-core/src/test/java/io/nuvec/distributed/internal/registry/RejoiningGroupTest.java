@@ -86,6 +86,39 @@ class RejoiningGroupTest {
   }
 
   @Test
+  void submittedWorkThatCallsThisGroupStaysInItsGeneration() {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    CompletableFuture<Boolean> started = new CompletableFuture<>();
+    CompletableFuture<Boolean> late = new CompletableFuture<>();
+    CompletableFuture<Void> stale =
+        group
+            .current(PATIENCE)
+            .submit(
+                handle -> {
+                  group.barrier();
+                  started.complete(true);
+                  late.join();
+                  group.barrier();
+                });
+    peer.barrier();
+    started.join();
+
+    peer = restart(peer, group);
+    CompletableFuture<Void> fresh = group.current(PATIENCE).submit(handle -> group.barrier());
+    peer.barrier();
+    assertThat(fresh).succeedsWithin(PATIENCE);
+    assertSumTogether(group, peer);
+    late.complete(true);
+
+    assertThat(stale)
+        .failsWithin(PATIENCE)
+        .withThrowableThat()
+        .withCauseInstanceOf(PeerFailedException.class);
+    assertSumTogether(group, peer);
+  }
+
+  @Test
   void aFailureThatOnlyAFutureShowsStillStopsTheNextSubmit() {
     Group group = start(pair.config(0), true);
     Group peer = pair.startPeer().join();
