@@ -58,16 +58,7 @@ public class Broadcast extends CallDescriptor {
 
   protected void schedule(Memory data, int root) {
     long bytes = data.size();
-    Tree tree = topology.tree;
-    if (bytes > SMALL) {
-      tree.chain(root);
-    } else if (topology.graph == Wiring.Graph.RING) {
-      tree.twoArms(root);
-    } else if (topology.graph == Wiring.Graph.MESH && !topology.placement.hasTwoLevels()) {
-      tree.binomial(root);
-    } else {
-      topology.hypercube.spread(root, tree);
-    }
+    Tree tree = topology.tree.spanning(topology, root, bytes > SMALL);
     // Bare headers travel up the tree, so that a rank that only sends still checks the call.
     if (tree.parent() != NOBODY) {
       exchange.send(topology.link(tree.parent(), 0), data, 0, 0, AT_ONCE);
