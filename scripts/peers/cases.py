@@ -67,8 +67,8 @@ def on_two_hosts(ours):
         transport = "tcp" if order == "AB" else "shm and tcp"
         return replace(ours, network=Hosts(order), transport=transport, **changes)
 
-    # The link sets the pace, so these vary little and need few rounds.
-    brief = {"sizes": (8 * MIB,), "runs": 2, "rounds": 4, "warm_up": 1}
+    # The link sets the pace, so these need few rounds. Their few calls are slow to warm a JVM up.
+    brief = {"sizes": (8 * MIB,), "runs": 2, "rounds": 4, "warm_up": 2}
     families = {"all-reduce": "hosts", "broadcast": "hosts-broadcast", "all-gather": "hosts-gather"}
     for operation, family in families.items():
         for order in ("AABB", "ABAB", "ABBA"):
@@ -87,7 +87,7 @@ def on_two_hosts(ours):
             placed(order, operation="fused", main="Bfloat16Wire"),
             placed(order, operation="fused"),
             ("bfloat16", "float32"),
-            **brief | {"warm_up": 2},
+            **brief | {"warm_up": 8},
         )
 
 
@@ -145,7 +145,7 @@ def newer_calls(ours):
         ("Submitted", "In turn"),
         (11776 * KIB,),
         runs=2,
-        warm_up=3,
+        warm_up=10,
     )
 
 
@@ -168,7 +168,7 @@ def on_four_hosts(name, title, ours, hosts, **method):
         ("Ours", "Socket"),
         (16 * MIB,),
         time=0.3,
-        warm_up=4,
+        warm_up=12,
         extra="rate",
         **method,
     )
