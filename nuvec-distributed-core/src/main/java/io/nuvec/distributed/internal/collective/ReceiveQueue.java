@@ -6,20 +6,12 @@ import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The receives on one link, in order. A call's header is checked before any of its bytes is used.
  */
-final class ReceiveQueue implements Uninlined.Step {
+final class ReceiveQueue extends TransferQueue {
   private static MethodHandle reduceWhole = Uninlined.method(MethodHandles.lookup(), "reduceWhole");
-
-  private final Link link;
-  private final CallContext call;
-  private @Nullable Transfer first;
-  private @Nullable Transfer last;
-  private long epoch;
-  private boolean headerDue;
 
   /** Collects a header or an element that arrives in parts. */
   private final Memory carry = Memory.allocate(Call.HEADER_BYTES);
@@ -27,18 +19,7 @@ final class ReceiveQueue implements Uninlined.Step {
   private int carried;
 
   ReceiveQueue(Link link, CallContext call) {
-    this.link = link;
-    this.call = call;
-  }
-
-  void add(Transfer transfer) {
-    beginCall();
-    if (first == null || last == null) {
-      first = transfer;
-    } else {
-      last.next = transfer;
-    }
-    last = transfer;
+    super(link, call);
   }
 
   /**
@@ -55,10 +36,10 @@ final class ReceiveQueue implements Uninlined.Step {
 
   boolean reduceWhole(Memory operand, Memory target, int bytes) throws IOException {
     beginCall();
-    if (headerDue) {
+    if (headerBytesDue > 0) {
       readHeader();
     }
-    if (headerDue || link.poll() < bytes) {
+    if (headerBytesDue > 0 || link.poll() < bytes) {
       return false;
     }
     call.reducer.combine(
@@ -74,7 +55,7 @@ final class ReceiveQueue implements Uninlined.Step {
   /** Whether only the peer holds up the first receive. */
   boolean awaitsData() {
     Transfer transfer = first;
-    return transfer != null && (headerDue || receivable(transfer) > 0);
+    return transfer != null && (headerBytesDue > 0 || receivable(transfer) > 0);
   }
 
   /** Reads one piece at most. True if anything moved. */
@@ -85,9 +66,9 @@ final class ReceiveQueue implements Uninlined.Step {
       return false;
     }
     boolean moved = false;
-    if (headerDue) {
+    if (headerBytesDue > 0) {
       moved = readHeader();
-      if (headerDue) {
+      if (headerBytesDue > 0) {
         return moved;
       }
     }
@@ -109,13 +90,6 @@ final class ReceiveQueue implements Uninlined.Step {
     return moved;
   }
 
-  private void beginCall() {
-    if (epoch != call.epoch) {
-      epoch = call.epoch;
-      headerDue = call.headerBytes > 0;
-    }
-  }
-
   private long receivable(Transfer transfer) {
     long allowance = transfer.allowance();
     return transfer.operand == null ? allowance : allowance & -call.type.byteSize();
@@ -126,10 +100,10 @@ final class ReceiveQueue implements Uninlined.Step {
     if (carried == 0 && available >= Call.HEADER_BYTES) {
       call.verify(link.window(), link.windowOffset());
       link.consume(Call.HEADER_BYTES);
-      headerDue = false;
+      headerBytesDue = 0;
     } else if (available > 0 && collect(Call.HEADER_BYTES)) {
       call.verify(carry, 0);
-      headerDue = false;
+      headerBytesDue = 0;
     }
     return available > 0;
   }

@@ -6,33 +6,15 @@ import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import org.jspecify.annotations.Nullable;
 
-/** The sends on one link, in order. A call's header goes before its first bytes. */
-final class SendQueue implements Uninlined.Step {
+/** The sends on one link, in order. */
+final class SendQueue extends TransferQueue {
   private static MethodHandle writeWhole = Uninlined.method(MethodHandles.lookup(), "writeWhole");
 
-  private final Link link;
-  private final CallContext call;
-  private @Nullable Transfer first;
-  private @Nullable Transfer last;
-  private long epoch;
-  private int headerToSend;
   private boolean unflushed;
 
   SendQueue(Link link, CallContext call) {
-    this.link = link;
-    this.call = call;
-  }
-
-  void add(Transfer transfer) {
-    beginCall();
-    if (first == null || last == null) {
-      first = transfer;
-    } else {
-      last.next = transfer;
-    }
-    last = transfer;
+    super(link, call);
   }
 
   /**
@@ -49,10 +31,10 @@ final class SendQueue implements Uninlined.Step {
 
   long writeWhole(Memory source, long bytes) throws IOException {
     beginCall();
-    if (headerToSend > 0) {
+    if (headerBytesDue > 0) {
       writeHeader();
     }
-    long taken = headerToSend == 0 ? link.write(source, 0, bytes) : 0;
+    long taken = headerBytesDue == 0 ? link.write(source, 0, bytes) : 0;
     unflushed = !link.flush();
     return taken;
   }
@@ -74,10 +56,10 @@ final class SendQueue implements Uninlined.Step {
     Transfer transfer = first;
     if (transfer != null) {
       long allowance = transfer.allowance();
-      if (headerToSend > 0 && (allowance > 0 || transfer.bytes == 0)) {
+      if (headerBytesDue > 0 && (allowance > 0 || transfer.bytes == 0)) {
         moved = writeHeader();
       }
-      if (headerToSend == 0) {
+      if (headerBytesDue == 0) {
         if (allowance > 0) {
           moved |= write(transfer, allowance);
         }
@@ -104,16 +86,9 @@ final class SendQueue implements Uninlined.Step {
     return taken > 0;
   }
 
-  private void beginCall() {
-    if (epoch != call.epoch) {
-      epoch = call.epoch;
-      headerToSend = call.headerBytes;
-    }
-  }
-
   private boolean writeHeader() throws IOException {
-    long taken = link.write(call.outgoing, call.headerBytes - headerToSend, headerToSend);
-    headerToSend -= (int) taken;
+    long taken = link.write(call.outgoing, call.headerBytes - headerBytesDue, headerBytesDue);
+    headerBytesDue -= (int) taken;
     return taken > 0;
   }
 }
