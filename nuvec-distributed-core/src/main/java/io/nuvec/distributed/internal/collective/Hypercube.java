@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  */
 final class Hypercube {
   /** A wide tree is a shallow one, and ranks of one host reach each other cheaply. */
-  private static final int FAN_OUT = 4;
+  private static final int FAN_OUT = 6;
 
   /** {@link Call#NOBODY} at a corner. */
   final int parent;

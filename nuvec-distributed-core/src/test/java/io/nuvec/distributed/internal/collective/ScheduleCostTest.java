@@ -22,7 +22,7 @@ class ScheduleCostTest {
   private static final int LARGE = 240_000;
 
   @ParameterizedTest
-  @CsvSource({"1, 6", "2, 7", "3, 6", "4, 6", "8, 7", "16, 6", "32, 7", "64, 6"})
+  @CsvSource({"1, 6", "2, 5", "7, 8", "8, 7", "9, 6", "17, 7", "31, 8", "33, 7", "64, 6"})
   void aSmallSumOn64RanksTakesFewSteps(int hosts, int steps) {
     Step sum = Step.of(Collective.ALL_REDUCE, 8);
 
@@ -52,7 +52,7 @@ class ScheduleCostTest {
         Placement.of(IntStream.range(0, 1024).mapToObj(rank -> rank % hosts).toList());
     for (int rank = 0; rank < 1024; rank++) {
       List<Integer> peers = HYPERCUBE.peers(placement, rank);
-      assertThat(peers).hasSizeLessThanOrEqualTo(15);
+      assertThat(peers).hasSizeLessThanOrEqualTo(16);
       for (int peer : peers) {
         assertThat(HYPERCUBE.peers(placement, peer)).contains(rank);
       }
