@@ -224,6 +224,8 @@
                   <jvm>${maven.multiModuleProjectDirectory}/scripts/loopback-only/bin/java</jvm>
                   <environmentVariables>
                     <JAVA_HOME>${java.home}</JAVA_HOME>
+                    <!-- Without it, DJL asks a cloud's metadata address where it runs. -->
+                    <DJL_OFFLINE>true</DJL_OFFLINE>
                   </environmentVariables>
                   <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
                   <summaryFile>${project.build.directory}/failsafe-reports/loopback-only-summary.xml</summaryFile>

@@ -16,6 +16,7 @@
 
   <properties>
     <module.name>io.nuvec.distributed</module.name>
+    <djl.version>0.36.0</djl.version>
   </properties>
 
   <dependencies>
@@ -39,6 +40,14 @@
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client</artifactId>
       <version>${fabric8.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <!-- For the package djl. -->
+    <dependency>
+      <groupId>ai.djl</groupId>
+      <artifactId>api</artifactId>
+      <version>${djl.version}</version>
       <scope>provided</scope>
       <optional>true</optional>
     </dependency>
@@ -172,6 +181,40 @@
   </build>
 
   <profiles>
+    <!-- The engines are large, so only the tests under .ci/run have them. -->
+    <profile>
+      <id>engines</id>
+      <activation>
+        <property>
+          <name>nuvec.ci</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <pytorch.version>2.7.1</pytorch.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>ai.djl.pytorch</groupId>
+          <artifactId>pytorch-engine</artifactId>
+          <version>${djl.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>ai.djl.pytorch</groupId>
+          <artifactId>pytorch-jni</artifactId>
+          <version>${pytorch.version}-${djl.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>ai.djl.pytorch</groupId>
+          <artifactId>pytorch-native-cpu</artifactId>
+          <version>${pytorch.version}</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- For scripts/bench-kernels: writes the class path with JMH's generator on it. -->
     <profile>
       <id>jmh</id>
