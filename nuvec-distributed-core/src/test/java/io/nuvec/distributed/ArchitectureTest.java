@@ -49,7 +49,10 @@ class ArchitectureTest {
               ".internal.registry",
               ".registry",
               ".testing",
-              ".cli")
+              ".cli",
+              ".mlx",
+              ".djl",
+              ".spark")
           .map(suffix -> ROOT + suffix)
           .toList();
 
@@ -87,11 +90,29 @@ class ArchitectureTest {
   }
 
   @Test
+  void integrationsUseOnlyThePublicApiAndNothingUsesThem() {
+    for (String integration : List.of(".mlx", ".djl", ".spark")) {
+      onlyIn(integration, ROOT + integration);
+      noClasses()
+          .that()
+          .resideInAPackage(ROOT + integration)
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(ROOT + ".internal..", ROOT + ".cli")
+          .allowEmptyShould(true)
+          .check(CLASSES);
+    }
+  }
+
+  @Test
   void optionalLibrariesStayWhereTheyAreNeeded() {
     onlyIn(".internal.verbs", "com.sun.jna..");
     onlyIn(".internal.store", "io.fabric8..");
     onlyIn(".elastic.jdbc", "java.sql..");
     onlyIn(".cli", "picocli..");
+    onlyIn(".djl", "ai.djl..");
+    onlyIn(".spark", "org.apache.spark..");
+    onlyIn(".spark", "scala..");
   }
 
   private static void onlyIn(String layer, String library) {

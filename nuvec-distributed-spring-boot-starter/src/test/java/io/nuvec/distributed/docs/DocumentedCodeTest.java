@@ -40,6 +40,11 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class DocumentedCodeTest {
   private static final Path ROOT = Path.of("..");
+
+  /** Their libraries are not on this class path. The core's tests compile and run their code. */
+  private static final List<Path> INTEGRATIONS =
+      List.of(ROOT.resolve("docs/spark.md"), ROOT.resolve("docs/djl.md"));
+
   private static final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
   private static final StandardJavaFileManager files =
       compiler.getStandardFileManager(null, Locale.ROOT, UTF_8);
@@ -64,6 +69,7 @@ class DocumentedCodeTest {
     try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
       docs.filter(page -> page.toString().endsWith(".md")).sorted().forEach(pages::add);
     }
+    pages.removeAll(INTEGRATIONS);
     List<Block> blocks = new ArrayList<>();
     for (Path page : pages) {
       blocks.addAll(blocksOf(ROOT.relativize(page).toString(), Files.readAllLines(page)));
