@@ -68,12 +68,14 @@ final class DoctorCommand implements Callable<Integer> {
       if (!layout.isAlone()) {
         checkLayout(layout, configuration.settings().key() != null);
       }
-    } else if (selection instanceof Selection.NotSet notSet) {
+    } else {
       table.add("none", 0, 1, null);
-      if (connect || notSet.partlySet()) {
+      if (selection instanceof Selection.NotSet notSet && (connect || notSet.partlySet())) {
         report.problem(notSet.reason() + " Set what one of them lacks, or use launch.");
+      } else if (connect) {
+        report.problem(selection.reason() + " Unset it to check the links.");
       } else {
-        report.note(notSet.reason());
+        report.note(selection.reason());
       }
     }
   }

@@ -36,7 +36,8 @@ public final class GroupConfig {
   private static final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
   static {
-    ConfigAccess.install(config -> ((GroupConfig) config).configuration);
+    ConfigAccess.install(
+        config -> ((GroupConfig) config).configuration, builder -> ((Builder) builder).raw);
   }
 
   private final Configuration configuration;
@@ -165,6 +166,14 @@ public final class GroupConfig {
     /** Sets whether it is an error, and not a group of one, if the backend is not set. */
     public Builder strict(boolean strict) {
       return set(Setting.STRICT, Boolean.toString(strict));
+    }
+
+    /**
+     * Sets whether this process is a group of one whatever else is set, as for a test. The other
+     * settings are then neither checked nor used.
+     */
+    public Builder standalone(boolean standalone) {
+      return set(Setting.STANDALONE, Boolean.toString(standalone));
     }
 
     /** Sets this process's rank, counted from 0. */

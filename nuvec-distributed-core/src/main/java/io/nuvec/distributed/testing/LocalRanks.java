@@ -150,6 +150,8 @@ public final class LocalRanks {
   private Map<String, String> propertiesOf(int rank, String hosts) {
     Map<String, String> properties = new HashMap<>();
     settings.forEach((setting, value) -> properties.put(setting.property(), value));
+    // The application's other tests may run alone, by a setting that these ranks would read too.
+    properties.put(Setting.STANDALONE.property(), "false");
     properties.put(Setting.BACKEND.property(), "ring");
     properties.put(Setting.RANK.property(), Integer.toString(rank));
     properties.put(Setting.RING_HOSTS.property(), hosts);

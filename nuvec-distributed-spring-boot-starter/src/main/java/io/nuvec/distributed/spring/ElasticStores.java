@@ -32,7 +32,7 @@ final class ElasticStores {
     }
     GroupConfig config = EnvironmentSettings.read(environment, weakest);
     SettingValue setting = ConfigAccess.of(config).raw().find(Setting.ELASTIC_STORE).orElse(null);
-    if (setting == null) {
+    if (setting == null || ConfigAccess.of(config).isStandalone()) {
       return config;
     }
     if (bean != null) {

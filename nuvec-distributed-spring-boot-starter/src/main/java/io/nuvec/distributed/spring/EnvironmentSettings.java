@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.internal.config.SettingNames;
 import java.util.ArrayDeque;
@@ -41,6 +42,7 @@ final class EnvironmentSettings {
   private final ConfigurableEnvironment environment;
   private final GroupConfig.Builder builder;
   private boolean keyIsUnresolved;
+  private @Nullable String misshapenHosts;
 
   private EnvironmentSettings(ConfigurableEnvironment environment, GroupConfig.Builder builder) {
     this.environment = environment;
@@ -58,7 +60,21 @@ final class EnvironmentSettings {
         settings.new Source(source, relaxed).read();
       }
     }
-    if (settings.keyIsUnresolved) {
+    return settings.build();
+  }
+
+  private GroupConfig build() {
+    if (!ConfigAccess.rawOf(builder).isStandalone()) {
+      requireWellFormed();
+    }
+    return builder.build();
+  }
+
+  private void requireWellFormed() {
+    if (misshapenHosts != null) {
+      throw new DistributedConfigurationException(misshapenHosts);
+    }
+    if (keyIsUnresolved) {
       // Its text would pass for a key, and be one that anybody who sees the file can read.
       throw new DistributedConfigurationException(
           Setting.KEY.property()
@@ -66,7 +82,6 @@ final class EnvironmentSettings {
               + Setting.KEY.variable()
               + ".");
     }
-    return settings.builder.build();
   }
 
   /** The default name of an elastic group, read first so that any source overrides it. */
@@ -130,10 +145,13 @@ final class EnvironmentSettings {
 
     private void checkWasReadAsMeant(ConfigurationPropertyName name) {
       if (HOSTS.isAncestorOf(name) && !asked.contains(name)) {
-        throw new DistributedConfigurationException(
-            ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
-                    + " numbered from 0; several addresses for a rank need %s.")
-                .formatted(name, origin(), Setting.RING_HOSTFILE.property()));
+        if (misshapenHosts == null) {
+          misshapenHosts =
+              ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
+                      + " numbered from 0; several addresses for a rank need %s.")
+                  .formatted(name, origin(), Setting.RING_HOSTFILE.property());
+        }
+        return;
       }
       ConfigurationProperty property = relaxed.getConfigurationProperty(name);
       if (!asked.contains(name) && !isKnown(name)) {

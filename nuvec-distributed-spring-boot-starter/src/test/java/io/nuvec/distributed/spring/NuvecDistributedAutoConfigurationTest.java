@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -46,6 +47,24 @@ class NuvecDistributedAutoConfigurationTest {
           assertThat(context).hasSingleBean(GroupRegistry.class);
           assertThat(PairOfRanks.sum(context.getBean(Group.class))).isOne();
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ring.hosts=127.0.0.1:1,127.0.0.1:2",
+        "ring.hosts[0][0]=127.0.0.1:1",
+        "elastic.store=jdbc",
+        "elastic.store=kubernetes",
+        "key=${NO_SUCH_KEY}"
+      })
+  void standaloneIsAGroupOfOneWhateverElseIsSet(String other) {
+    alone
+        .withPropertyValues(
+            "nuvec.distributed.standalone=true",
+            "nuvec.distributed.startup=background",
+            "nuvec.distributed." + other)
+        .run(context -> assertThat(PairOfRanks.sum(context.getBean(Group.class))).isOne());
   }
 
   @Test

@@ -9,7 +9,11 @@ import java.util.Optional;
 
 /** Settings whose values are checked, and agree with each other. Immutable. */
 public final class Configuration {
+  private final RawSettings given;
+
+  /** The settings that count: none of those given, if the process is standalone. */
   private final RawSettings raw;
+
   private final Backend backend;
   private final boolean strict;
   private final GroupSettings settings;
@@ -17,7 +21,8 @@ public final class Configuration {
 
   /** Checks all but the files, which may yet appear or change. */
   public Configuration(RawSettings source) {
-    raw = source.copy();
+    given = source.copy();
+    raw = given.isStandalone() ? new RawSettings() : given;
     backend = ValueParser.choice(raw.get(Setting.BACKEND), Backend.class);
     strict = ValueParser.flag(raw.get(Setting.STRICT));
     Duration timeout = Durations.of(raw.get(Setting.TIMEOUT));
@@ -42,13 +47,17 @@ public final class Configuration {
     return strict;
   }
 
+  public boolean isStandalone() {
+    return given.isStandalone();
+  }
+
   public GroupSettings settings() {
     return settings;
   }
 
   /** A copy of the values as the user wrote them. */
   public RawSettings raw() {
-    return raw.copy();
+    return given.copy();
   }
 
   /**
@@ -58,7 +67,9 @@ public final class Configuration {
    *     broken, or if none is set and {@code strict} is
    */
   public Selection select(boolean strict, Backend wanted) {
-    return selector.select(strict, wanted);
+    return isStandalone()
+        ? new Selection.Standalone(given.get(Setting.STANDALONE) + ", so this is a group of one.")
+        : selector.select(strict, wanted);
   }
 
   private Encryption encryption() {

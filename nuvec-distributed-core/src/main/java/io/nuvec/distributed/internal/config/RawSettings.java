@@ -99,6 +99,11 @@ public final class RawSettings {
         : Optional.of(new SettingValue(setting, setting.defaultText(), "the default"));
   }
 
+  /** Whether this process is a group of one, whatever else is set. */
+  public boolean isStandalone() {
+    return ValueParser.flag(get(Setting.STANDALONE));
+  }
+
   /** The value of a setting that has a default, or is known to be given. */
   SettingValue get(Setting setting) {
     return find(setting).orElseThrow();

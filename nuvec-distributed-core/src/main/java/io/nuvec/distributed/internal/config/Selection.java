@@ -29,4 +29,7 @@ public sealed interface Selection {
    * @param partlySet whether some of the settings were there, which deserves a warning
    */
   record NotSet(String reason, boolean partlySet) implements Selection {}
+
+  /** The user asked for a group of one, so no backend was tried. */
+  record Standalone(String reason) implements Selection {}
 }

@@ -12,6 +12,7 @@ import java.util.Optional;
 public enum Setting {
   BACKEND("backend", "any"),
   STRICT("strict", "false"),
+  STANDALONE("standalone", "false"),
   RANK("rank", "", "MLX_RANK"),
   SIZE("size", ""),
   RING_HOSTFILE("ring.hostfile", "", "MLX_HOSTFILE"),
@@ -40,6 +41,10 @@ public enum Setting {
   SHARED_MEMORY("shared-memory", "true");
 
   static final String PREFIX = "nuvec.distributed.";
+
+  /** Ends an error that a test or a build step meets under the application's own settings. */
+  static final String OR_RUN_ALONE =
+      "To run alone, as in a test, set " + STANDALONE.property() + "=true.";
 
   private final String shortName;
   private final String defaultText;

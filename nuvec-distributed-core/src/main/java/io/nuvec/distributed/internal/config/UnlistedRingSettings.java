@@ -62,7 +62,8 @@ final class UnlistedRingSettings implements BackendSettings {
 
   private DistributedConfigurationException lacks(Setting setting, String meaning) {
     return new DistributedConfigurationException(
-        "%s, but no %s is set. Set %s to %s, or start the ranks with a launcher such as mpirun, srun or torchrun."
-            .formatted(way, setting.shortName(), setting.property(), meaning));
+        "%s, but no %s is set. Set %s to %s, or start the ranks with a launcher such as mpirun, srun or torchrun. %s"
+            .formatted(
+                way, setting.shortName(), setting.property(), meaning, Setting.OR_RUN_ALONE));
   }
 }

@@ -6,6 +6,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.CoordinatorLayout;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.ExchangeLayout;
@@ -51,10 +52,11 @@ public final class Backends {
 
   /** Selects, and says so where the result is a group of one. */
   static Selection select(GroupConfig config, boolean strict, Backend backend) {
-    if (strict && backend == Backend.JACCL) {
+    Configuration configuration = ConfigAccess.of(config);
+    if (strict && backend == Backend.JACCL && !configuration.isStandalone()) {
       requireJna();
     }
-    Selection selection = ConfigAccess.of(config).select(strict, backend);
+    Selection selection = configuration.select(strict, backend);
     if (selection instanceof Selection.NotSet notSet) {
       if (notSet.partlySet()) {
         log.warn("{}", notSet.reason());
@@ -63,6 +65,8 @@ public final class Backends {
       }
     } else if (selection instanceof Selection.Chosen chosen) {
       chosen.warnings().forEach(warning -> log.warn("{}", warning));
+    } else {
+      log.info("{}", selection.reason());
     }
     return selection;
   }
