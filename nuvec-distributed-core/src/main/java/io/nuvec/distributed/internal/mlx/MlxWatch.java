@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.node.Failure;
+import io.nuvec.distributed.internal.watch.LongWaits;
 import io.nuvec.distributed.internal.watch.Watch;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,6 +29,7 @@ public final class MlxWatch extends Watch {
   private static final Duration UNREAD_GRACE = Duration.ofSeconds(1);
 
   private final Duration callTimeout;
+  private final LongWaits longWaits;
   private final Thread thread = newThread(INTERVAL);
   private @Nullable Deadline graceEnds;
 
@@ -35,6 +37,7 @@ public final class MlxWatch extends Watch {
   public MlxWatch(Wiring wiring, Duration callTimeout, CallStatistics statistics) {
     super(wiring, statistics);
     this.callTimeout = callTimeout;
+    longWaits = new LongWaits(callTimeout);
   }
 
   @Override
@@ -53,8 +56,9 @@ public final class MlxWatch extends Watch {
       }
     }
     if (nanos >= callTimeout.toNanos()) {
-      throw fail(
-          timedOut(callTimeout, "rank " + peer + ", or a rank beyond it, is late or frozen"));
+      throw fail(timedOut(callTimeout, whoIsLate(peer)));
+    } else if (longWaits.isDue(nanos)) {
+      logLongWait(nanos, whoIsLate(peer));
     }
   }
 
@@ -87,6 +91,10 @@ public final class MlxWatch extends Watch {
     if (gone != null) {
       markDown(gone);
     }
+  }
+
+  private static String whoIsLate(int peer) {
+    return "rank " + peer + ", or a rank beyond it, is late or frozen";
   }
 
   private @Nullable Failure findGone() {

@@ -42,6 +42,7 @@ public final class PeerWatch extends Watch {
   private final LayoutComparison layouts;
   private final Cut cut;
   private final Stalls stalls;
+  private final LongWaits longWaits;
   private final SentCounts sentCounts;
   private final LinkUpkeep upkeep;
   private final Parting parting = new Parting();
@@ -57,7 +58,9 @@ public final class PeerWatch extends Watch {
     this.settings = settings;
     departures = new Departures(wiring.rank(), calls, settings.callTimeout());
     layouts = new LayoutComparison(wiring, calls, channel);
-    stalls = new Stalls(wiring, calls, exchange, channel, layouts, settings.callTimeout());
+    longWaits = new LongWaits(settings.callTimeout());
+    stalls =
+        new Stalls(wiring, calls, exchange, channel, layouts, longWaits, settings.callTimeout());
     cut = new Cut(wiring, calls, channel);
     sentCounts = new SentCounts(wiring, channel);
     upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
@@ -102,8 +105,14 @@ public final class PeerWatch extends Watch {
   public void checkWait(int peer, long nanos) {
     checkAlive();
     admit();
-    if (!stalls.waited(nanos) && nanos >= settings.callTimeout().toNanos()) {
+    if (stalls.waited(nanos)) {
+      // The other ranks have yet to answer, so all would seem late.
+      return;
+    }
+    if (nanos >= settings.callTimeout().toNanos()) {
       throw fail(timedOut(settings.callTimeout(), stalls.whoIsLate(peer)));
+    } else if (longWaits.isDue(nanos)) {
+      logLongWait(nanos, stalls.whoIsLate(peer));
     }
   }
 
@@ -203,12 +212,16 @@ public final class PeerWatch extends Watch {
   /** Holds a collective back until another rank turns out to have begun it, or none has. */
   private void awaitCut() {
     Deadline deadline = Deadline.after(settings.callTimeout());
+    long since = System.nanoTime();
     for (checkAlive(); cut.holdsCallBack(); checkAlive()) {
+      long waited = System.nanoTime() - since;
       Failure reached = cut.reached();
       if (reached != null) {
         throw fail(reached);
       } else if (deadline.hasPassed()) {
         throw fail(timedOut(settings.callTimeout(), cut.whoIsLate()));
+      } else if (longWaits.isDue(waited)) {
+        logLongWait(waited, cut.whoIsLate());
       }
       checkDepartures();
       LockSupport.parkNanos(Teardown.PAUSE.toNanos());

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Most stalls are collectives that wait for a late rank. If every rank told every other, a large
  * group would spend more on that than on its calls. So from wire version 2 such a stall is reported
  * only to direct peers, which is enough to find calls that differ. It goes to all once it may be
- * part of a circle of waits, or is on its way to the time limit, whose error names the late ranks.
+ * part of a circle of waits, or will soon be logged as a long wait, which names the late ranks.
  */
 final class Stalls {
   private static final long LONGEST_UNREPORTED = TimeUnit.MILLISECONDS.toNanos(400);
@@ -47,6 +47,7 @@ final class Stalls {
       Exchange exchange,
       Channel channel,
       LayoutComparison layouts,
+      LongWaits longWaits,
       Duration callTimeout) {
     this.wiring = wiring;
     this.calls = calls;
@@ -54,7 +55,7 @@ final class Stalls {
     this.channel = channel;
     diagnosis = new Diagnosis(wiring.rank(), wiring.size(), calls, layouts::ask);
     reportAfterNanos = Math.min(LONGEST_UNREPORTED, callTimeout.toNanos() / 4);
-    tellAllAfterNanos = wiring.version() == WireVersion.FIRST ? 0 : callTimeout.toNanos() / 4;
+    tellAllAfterNanos = wiring.version() == WireVersion.FIRST ? 0 : longWaits.firstNanos() / 2;
   }
 
   /** The current call has not moved for this long. Returns whether that is reported just now. */

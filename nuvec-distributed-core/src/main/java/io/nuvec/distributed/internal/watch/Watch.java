@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.node.Failure.Kind;
 import io.nuvec.distributed.internal.node.RankMap;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -310,6 +311,21 @@ public abstract class Watch implements Supervisor {
         Kind.TIMEOUT,
         "rank %d waited %s in %s: %s. Make the same calls on every rank, or raise nuvec.distributed.call-timeout."
             .formatted(wiring.rank(), Deadline.describe(limit), calls.current().numbered(), why));
+  }
+
+  protected final void logLongWait(long nanos, String why) {
+    Duration waited = Duration.ofNanos(nanos);
+    String message =
+        "rank %d has waited %s in %s: %s. It gives up after %s (nuvec.distributed.call-timeout)."
+            .formatted(
+                wiring.rank(),
+                Deadline.describe(
+                    waited.truncatedTo(
+                        waited.toSeconds() > 0 ? ChronoUnit.SECONDS : ChronoUnit.MILLIS)),
+                calls.current().numbered(),
+                why,
+                Deadline.describe(callTimeout()));
+    log.warn("{}", explained(own(Kind.TIMEOUT, message)).message());
   }
 
   /** Down comes first, so that no caller catches the failure and then finds the group healthy. */
