@@ -13,6 +13,11 @@ management:
       exposure:
         include: health, metrics, nuvec
 
+server:
+  tomcat:
+    # Discard the rest of a refused body, or its sender would see a reset and not the 413.
+    max-swallow-size: 64MB
+
 spring:
   application:
     name: sample-app

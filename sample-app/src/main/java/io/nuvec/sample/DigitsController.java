@@ -3,6 +3,7 @@ package io.nuvec.sample;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.sample.Digits.Digit;
 import io.nuvec.sample.NeighbourSearch.Neighbour;
 import io.nuvec.sample.Trainer.Score;
@@ -30,8 +31,10 @@ class DigitsController {
 
   record Status(
       int rank,
+      int size,
       long generation,
       @Nullable String downBecause,
+      @Nullable Integer lostRank,
       boolean changing,
       List<GroupHealth.Peer> peers,
       List<String> members,
@@ -86,8 +89,10 @@ class DigitsController {
     GroupHealth health = group.health();
     return new Status(
         group.rank(),
+        group.size(),
         group.generation(),
         health.cause().map(Throwable::getMessage).orElse(null),
+        health.cause().orElse(null) instanceof PeerFailedException lost ? lost.rank() : null,
         !health.isUp() && indicatorIsUp(),
         health.peers(),
         MemberLog.ids(group.members()),

@@ -63,10 +63,15 @@ record App(int port) {
   }
 
   Answer post(String path, String json) throws IOException, InterruptedException {
+    return post(path, HttpRequest.BodyPublishers.ofString(json));
+  }
+
+  Answer post(String path, HttpRequest.BodyPublisher json)
+      throws IOException, InterruptedException {
     return send(
         HttpRequest.newBuilder(URI.create(url(path)))
             .header("Content-Type", "application/json")
-            .POST(HttpRequest.BodyPublishers.ofString(json)));
+            .POST(json));
   }
 
   private static Answer send(HttpRequest.Builder request) throws IOException, InterruptedException {

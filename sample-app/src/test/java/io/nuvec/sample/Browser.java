@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -31,11 +32,7 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
 
   /** Read in one step, since the page redraws twice a second. */
   List<String> texts(String selector) {
-    Object texts =
-        driver.executeScript(
-            "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)",
-            selector);
-    return ((List<?>) texts).stream().map(String::valueOf).toList();
+    return each(selector, "node.textContent");
   }
 
   void awaitText(String selector, String text) {
@@ -44,8 +41,37 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
         .untilAsserted(() -> assertThat(String.join("\n", texts(selector))).contains(text));
   }
 
+  /** What a JavaScript expression gives for each {@code node} that the selector finds. */
+  List<String> each(String selector, String expression) {
+    Object values =
+        driver.executeScript(
+            "return [...document.querySelectorAll(arguments[0])].map(node => " + expression + ")",
+            selector);
+    return ((List<?>) values).stream().map(String::valueOf).toList();
+  }
+
+  /** Makes the requests for these paths fail, and no others. */
+  void block(String... paths) {
+    driver.executeCdpCommand("Network.enable", Map.of());
+    driver.executeCdpCommand(
+        "Network.setBlockedURLs",
+        Map.of("urls", Arrays.stream(paths).map(path -> "*" + path).toList()));
+  }
+
+  /** Narrower than a window can be, if need be, and as high as the page. */
+  void resize(int width) {
+    setViewport(width, 600);
+    setViewport(width, (int) Double.parseDouble(each("body", "node.scrollHeight").get(0)));
+  }
+
   void screenshot(String name) throws IOException {
     Files.write(Path.of("target", name), driver.getScreenshotAs(OutputType.BYTES));
+  }
+
+  private void setViewport(int width, int height) {
+    driver.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
   }
 
   /** With both programs named, Selenium downloads nothing; with these flags, nor does Chromium. */

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Timeout;
 /** Many clients on three ranks at once. Every answer is checked. */
 class LoadIT {
   private static final int CLIENTS = 32;
-  private static final int SEARCHES = 10_000;
+  private static final int SEARCHES = Prerequisites.isFullRun() ? 10_000 : 1_000;
   private static final int VICTIM = 1;
 
   @AutoClose private final Ring ring = new Ring(3);

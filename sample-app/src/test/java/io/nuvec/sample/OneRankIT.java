@@ -1,11 +1,16 @@
 package io.nuvec.sample;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Ranks;
 import io.nuvec.sample.Searches.Search;
+import java.io.ByteArrayInputStream;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -22,7 +27,10 @@ class OneRankIT {
 
   @BeforeAll
   static void trainsToTheReference() throws InterruptedException {
-    process = Child.start(App.command("--sample.first-port=" + app.port()), Map.of());
+    process =
+        Child.start(
+            App.command("--sample.first-port=" + app.port()),
+            Map.of("JAVA_TOOL_OPTIONS", "-Xmx128m"));
     App.awaitReferenceScore(process);
     Ring.awaitStatus(app, 200);
   }
@@ -47,6 +55,29 @@ class OneRankIT {
     for (Search search : Searches.ALL.subList(0, 20)) {
       search.check(app.post("/search", search.json()));
     }
+  }
+
+  @Test
+  void aBodyMayHave16KiB() throws Exception {
+    Search search = Searches.ALL.get(0);
+    String longest = search.json() + " ".repeat(16_384 - search.json().length());
+
+    search.check(app.post("/search", longest));
+    assertThat(app.post("/predict", longest + " ").status()).isEqualTo(413);
+  }
+
+  @Test
+  void manyHugeBodiesAtOnceAreRefusedWithOrWithoutALength() {
+    byte[] huge = ("{\"pixels\":[" + "0,".repeat(5_000_000) + "0]}").getBytes(US_ASCII);
+    BodyPublisher whole = BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(huge));
+    List<BodyPublisher> bodies = List.of(whole, BodyPublishers.fromPublisher(whole, huge.length));
+
+    assertThat(Ranks.times(24, client -> app.post("/search", bodies.get(client % 2))))
+        .allSatisfy(
+            answer -> {
+              assertThat(answer.status()).isEqualTo(413);
+              assertThat(answer.body().get("detail").asString()).contains("16384 bytes");
+            });
   }
 
   static List<Arguments> malformed() {

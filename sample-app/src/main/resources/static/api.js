@@ -1,0 +1,15 @@
+/** Gets JSON, or posts a body. An error has plain words, and says whether asking again may help. */
+export async function call(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  let response, answer;
+  try {
+    response = await fetch(path, { ...post, signal: AbortSignal.timeout(15_000) });
+    answer = await response.json();
+  } catch {
+    throw failure("This page's rank does not answer.", true);
+  }
+  if (response.ok) return answer;
+  throw failure(answer.detail ?? `This page's rank answered with error ${response.status}.`, response.status === 503);
+}
+
+const failure = (message, temporary) => Object.assign(new Error(message), { temporary });
