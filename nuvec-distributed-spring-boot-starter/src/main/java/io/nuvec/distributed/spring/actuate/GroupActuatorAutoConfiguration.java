@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.actuate;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -11,6 +12,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 
 /**
@@ -32,6 +34,18 @@ public final class GroupActuatorAutoConfiguration {
         name = {"nuvecDistributedHealthIndicator", "nuvecDistributedHealthContributor"})
     GroupHealthIndicator nuvecDistributedHealthIndicator(Group group) {
       return new GroupHealthIndicator(group);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = Boot3HealthIndicator.INDICATOR)
+  static final class Boot3HealthConfiguration {
+    @Bean
+    @Conditional(Boot3HealthIndicator.Enabled.class)
+    @ConditionalOnMissingBean(
+        name = {"nuvecDistributedHealthIndicator", "nuvecDistributedHealthContributor"})
+    Boot3HealthIndicator nuvecDistributedHealthIndicator(ObjectProvider<Group> group) {
+      return new Boot3HealthIndicator(group);
     }
   }
 

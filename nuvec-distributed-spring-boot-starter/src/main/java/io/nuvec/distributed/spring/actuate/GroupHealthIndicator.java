@@ -1,11 +1,10 @@
 package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
-/** Reports what the rank already knows: a check that made a call would put ranks out of step. */
+/** The health contributor on Boot 4. */
 final class GroupHealthIndicator implements HealthIndicator {
   private final Group group;
 
@@ -15,10 +14,7 @@ final class GroupHealthIndicator implements HealthIndicator {
 
   @Override
   public Health health() {
-    GroupDescription now = GroupDescription.of(group);
-    if (!now.isUp() && group instanceof RejoiningGroup rejoining) {
-      rejoining.cache().evict();
-    }
+    GroupDescription now = HealthCheck.run(group);
     return (now.isUp() ? Health.up() : Health.down()).withDetails(now.facts()).build();
   }
 }
