@@ -9,7 +9,9 @@ export async function call(path, body) {
     throw failure("This page's rank does not answer.", true);
   }
   if (response.ok) return answer;
-  throw failure(answer.detail ?? `This page's rank answered with error ${response.status}.`, response.status === 503);
+  const reason = answer.detail ?? `this page's rank answered with error ${response.status}`;
+  throw failure(sentence(reason), response.status === 503);
 }
 
+const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 const failure = (message, temporary) => Object.assign(new Error(message), { temporary });

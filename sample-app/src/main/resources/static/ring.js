@@ -1,6 +1,6 @@
 import { byId, html, showIfChanged, svg } from "./dom.js";
 
-const RADIUS = 85;
+const RADIUS = 92;
 const NODE_RADIUS = 40;
 
 const isElastic = (status) => "place" in status.details;
@@ -31,9 +31,11 @@ export function drawRing(status, state) {
       svg("text", { class: "link", y: 17 }, node.link),
       svg("text", { class: "member", y: (y < -1 ? -1 : 1) * (NODE_RADIUS + 10) }, id.length > 10 ? `…${id.slice(-8)}` : id));
   });
+  // With an odd number of ranks none is at the bottom, so the drawing moves down to stay centred.
+  byId("ring").setAttribute("viewBox", `-135 ${status.size % 2 ? -165 : -150} 270 300`);
   byId("ring").replaceChildren(
     svg("circle", { class: `track ${state === "UP" ? "UP" : "UNKNOWN"}`, r: RADIUS }),
-    svg("text", { y: -4 }, status.generation ? `generation ${status.generation}` : "not yet formed"),
+    svg("text", {}, status.generation ? `generation ${status.generation}` : "not yet formed"),
     ...nodes);
   const { backend, wire } = status.details;
   byId("group-facts").textContent = [backend && `backend ${backend}`, wire && `wire ${wire}`].filter(Boolean).join(" · ");

@@ -97,7 +97,7 @@ class PageIT {
     checkLayout("page-healthy");
   }
 
-  /** The ring must lie outside the dark picture, in a colour of its own. */
+  /** The outline must lie outside the dark picture, in a colour of its own. */
   private void checkFocusIsVisible() throws IOException {
     new Actions(browser.driver()).sendKeys(Keys.TAB).perform();
 
