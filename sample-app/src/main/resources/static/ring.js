@@ -29,7 +29,7 @@ export function drawRing(status, state) {
       svg("text", { class: "name", y: -15 }, `rank ${node.rank}`),
       svg("text", { class: "health", y: 2 }, node.state),
       svg("text", { class: "link", y: 17 }, node.link),
-      svg("text", { class: "member", y: (y < -1 ? -1 : 1) * (NODE_RADIUS + 10) }, id.length > 10 ? `…${id.slice(-8)}` : id));
+      svg("text", { class: "member", y: (y < -1 ? -1 : 1) * (NODE_RADIUS + 12) }, id.length > 10 ? `…${id.slice(-8)}` : id));
   });
   // With an odd number of ranks none is at the bottom, so the drawing moves down to stay centred.
   byId("ring").setAttribute("viewBox", `-135 ${status.size % 2 ? -165 : -150} 270 300`);
