@@ -14,7 +14,7 @@ import java.util.Random;
 
 /** Each rank's elements of each type: random, and repeating with a prime period. */
 final class Inputs {
-  private static final int PERIOD = 1021;
+  static final int PERIOD = 1021;
 
   private final Map<DType, long[][]> periods = new EnumMap<>(DType.class);
 

@@ -22,6 +22,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.zip.CRC32;
 
@@ -72,17 +73,21 @@ final class MixedRing implements AutoCloseable {
 
   /** Returns as the processes begin to form their ring. */
   void startMlx() throws IOException, InterruptedException {
-    Path script = directory.resolve("rank.py");
-    try (InputStream source = MixedRing.class.getResourceAsStream("rank.py")) {
+    startMlx("rank.py", Map.of());
+  }
+
+  void startMlx(String scriptName, Map<String, String> variables)
+      throws IOException, InterruptedException {
+    Path script = directory.resolve(scriptName);
+    try (InputStream source = MixedRing.class.getResourceAsStream(scriptName)) {
       Files.copy(source, script);
     }
     for (int rank = layout.indexOf('M'); rank >= 0; rank = layout.indexOf('M', rank + 1)) {
       inputs.writeFor(rank, directory);
+      Map<String, String> environment = new HashMap<>(variables);
+      environment.putAll(Map.of("MLX_RANK", "" + rank, "MLX_HOSTFILE", hostfile.toString()));
       mlxRanks.put(
-          rank,
-          Child.start(
-              Mlx.python(script.toString(), directory.toString()),
-              Map.of("MLX_RANK", "" + rank, "MLX_HOSTFILE", hostfile.toString())));
+          rank, Child.start(Mlx.python(script.toString(), directory.toString()), environment));
     }
     for (Child child : mlxRanks.values()) {
       child.awaitLine("forming", LIMIT);
@@ -99,13 +104,19 @@ final class MixedRing implements AutoCloseable {
 
   /** Makes the call on every rank, and returns the checksum of each one's result. */
   List<Long> make(Call call) throws IOException, InterruptedException, ExecutionException {
+    return make(call.toString(), group -> call.make(group, inputs));
+  }
+
+  /** The same for any line that the MLX ranks' script reads, and its counterpart in Java. */
+  List<Long> make(String line, Function<Group, byte[]> inJava)
+      throws IOException, InterruptedException, ExecutionException {
     for (Child child : mlxRanks.values()) {
-      child.writeLine(call.toString());
+      child.writeLine(line);
     }
     Map<Integer, Future<byte[]>> results = new HashMap<>();
     for (int rank : javaRanks.keySet()) {
       Group group = group(rank);
-      results.put(rank, threads.submit(() -> call.make(group, inputs)));
+      results.put(rank, threads.submit(() -> inJava.apply(group)));
     }
     List<Long> checksums = new ArrayList<>();
     for (int rank = 0; rank < layout.length(); rank++) {
