@@ -1,0 +1,110 @@
+package io.nuvec.distributed.djl;
+
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.index.NDIndex;
+import ai.djl.training.GradientCollector;
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.TypedBuffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.Supplier;
+import java.util.zip.CRC32;
+
+/**
+ * An array's elements where a collective can write them: the array's own memory if the engine lends
+ * it, and else a copy. Use it within an {@code NDScope}, which frees the arrays that it makes.
+ */
+final class HostBytes {
+  private final NDArray array;
+  private final ByteBuffer bytes;
+  private final boolean copied;
+
+  private HostBytes(NDArray array, ByteBuffer bytes, boolean copied) {
+    this.array = array;
+    this.bytes = bytes;
+    this.copied = copied;
+  }
+
+  /** For a call that only reads. */
+  static TypedBuffer read(NDArray parameter) {
+    return TypedBuffer.wrap(bytesOf(parameter.stopGradient()), DType.UINT8);
+  }
+
+  static long checksumOf(NDArray parameter) {
+    CRC32 checksum = new CRC32();
+    checksum.update(bytesOf(parameter.stopGradient()));
+    return checksum.getValue();
+  }
+
+  static HostBytes ofValues(NDArray parameter) {
+    return inPlaceIfPossible(parameter::stopGradient);
+  }
+
+  /** For a call whose failure must leave the parameter as it was. */
+  static HostBytes copyOfValues(NDArray parameter) {
+    NDArray values = parameter.stopGradient();
+    return new HostBytes(values, bytesOf(values.duplicate()), /* copied= */ true);
+  }
+
+  static HostBytes ofGradient(NDArray parameter) {
+    HostBytes gradient = inPlaceIfPossible(parameter::getGradient);
+    if (!gradient.copied || !gradient.isZero()) {
+      return gradient;
+    }
+    // Until a backward pass has reached a parameter, PyTorch hands out zeros that belong to
+    // nothing. A pass that adds zero makes a gradient that the optimizer will see.
+    try (GradientCollector collector = parameter.getManager().getEngine().newGradientCollector()) {
+      collector.backward(parameter.sum().mul(0));
+    }
+    return inPlaceIfPossible(parameter::getGradient);
+  }
+
+  static void clearGradient(NDArray parameter) {
+    parameter.getGradient().set(new NDIndex("..."), 0);
+  }
+
+  TypedBuffer asBytes() {
+    return TypedBuffer.wrap(bytes, DType.UINT8);
+  }
+
+  /** The floating-point types have the same names in both libraries. */
+  TypedBuffer asFloats() {
+    return TypedBuffer.wrap(bytes, DType.valueOf(array.getDataType().name()));
+  }
+
+  void writeBack() {
+    if (copied) {
+      // Not set(Buffer), which leaves the array pointing at memory that it does not own.
+      array.set(
+          new NDIndex("..."),
+          array.getManager().create(bytes, array.getShape(), array.getDataType()));
+    }
+  }
+
+  /**
+   * DJL does not say whether it lent or copied, so this sees if a change shows in a second view.
+   */
+  private static HostBytes inPlaceIfPossible(Supplier<NDArray> source) {
+    NDArray array = source.get();
+    ByteBuffer bytes = bytesOf(array);
+    ByteBuffer second = bytesOf(source.get());
+    byte first = bytes.get(0);
+    bytes.put(0, (byte) (first ^ 1));
+    boolean copied = second.get(0) == first;
+    bytes.put(0, first);
+    return new HostBytes(array, bytes, copied);
+  }
+
+  private static ByteBuffer bytesOf(NDArray array) {
+    return array.toByteBuffer(/* tryDirect= */ true).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private boolean isZero() {
+    for (int i = 0; i < bytes.limit(); i++) {
+      if (bytes.get(i) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

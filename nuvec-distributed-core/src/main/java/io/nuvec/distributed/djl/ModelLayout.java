@@ -1,0 +1,106 @@
+package io.nuvec.distributed.djl;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ai.djl.ndarray.NDArray;
+import ai.djl.nn.Block;
+import ai.djl.nn.Parameter;
+import ai.djl.util.Pair;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.TypedBuffer;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.zip.CRC32;
+
+/** Lists a block's arrays, and makes sure that all ranks have the same list. */
+final class ModelLayout {
+  private static final String SEPARATOR = "\0";
+
+  private ModelLayout() {}
+
+  /**
+   * An array, under the name of the first parameter that holds it.
+   *
+   * @param statistic whether the forward pass changes it, as it does BatchNorm's running mean
+   */
+  record Entry(String name, NDArray array, boolean statistic) {}
+
+  /**
+   * The arrays that have elements, each once. It is a collective, which throws on all ranks or on
+   * none.
+   */
+  static List<Entry> agreedBy(Group group, Block block) {
+    List<Entry> entries = new ArrayList<>();
+    List<String> descriptions = new ArrayList<>();
+    List<String> obstacles = new ArrayList<>();
+    IdentityHashMap<NDArray, String> firstNames = new IdentityHashMap<>();
+    for (Pair<String, Parameter> pair : block.getParameters()) {
+      String name = pair.getKey();
+      Parameter parameter = pair.getValue();
+      if (!parameter.isInitialized()) {
+        descriptions.add(name + " (not initialized)");
+        obstacles.add(name + " is not initialized. Call trainer.initialize first.");
+        continue;
+      }
+      NDArray array = parameter.getArray();
+      String firstName = firstNames.putIfAbsent(array, name);
+      descriptions.add(
+          "%s (%s)".formatted(name, firstName == null ? describe(array) : "tied to " + firstName));
+      if (array.size() * array.getDataType().getNumOfBytes() > Integer.MAX_VALUE) {
+        obstacles.add(name + " takes 2 GiB or more, which DJL cannot hand over. Split it.");
+      } else if (firstName == null && array.size() > 0) {
+        entries.add(new Entry(name, array, isStatistic(parameter)));
+      }
+    }
+    requireSameOnAllRanks(group, descriptions);
+    if (!obstacles.isEmpty()) {
+      throw new IllegalStateException("parameter " + obstacles.get(0));
+    }
+    return entries;
+  }
+
+  private static String describe(NDArray array) {
+    return array.getDataType() + " " + array.getShape() + (array.hasGradient() ? "" : ", frozen");
+  }
+
+  private static boolean isStatistic(Parameter parameter) {
+    return parameter.getType() == Parameter.Type.RUNNING_MEAN
+        || parameter.getType() == Parameter.Type.RUNNING_VAR;
+  }
+
+  private static void requireSameOnAllRanks(Group group, List<String> descriptions) {
+    byte[] text = String.join(SEPARATOR, descriptions).getBytes(UTF_8);
+    CRC32 checksum = new CRC32();
+    checksum.update(text);
+    try {
+      group.requireSame(List.of(TypedBuffer.of(new long[] {checksum.getValue()})));
+    } catch (IllegalStateException differing) {
+      List<List<String>> byRank =
+          group.allGatherBytes(text).stream()
+              .map(bytes -> List.of(new String(bytes, UTF_8).split(SEPARATOR, -1)))
+              .toList();
+      for (int rank = 1; rank < byRank.size(); rank++) {
+        requireSameAsRankZero(byRank.get(0), byRank.get(rank), rank);
+      }
+      throw differing;
+    }
+  }
+
+  private static void requireSameAsRankZero(List<String> expected, List<String> found, int rank) {
+    for (int i = 0; i < Math.max(expected.size(), found.size()); i++) {
+      if (!at(expected, i).equals(at(found, i))) {
+        throw new IllegalStateException(
+            ("the models differ at parameter %d: rank 0 has %s, but rank %d has %s. Build,"
+                    + " initialize and freeze the same block on every rank.")
+                .formatted(i, at(expected, i), rank, at(found, i)));
+      }
+    }
+  }
+
+  private static String at(List<String> descriptions, int index) {
+    return index < descriptions.size() && !descriptions.get(index).isEmpty()
+        ? descriptions.get(index)
+        : "none";
+  }
+}

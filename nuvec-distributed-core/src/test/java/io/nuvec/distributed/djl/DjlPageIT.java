@@ -1,0 +1,53 @@
+package io.nuvec.distributed.djl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.nuvec.distributed.support.DocumentedCode;
+import io.nuvec.distributed.testing.LocalRanks;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("loopback-only")
+class DjlPageIT {
+  @RegisterExtension static final RankProcesses ranks = new RankProcesses();
+
+  @Test
+  void theFirstExampleLearnsItsSlopeOnTwoRanks(@TempDir Path classes) throws Exception {
+    DocumentedCode.compile("djl.md", classes);
+    URL[] classPath = {classes.toUri().toURL()};
+    List<Map<String, String>> settings = LocalRanks.of(2).properties();
+    for (int rank = 0; rank < 2; rank++) {
+      Map<String, String> own = settings.get(rank);
+      ranks.start(rank, () -> runFit(classPath, own));
+    }
+
+    for (int rank = 0; rank < 2; rank++) {
+      ranks.awaitLine(rank, "rank " + rank + " of 2 joined");
+    }
+    String line = ranks.awaitLine(0, "slope ");
+    assertThat(ranks.awaitLine(1, "slope ")).isEqualTo(line);
+    assertThat(Float.parseFloat(line.replace("slope ", ""))).isCloseTo(0.5f, within(0.01f));
+    ranks.result(0);
+    ranks.result(1);
+  }
+
+  private static Object runFit(URL[] classPath, Map<String, String> settings) throws Exception {
+    settings.forEach(System::setProperty);
+    try (URLClassLoader loader = new URLClassLoader(classPath)) {
+      return loader
+          .loadClass("Fit")
+          .getMethod("main", String[].class)
+          .invoke(null, (Object) new String[0]);
+    } finally {
+      settings.keySet().forEach(System::clearProperty);
+    }
+  }
+}

@@ -1,0 +1,18 @@
+package io.nuvec.distributed.djl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.support.DocumentedCode;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DjlPageTest {
+  @Test
+  void theExamplesCompile(@TempDir Path classes) throws Exception {
+    DocumentedCode.compile("djl.md", classes);
+
+    assertThat(classes.resolve("Fit.class")).exists();
+    assertThat(classes.resolve("ElasticFit.class")).exists();
+  }
+}
