@@ -63,8 +63,18 @@ public final class CallLog {
 
   /** The last 64 calls, oldest first. */
   public List<Call> recent() {
+    return recentFrom(0);
+  }
+
+  /** How many calls of any kind have begun. */
+  public long written() {
+    return written.getAcquire();
+  }
+
+  /** As {@link #recent}, without those that began before {@link #written} was {@code first}. */
+  public List<Call> recentFrom(long first) {
     long end = written.getAcquire();
-    long start = Math.max(0, end - KEPT);
+    long start = Math.max(first, end - KEPT);
     List<Call> calls = new ArrayList<>();
     for (long index = start; index < end; index++) {
       calls.add(row(index));

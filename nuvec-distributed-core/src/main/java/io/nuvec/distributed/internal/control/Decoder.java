@@ -61,13 +61,20 @@ public final class Decoder {
   }
 
   public byte[] bytes() throws ProtocolException {
-    int length = u16();
-    int start = advance(length);
-    return Arrays.copyOfRange(message, start, start + length);
+    return take(u16());
+  }
+
+  public byte[] longBytes() throws ProtocolException {
+    return take((int) Math.min(number(4), Integer.MAX_VALUE));
   }
 
   public String text() throws ProtocolException {
     return new String(bytes(), UTF_8);
+  }
+
+  private byte[] take(int length) throws ProtocolException {
+    int start = advance(length);
+    return Arrays.copyOfRange(message, start, start + length);
   }
 
   private long number(int width) throws ProtocolException {

@@ -38,6 +38,13 @@ public final class Encoder {
     return this;
   }
 
+  /** As {@link #bytes}, with a length of four bytes. */
+  public Encoder longBytes(byte[] value) {
+    number(value.length, 4);
+    bytes.writeBytes(value);
+    return this;
+  }
+
   /** Cuts the text to 4,000 characters. */
   public Encoder text(String value) {
     return bytes(value.substring(0, Math.min(value.length(), LONGEST_TEXT)).getBytes(UTF_8));

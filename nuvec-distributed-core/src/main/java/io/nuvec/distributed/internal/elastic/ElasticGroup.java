@@ -7,6 +7,7 @@ import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
 import java.time.Duration;
@@ -93,6 +94,7 @@ public final class ElasticGroup implements FormedGroup {
 
   @Override
   public GroupHealth health() {
+    Decorators.reached(this);
     GroupHealth health = group.health();
     Map<String, String> details = new LinkedHashMap<>(health.details());
     if (health.isUp()) {
@@ -124,6 +126,11 @@ public final class ElasticGroup implements FormedGroup {
   @Override
   public List<String> recentCalls() {
     return group.recentCalls();
+  }
+
+  @Override
+  public int wireVersion() {
+    return group.wireVersion();
   }
 
   @Override

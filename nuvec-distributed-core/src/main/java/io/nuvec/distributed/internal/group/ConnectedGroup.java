@@ -6,6 +6,7 @@ import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Arguments;
 import io.nuvec.distributed.internal.collective.Call;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
+import io.nuvec.distributed.internal.collective.CallLog;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.Operation;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator: ranks of one generation with links, a gate and a call log of their own. */
@@ -38,7 +40,9 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   private final @Nullable SideGroups sides;
   private final Formation.@Nullable Parent parent;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
+  private final SideCalls sideCalls = new SideCalls();
   private volatile List<Member> members;
+  private long listedCalls;
 
   private ConnectedGroup(Formation formation) {
     watch = formation.watch();
@@ -153,6 +157,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   @Override
   public GroupHealth health() {
+    Decorators.reached(this);
     Failure cause = watch.downCause();
     GroupHealth health = cause == null ? GroupHealth.up() : GroupHealth.down(cause.toException());
     return health
@@ -190,7 +195,26 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
 
   @Override
   public List<String> recentCalls() {
-    return watch.calls().recent().stream().map(Call::numbered).toList();
+    return Stream.concat(callLog().recent().stream().map(Call::numbered), sideCalls.lines())
+        .toList();
+  }
+
+  @Override
+  public CallLog callLog() {
+    return watch.calls();
+  }
+
+  @Override
+  public void listCalls(String caller) {
+    if (parent != null && callLog().written() > listedCalls) {
+      parent.root().sideCalls.add(caller, callLog().recentFrom(listedCalls));
+      listedCalls = callLog().written();
+    }
+  }
+
+  @Override
+  public int wireVersion() {
+    return wiring.version();
   }
 
   @Override
@@ -221,7 +245,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     }
     watch.throwIfDown();
     RankMap map = new RankMap(List.copyOf(ranks), ranks.indexOf(rank()));
-    Formation.Parent itself = new Formation.Parent(this, map, splitFrom);
+    Formation.Parent itself = new Formation.Parent(this, map, splitFrom, id != FIRST_SIDE);
     ConnectedGroup side =
         ranks.size() == 1 ? alone(generation, itself.statistics(), itself) : sides.open(id, itself);
     side.nameMembers(ranks.stream().map(members::get).toList());
@@ -253,7 +277,7 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     watch.supersede(message);
   }
 
-  /** As {@code health().isUp()}, without the rest. */
+  @Override
   public boolean isUp() {
     return watch.downCause() == null;
   }

@@ -35,8 +35,10 @@ public record Formation(
    * The root communicator that a side group ends with, and which of its ranks that has.
    *
    * @param splitFrom for a sub-group, the communicator in whose {@code split} it forms
+   * @param counted whether its calls are the application's, and so count in the metrics
    */
-  public record Parent(ConnectedGroup root, RankMap ranks, @Nullable Watch splitFrom) {
+  public record Parent(
+      ConnectedGroup root, RankMap ranks, @Nullable Watch splitFrom, boolean counted) {
     public Watch watch() {
       return root.watch();
     }
@@ -54,9 +56,8 @@ public record Formation(
       watch().throwIfDown();
     }
 
-    /** A sub-group's calls count in the metrics, and those that the library makes do not. */
     public CallStatistics statistics() {
-      return isSplit()
+      return counted
           ? watch().exchange().statistics().among(ranks.members())
           : new CallStatistics();
     }

@@ -45,8 +45,13 @@ public interface FormedGroup extends FunnelGroup {
   /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
   void evict();
 
-  /** The last calls, oldest first, each as one line for people. Safe from any thread. */
+  /**
+   * The last calls, oldest first, and then those that side groups have {@linkplain
+   * SideGroup#listCalls listed}. Each is one line for people. Safe from any thread.
+   */
   List<String> recentCalls();
+
+  int wireVersion();
 
   /** False on the {@code mlx} wire. */
   boolean canOpenSide();
@@ -57,7 +62,8 @@ public interface FormedGroup extends FunnelGroup {
   /**
    * Forms a <em>side group</em>: a further communicator of this generation, with links of its own.
    * It can fail without harm to this group or to other side groups, and ends when this group does.
-   * Several may form at once, on threads of their own. An interrupt cancels forming.
+   * Several may form at once, on threads of their own. An interrupt cancels forming. The calls of
+   * all but the first count in the metrics.
    *
    * @param id tells it from others that are forming or open. Each of its ranks must ask for the
    *     same, in any order, and have closed its last side group of that id.

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.group;
 
+import io.nuvec.distributed.internal.collective.CallLog;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 
 /** A group whose ranks can sleep until one of them has work. See {@link FormedGroup#openSide}. */
@@ -22,4 +23,16 @@ public interface SideGroup extends FunnelGroup {
    * characters. Safe from any thread.
    */
   void abort(String message);
+
+  /** As {@code health().isUp()}, without the rest. */
+  boolean isUp();
+
+  CallLog callLog();
+
+  /**
+   * Adds the calls since the last time to the whole group's {@link FormedGroup#recentCalls}.
+   *
+   * @param caller who made them, such as {@code listener 'search'}
+   */
+  void listCalls(String caller);
 }

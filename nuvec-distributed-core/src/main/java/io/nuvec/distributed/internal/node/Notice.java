@@ -43,13 +43,13 @@ public sealed interface Notice {
     };
   }
 
-  private static Encoder encodeTally(Encoder out, Tally tally) {
+  static Encoder encodeTally(Encoder out, Tally tally) {
     out.i64(tally.collectives()).u16(tally.sends().size());
     tally.sends().forEach((peer, sends) -> out.u16(peer).i64(sends).i64(tally.receivesFrom(peer)));
     return out;
   }
 
-  private static Tally decodeTally(Decoder in, int size) throws ProtocolException {
+  static Tally decodeTally(Decoder in, int size) throws ProtocolException {
     long collectives = in.i64();
     Map<Integer, Long> sends = new HashMap<>();
     Map<Integer, Long> receives = new HashMap<>();

@@ -12,6 +12,7 @@ import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.Submissions;
 import io.nuvec.distributed.internal.watch.Watch;
@@ -164,6 +165,7 @@ public final class RejoiningGroup extends ForwardingGroup {
 
   @Override
   public GroupHealth health() {
+    Decorators.reached(this);
     GroupHealth health = lifecycle.state().health();
     Map<String, String> details =
         new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
