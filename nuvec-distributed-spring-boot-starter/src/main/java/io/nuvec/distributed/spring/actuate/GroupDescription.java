@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.actuate;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,7 +21,9 @@ record GroupDescription(Group group, GroupHealth health, boolean changing) {
     return new GroupDescription(
         group,
         health,
-        !health.isUp() && group instanceof RejoiningGroup rejoining && rejoining.isUpOrChanging());
+        !health.isUp()
+            && Decorators.unwrap(group) instanceof RejoiningGroup rejoining
+            && rejoining.isUpOrChanging());
   }
 
   boolean isUp() {
@@ -37,7 +40,7 @@ record GroupDescription(Group group, GroupHealth health, boolean changing) {
     facts.put("rank", group.rank());
     facts.put("size", group.size());
     facts.put("generation", group.generation());
-    if (group instanceof RejoiningGroup rejoining && rejoining.isElastic()) {
+    if (Decorators.unwrap(group) instanceof RejoiningGroup rejoining && rejoining.isElastic()) {
       facts.put("members", group.generation() == 0 ? List.of() : describe(group.members()));
     }
     facts.put("peers", health.peers().stream().map(GroupDescription::describe).toList());

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import java.util.LinkedHashMap;
@@ -29,9 +30,10 @@ final class GroupEndpoint {
   }
 
   private List<String> recentCalls() {
-    if (group instanceof RejoiningGroup rejoining) {
+    Group own = Decorators.unwrap(group);
+    if (own instanceof RejoiningGroup rejoining) {
       return rejoining.recentCalls();
     }
-    return group instanceof FormedGroup formed ? formed.recentCalls() : List.of();
+    return own instanceof FormedGroup formed ? formed.recentCalls() : List.of();
   }
 }

@@ -10,6 +10,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Operation;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.GroupCache;
 import io.nuvec.distributed.internal.registry.GroupObserver;
@@ -39,7 +40,7 @@ final class GroupMetrics implements MeterBinder {
     Gauge.builder("nuvec.group.size", group, Group::size)
         .description("The ranks of the newest generation")
         .register(registry);
-    if (group instanceof RejoiningGroup rejoining) {
+    if (Decorators.unwrap(group) instanceof RejoiningGroup rejoining) {
       if (rejoining.isElastic()) {
         Gauge.builder("nuvec.group.spare", group, g -> GroupDescription.of(g).isSpare() ? 1 : 0)
             .description("1 while this instance waits for a place in a full group, else 0")

@@ -6,13 +6,12 @@ import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,81 +30,107 @@ final class Dispatcher implements SmartLifecycle {
 
   private static final Duration LONG_WAIT = Duration.ofDays(1);
   private static final long RETRY_MILLIS = 100;
-  private static final long STOP_MILLIS = 1000;
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
 
-  /** In an elastic group the other ranks go on, so their invocation is worth a longer wait. */
+  /** In an elastic group the other ranks go on, so their invocations are worth a longer wait. */
   private static final Duration GOODBYE_LIMIT = Duration.ofSeconds(10);
 
   private final Group group;
-  private final Supplier<Listeners> listeners;
+  private final Supplier<Listeners> finder;
+  private final Observations observations;
   private final int queueCapacity;
-  private final Lock inRound = new ReentrantLock(true);
+  private final CompletableFuture<Listeners> listeners = new CompletableFuture<>();
   private volatile @Nullable Thread thread;
-  private @Nullable TemplateGeneration latest;
+  private volatile @Nullable ListenerHost host;
+  private volatile @Nullable TemplateGeneration latest;
   private boolean leaving;
 
-  Dispatcher(Group group, Supplier<Listeners> listeners, int queueCapacity) {
-    this.group = group;
-    this.listeners = listeners;
+  Dispatcher(
+      Group group, Supplier<Listeners> finder, Observations observations, int queueCapacity) {
+    this.group = Decorators.unwrap(group);
+    this.finder = finder;
+    this.observations = observations;
     this.queueCapacity = queueCapacity;
   }
 
-  /** Blocks until the request has ended, and gives the results that it asked for. */
-  List<byte[]> submit(Request request) {
-    if (Thread.currentThread() == thread) {
+  /** Throws unless this thread may invoke now. */
+  Listeners admit(String listener) {
+    ListenerHost running = checkRunning();
+    if (running.ownsThisThread()) {
       throw new IllegalStateException(
-          "a listener cannot invoke '%s', which would wait for that listener to end. Call the method"
-                  .formatted(request.listener())
+          "a listener cannot invoke '%s', which could wait for that listener to end. Call the method"
+                  .formatted(listener)
               + " directly: every rank is running the same listener.");
     }
-    checkRunning();
+    return running.listeners;
+  }
+
+  /** The generation whose queue takes a request now. */
+  TemplateGeneration target() {
     TemplateGeneration current = currentOrLast();
     if (!current.group().canOpenSide()) {
       throw new UnsupportedOperationException(
           "GroupTemplate needs the nuvec wire, and this group uses the mlx wire. Take the MLX"
               + " processes out of the ring, and do not set nuvec.distributed.wire to mlx.");
     }
-    return current.queue().submit(request);
+    return current;
+  }
+
+  /** Must follow each request that is queued. */
+  void noteDeadline() {
+    ListenerHost running = host;
+    if (running != null) {
+      running.watchdog.alert();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the action.
+  void whenListenersAreKnown(Consumer<Listeners> action) {
+    listeners.thenAccept(action);
   }
 
   @Override
   public void start() {
-    Listeners found = listeners.get();
+    if (!listeners.isDone()) {
+      listeners.complete(finder.get());
+    }
+    ListenerHost running = new ListenerHost(listeners.join(), observations);
+    running.watchdog.watch(this::sweep);
+    Thread started = Threads.create("nuvec-template-dispatcher", () -> dispatch(running));
     synchronized (this) {
       leaving = false;
+      host = running;
+      thread = started;
     }
-    Thread started = Threads.create("nuvec-template", () -> dispatch(found));
-    thread = started;
     started.start();
   }
 
-  /** Gives a running invocation a moment to finish, since its caller may be on another rank. */
+  /** Gives running invocations a moment to finish, since their callers may be on other ranks. */
   @Override
   public void stop() {
     Thread stopping = thread;
-    if (stopping == null) {
+    ListenerHost running = host;
+    if (stopping == null || running == null) {
       return;
     }
-    boolean betweenRounds = false;
+    // A listener may close its own context.
+    boolean waits = !running.ownsThisThread();
     try {
       try {
-        sayGoodbye();
-        betweenRounds = inRound.tryLock(STOP_MILLIS, TimeUnit.MILLISECONDS);
+        if (waits) {
+          sayGoodbye();
+        }
       } finally {
         refuseRequests();
-      }
-      // A listener may close its own context.
-      if (stopping != Thread.currentThread()) {
+        running.stopListeners();
         stopping.interrupt();
-        stopping.join(STOP_MILLIS);
+      }
+      if (waits) {
+        stopping.join(STOP_LIMIT.toMillis());
+        running.awaitListeners(STOP_LIMIT);
       }
     } catch (InterruptedException e) {
-      stopping.interrupt();
       Thread.currentThread().interrupt();
-    } finally {
-      if (betweenRounds) {
-        inRound.unlock();
-      }
     }
   }
 
@@ -125,46 +150,58 @@ final class Dispatcher implements SmartLifecycle {
     return PHASE;
   }
 
-  private void checkRunning() {
-    if (thread == null) {
+  private ListenerHost checkRunning() {
+    ListenerHost running = host;
+    if (running == null) {
       throw new GroupUnavailableException(
           "GroupTemplate is not running. Invoke after the application has started, as from an"
               + " ApplicationRunner, and before it stops.");
     }
+    return running;
+  }
+
+  private boolean sweep(long now) {
+    TemplateGeneration current = latest;
+    if (current == null) {
+      return false;
+    }
+    boolean anyLeft = current.queue().sweep(now);
+    current.allowChangeIfIdle();
+    return anyLeft;
   }
 
   private void sayGoodbye() throws InterruptedException {
-    if (group instanceof RejoiningGroup rejoining
-        && rejoining.isElastic()
-        && Thread.currentThread() != thread) {
-      TemplateGeneration last;
-      synchronized (this) {
-        leaving = true;
-        last = latest;
-      }
-      if (last != null) {
-        last.leave(GOODBYE_LIMIT);
-      }
+    TemplateGeneration last;
+    synchronized (this) {
+      leaving = true;
+      last = latest;
+    }
+    if (last != null) {
+      boolean elastic = group instanceof RejoiningGroup rejoining && rejoining.isElastic();
+      last.leave(elastic ? GOODBYE_LIMIT : STOP_LIMIT);
     }
   }
 
   private synchronized void refuseRequests() {
     thread = null;
+    host = null;
     if (latest != null) {
       latest.close(new GroupClosedException("this rank is shutting down"));
       latest = null;
     }
   }
 
-  private void dispatch(Listeners found) {
-    try (Watchdog watchdog = new Watchdog()) {
-      PersistentLoop.runToCompletion(() -> serveGenerations(found, watchdog));
+  private void dispatch(ListenerHost running) {
+    try {
+      PersistentLoop.runToCompletion(() -> serveGenerations(running));
     } catch (InterruptedException stopped) {
       Thread.currentThread().interrupt();
+    } finally {
+      running.close();
     }
   }
 
-  private void serveGenerations(Listeners found, Watchdog watchdog) throws InterruptedException {
+  private void serveGenerations(ListenerHost running) throws InterruptedException {
     try {
       while (Thread.currentThread() == thread) {
         try {
@@ -173,7 +210,7 @@ final class Dispatcher implements SmartLifecycle {
             // A group that does not rejoin goes on answering with itself.
             Thread.sleep(RETRY_MILLIS);
           } else if (next.group().canOpenSide()) {
-            new Rounds(next, found, watchdog, inRound).serve();
+            next.serve(running);
           } else {
             next.queue().awaitClose();
           }
@@ -235,7 +272,7 @@ final class Dispatcher implements SmartLifecycle {
   }
 
   private synchronized TemplateGeneration generationOf(FormedGroup formed) {
-    checkRunning();
+    Listeners known = checkRunning().listeners;
     // A caller that was slow to get here may hold an older group than the latest.
     if (latest == null || (latest.group() != formed && formed.health().isUp())) {
       if (leaving) {
@@ -247,7 +284,7 @@ final class Dispatcher implements SmartLifecycle {
       TemplateGeneration last = lastWithOpenQueue();
       latest =
           TemplateGeneration.begin(
-              formed, last != null ? last.queue() : new RequestQueue(queueCapacity));
+              formed, last != null ? last.queue() : new RequestQueue(queueCapacity, known));
     }
     return latest;
   }

@@ -4,11 +4,12 @@ import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.internal.group.SideGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The messages with which a rank aborts the side group, and the exceptions that they become for the
- * caller. An abort carries nothing but a rank and a text, so the text's opening tells its kind.
+ * The messages of failed invocations, and the exceptions that a failure of links becomes. In wire
+ * version 1 an abort carries nothing but a rank and a text, so the text's opening tells its kind.
  */
 final class Failures {
   static final String MORE_TIME =
@@ -24,12 +25,37 @@ final class Failures {
     return THREW + listener + "' failed on rank " + rank + ": " + thrown;
   }
 
-  static String overran(String listener, int rank) {
-    return OVERRAN + listener + "' on rank " + rank + ". " + MORE_TIME;
+  static String overran(String listener, String where) {
+    return OVERRAN + listener + "' on " + where + ". " + MORE_TIME;
   }
 
   static String differed(String how) {
     return DIFFERED + how;
+  }
+
+  static String returnedWithout(int returned, String call, int caller) {
+    return differed(
+        ("rank %d's listener returned without the call that matches rank %d's %s. Every rank must"
+                + " make it, so look for a branch, or a cache such as @Cacheable, that differs.")
+            .formatted(returned, caller, call));
+  }
+
+  static String failed(String listener, String reason) {
+    return "the invocation of '" + listener + "' failed: " + reason;
+  }
+
+  static UnsupportedOperationException needsVersion2(String what, String wayOut) {
+    return new UnsupportedOperationException(
+        "%s needs wire version 2, and a rank of release 0.1.0 is in the group. %s, or upgrade that rank."
+            .formatted(what, wayOut));
+  }
+
+  /** Makes sure that the side group has failed on every rank, and gives the first cause. */
+  static DistributedException endAfter(SideGroup side, Throwable thrown) {
+    if (side.isUp()) {
+      side.abort(thrown instanceof DistributedException ? "" + thrown.getMessage() : "" + thrown);
+    }
+    return side.health().cause().orElseGet(() -> new DistributedException("" + thrown, thrown));
   }
 
   /**
@@ -40,7 +66,7 @@ final class Failures {
   static DistributedException forCaller(
       String listener, DistributedException failure, @Nullable Throwable thrownHere) {
     String reason = String.valueOf(failure.getMessage());
-    String message = "the invocation of '" + listener + "' failed: " + reason;
+    String message = failed(listener, reason);
     if (failure instanceof CallMismatchException || reason.startsWith(DIFFERED)) {
       return new CallMismatchException(message, failure);
     }

@@ -13,8 +13,8 @@ import java.lang.annotation.Target;
  * <p>The method takes, in any order, at most one request and at most one {@link
  * io.nuvec.distributed.Group}. It may make collective calls on that group, the same on every rank,
  * until it returns; it must not use the {@code Group} bean, which belongs to the application's own
- * threads. A rank's listeners run one at a time on one thread, which is interrupted if the
- * invocation's deadline passes.
+ * threads. Listeners without a {@link #concurrency} run one at a time on one thread, in the same
+ * order on every rank.
  */
 @Documented
 @Target(ElementType.METHOD)
@@ -22,4 +22,21 @@ import java.lang.annotation.Target;
 public @interface GroupListener {
   /** The name that callers give: unique in the application, of 1 to 200 characters. */
   String value();
+
+  /**
+   * How many invocations of this listener may run at once, up to 1,024. Each has a thread and a
+   * {@code Group} of its own, and none waits for another listener's. They run in no particular
+   * order, so the method must be safe for threads, and must hold no lock across a collective call.
+   * Fewer run where links are scarce, with a warning in the log.
+   *
+   * <p>With the default, 0, the listener takes its turn in the common order.
+   */
+  int concurrency() default 0;
+
+  /**
+   * Whether the deadline and a shutdown interrupt the listener's thread. Its collective calls fail
+   * either way. An interrupt closes any NIO channel that the thread is using, such as the files of
+   * a Lucene index, so turn it off for a listener that uses one.
+   */
+  boolean interruptible() default true;
 }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.template;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
@@ -10,10 +11,16 @@ import org.springframework.core.ParameterizedTypeReference;
  * interface to mock it.
  *
  * <p>Any thread of any rank may invoke at any time. All ranks run the invocations one at a time and
- * in the same order, and none is ever run twice. A call blocks, and returns only if the listener
+ * in the same order, unless the listener has a {@linkplain GroupListener#concurrency concurrency}.
+ * None is ever run twice. Except for {@code invokeAllSettled}, a call succeeds only if the listener
  * returned on every rank.
  *
- * <p>A {@code byte[]} request or result travels as it is, and any other as JSON.
+ * <p>An array of primitives or a {@link io.nuvec.distributed.TypedBuffer} travels as bytes, and any
+ * other request or result as JSON.
+ *
+ * <p>The asynchronous methods never block, and report every failure through their future. Its
+ * callbacks run on a thread that nothing else waits for. Cancelling it keeps a request that is
+ * still queued from starting; one that has started runs on.
  *
  * <p>Every invoking method may throw these, after which the listener has run on no rank:
  *
@@ -22,14 +29,16 @@ import org.springframework.core.ParameterizedTypeReference;
  *   <li>{@link InvocationRejectedException}: this rank's queue is full
  *   <li>{@link IllegalArgumentException}: the request is too large, or is not JSON
  *   <li>{@link IllegalStateException}: the caller is a listener
- *   <li>{@link UnsupportedOperationException}: the group uses the {@code mlx} wire
+ *   <li>{@link UnsupportedOperationException}: the group uses the {@code mlx} wire, or has a rank
+ *       of release 0.1.0 and the call needs a newer one
  * </ul>
  *
  * <p>After these it may have run on some or all ranks:
  *
  * <ul>
  *   <li>{@link ListenerFailedException}: it threw on a rank, or is missing there
- *   <li>{@link InvocationTimeoutException}: the deadline passed
+ *   <li>{@link InvocationTimeoutException}: the deadline passed, or the request was shed as it
+ *       could not have met it
  *   <li>{@link io.nuvec.distributed.CallMismatchException}: ranks made different calls in it
  *   <li>{@link io.nuvec.distributed.PeerFailedException}: a rank was lost meanwhile
  *   <li>another {@link io.nuvec.distributed.DistributedException}: this rank shut down, the caller
@@ -55,10 +64,61 @@ public interface GroupOperations {
       String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType);
 
   /**
+   * Runs the listener on every rank, and gives each rank's value or error, in rank order. A rank
+   * that is slow or throws does not cost the others' values: this returns once all have answered,
+   * or at the deadline. It still throws if the invocation never started, or a rank was lost.
+   */
+  default <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    throw unimplemented("invokeAllSettled");
+  }
+
+  /** As {@link #invokeAllSettled(String, Object, Class)}, for generic results. */
+  default <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    throw unimplemented("invokeAllSettled");
+  }
+
+  /** As {@link #invoke(String, Object)}, without blocking. */
+  default CompletableFuture<@Nullable Void> invokeAsync(String listener, @Nullable Object request) {
+    throw unimplemented("invokeAsync");
+  }
+
+  /** As {@link #invoke(String, Object, Class)}, without blocking. */
+  default <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    throw unimplemented("invokeAsync");
+  }
+
+  /** As {@link #invoke(String, Object, ParameterizedTypeReference)}, without blocking. */
+  default <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    throw unimplemented("invokeAsync");
+  }
+
+  /** As {@link #invokeAll(String, Object, Class)}, without blocking. */
+  default <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    throw unimplemented("invokeAllAsync");
+  }
+
+  /** As {@link #invokeAll(String, Object, ParameterizedTypeReference)}, without blocking. */
+  default <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    throw unimplemented("invokeAllAsync");
+  }
+
+  /**
    * A view whose invocations have this long, from the call to the result, in place of {@code
    * nuvec.distributed.template.timeout}. It shares this one's queue.
    *
    * @throws IllegalArgumentException unless the timeout is positive and at most 100 years
    */
   GroupOperations withTimeout(Duration timeout);
+
+  /** For implementations that were written before the method existed. */
+  private UnsupportedOperationException unimplemented(String method) {
+    return new UnsupportedOperationException(
+        getClass().getName() + " does not implement " + method);
+  }
 }

@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
@@ -17,42 +19,92 @@ import org.springframework.core.ParameterizedTypeReference;
 public final class GroupTemplate implements GroupOperations {
   private static final Duration MAX_TIMEOUT = Duration.ofDays(36_525);
 
-  private final Dispatcher dispatcher;
+  private final Invoker invoker;
   private final Payloads payloads;
   private final Duration timeout;
 
-  GroupTemplate(Dispatcher dispatcher, Payloads payloads, Duration timeout) {
-    this.dispatcher = dispatcher;
+  GroupTemplate(Invoker invoker, Payloads payloads, Duration timeout) {
+    this.invoker = invoker;
     this.payloads = payloads;
     this.timeout = timeout;
   }
 
   @Override
   public void invoke(String listener, @Nullable Object request) {
-    run(listener, request, Results.NONE);
+    invoker.invoke(call(listener, request, Results.NONE), results -> null);
   }
 
   @Override
   public <T> @Nullable T invoke(String listener, @Nullable Object request, Class<T> resultType) {
-    return read(run(listener, request, Results.OWN).get(0), resultType, listener);
+    return invoker.invoke(call(listener, request, Results.OWN), this.<T>own(listener, resultType));
   }
 
   @Override
   public <T> @Nullable T invoke(
       String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
-    return read(run(listener, request, Results.OWN).get(0), resultType.getType(), listener);
+    return invoker.invoke(
+        call(listener, request, Results.OWN), this.<T>own(listener, resultType.getType()));
   }
 
   @Override
   public <T> List<@Nullable T> invokeAll(
       String listener, @Nullable Object request, Class<T> resultType) {
-    return gather(listener, request, resultType);
+    return invoker.invoke(call(listener, request, Results.ALL), this.<T>all(listener, resultType));
   }
 
   @Override
   public <T> List<@Nullable T> invokeAll(
       String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
-    return gather(listener, request, resultType.getType());
+    return invoker.invoke(
+        call(listener, request, Results.ALL), this.<T>all(listener, resultType.getType()));
+  }
+
+  @Override
+  public <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    return invoker.invoke(
+        call(listener, request, Results.SETTLED), this.<T>settled(listener, resultType));
+  }
+
+  @Override
+  public <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    return invoker.invoke(
+        call(listener, request, Results.SETTLED), this.<T>settled(listener, resultType.getType()));
+  }
+
+  @Override
+  public CompletableFuture<@Nullable Void> invokeAsync(String listener, @Nullable Object request) {
+    return invoker.<@Nullable Void>invokeAsync(
+        call(listener, request, Results.NONE), results -> null);
+  }
+
+  @Override
+  public <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    return invoker.<@Nullable T>invokeAsync(
+        call(listener, request, Results.OWN), this.<T>own(listener, resultType));
+  }
+
+  @Override
+  public <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    return invoker.<@Nullable T>invokeAsync(
+        call(listener, request, Results.OWN), this.<T>own(listener, resultType.getType()));
+  }
+
+  @Override
+  public <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, Class<T> resultType) {
+    return invoker.invokeAsync(
+        call(listener, request, Results.ALL), this.<T>all(listener, resultType));
+  }
+
+  @Override
+  public <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
+    return invoker.invokeAsync(
+        call(listener, request, Results.ALL), this.<T>all(listener, resultType.getType()));
   }
 
   @Override
@@ -61,30 +113,46 @@ public final class GroupTemplate implements GroupOperations {
       throw new IllegalArgumentException(
           "the timeout is " + timeout + ". It must be positive and at most 100 years.");
     }
-    return new GroupTemplate(dispatcher, payloads, timeout);
+    return new GroupTemplate(invoker, payloads, timeout);
   }
 
-  private <T> List<@Nullable T> gather(String listener, @Nullable Object request, Type type) {
-    List<@Nullable T> results = new ArrayList<>();
-    for (byte[] result : run(listener, request, Results.ALL)) {
-      results.add(read(result, type, listener));
+  private Invoker.Arguments call(String listener, @Nullable Object request, Results wanted) {
+    return new Invoker.Arguments(listener, request, wanted, timeout);
+  }
+
+  private <T> Invoker.Reader<@Nullable T> own(String listener, Type type) {
+    return results -> this.<T>read(results.get(0), type, listener, "every rank");
+  }
+
+  private <T> Invoker.Reader<List<@Nullable T>> all(String listener, Type type) {
+    return results -> {
+      List<@Nullable T> values = new ArrayList<>();
+      results.forEach(result -> values.add(this.<T>read(result, type, listener, "every rank")));
+      return Collections.unmodifiableList(values);
+    };
+  }
+
+  private <T> Invoker.Reader<List<RankResult<T>>> settled(String listener, Type type) {
+    return results -> results.stream().map(one -> this.<T>settle(one, type, listener)).toList();
+  }
+
+  private <T> RankResult<T> settle(RankResult<Payload> result, Type type, String listener) {
+    int rank = result.rank();
+    try {
+      return RankResult.success(rank, this.<T>read(result, type, listener, "rank " + rank));
+    } catch (DistributedException e) {
+      return RankResult.failure(rank, e);
     }
-    return Collections.unmodifiableList(results);
-  }
-
-  private List<byte[]> run(String listener, @Nullable Object request, Results results) {
-    Listeners.checkName(listener);
-    byte[] payload = payloads.writeLimited(request, "request");
-    return dispatcher.submit(new Request(listener, payload, results, timeout));
   }
 
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-  private <T> @Nullable T read(byte[] result, Type type, String listener) {
+  private <T> @Nullable T read(
+      RankResult<Payload> result, Type type, String listener, String where) {
     try {
-      return (T) payloads.read(result, type, "result");
+      return (T) payloads.read(Objects.requireNonNull(result.value()), type, "result");
     } catch (IllegalArgumentException e) {
       throw new DistributedException(
-          "listener '" + listener + "' ran on every rank, but " + e.getMessage(), e);
+          "listener '" + listener + "' ran on " + where + ", but " + e.getMessage(), e);
     }
   }
 }

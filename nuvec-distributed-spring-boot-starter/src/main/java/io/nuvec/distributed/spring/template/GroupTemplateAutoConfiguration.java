@@ -1,16 +1,21 @@
 package io.nuvec.distributed.spring.template;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -33,14 +38,28 @@ public final class GroupTemplateAutoConfiguration {
         mapper.getIfUnique(JsonMapper::shared), properties.maxPayloadSize().toBytes());
   }
 
+  @Bean
+  Observations nuvecTemplateObservations(ObjectProvider<ObservationRegistry> registry) {
+    return new Observations(
+        SingletonSupplier.of(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP)));
+  }
+
   /** Every rank takes part in every invocation, even one that never invokes. */
   @Bean
   Dispatcher nuvecTemplateDispatcher(
       Group group,
       ConfigurableListableBeanFactory beans,
       Payloads payloads,
+      Observations observations,
       GroupTemplateProperties properties) {
-    return new Dispatcher(group, () -> new Listeners(beans, payloads), properties.queueCapacity());
+    return new Dispatcher(
+        group, () -> new Listeners(beans, payloads), observations, properties.queueCapacity());
+  }
+
+  @Bean
+  Invoker nuvecTemplateInvoker(
+      Dispatcher dispatcher, Payloads payloads, Observations observations) {
+    return new Invoker(dispatcher, payloads, observations);
   }
 
   /** Never lazy, so that a bad time-out fails the start and not the first request. */
@@ -48,7 +67,18 @@ public final class GroupTemplateAutoConfiguration {
   @Lazy(false)
   @ConditionalOnMissingBean(GroupOperations.class)
   GroupTemplate nuvecGroupTemplate(
-      Dispatcher dispatcher, Payloads payloads, GroupTemplateProperties properties) {
-    return new GroupTemplate(dispatcher, payloads, properties.parsedTimeout());
+      Invoker invoker, Payloads payloads, GroupTemplateProperties properties) {
+    return new GroupTemplate(invoker, payloads, properties.parsedTimeout());
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  static final class MetricsConfiguration {
+    @Bean
+    @Lazy(false)
+    TemplateMetrics nuvecTemplateMetrics(
+        Dispatcher dispatcher, ObjectProvider<MeterRegistry> meters) {
+      return new TemplateMetrics(dispatcher, meters);
+    }
   }
 }

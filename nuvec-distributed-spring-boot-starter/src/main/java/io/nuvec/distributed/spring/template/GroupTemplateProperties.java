@@ -13,7 +13,8 @@ import org.springframework.util.unit.DataSize;
  * @param enabled Whether to provide GroupTemplate and run listeners. All ranks must agree.
  * @param timeout Time that an invocation has, from the call to the result. A bare number is
  *     seconds.
- * @param queueCapacity Invocations that may wait on this rank before further ones are refused.
+ * @param queueCapacity Invocations that may wait on this rank before further ones are refused, for
+ *     each concurrent listener and for all ordered ones together.
  * @param maxPayloadSize Largest request, and largest result of one rank for invokeAll. At most
  *     64MB.
  */

@@ -1,8 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.nio.ByteBuffer;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.group.SideGroup;
+import java.util.Map;
 
 /**
  * A request as every rank sees it. Times are spans, since ranks share no clock.
@@ -11,8 +11,9 @@ import java.nio.ByteBuffer;
  * @param id unique among the origin's requests
  * @param waitedNanos how long it had been queued when it was offered
  * @param remainingNanos how long it had left then
+ * @param payload unless {@link #isInline}, empty on other ranks until {@link #sharePayload}
+ * @param headers what carries the caller's trace
  */
-@SuppressWarnings("ArrayRecordComponent")
 record Invocation(
     int origin,
     long id,
@@ -20,53 +21,39 @@ record Invocation(
     long remainingNanos,
     Results results,
     String listener,
-    byte[] payload) {
+    Payload payload,
+    int payloadLength,
+    Map<String, String> headers) {
 
-  /** A larger payload is not in the offer: only the chosen one is worth its transfer. */
+  /** A larger payload is not in the offer: only a chosen one is worth its transfer. */
   private static final int MAX_INLINE = 4096;
 
-  private static final int FIXED_BYTES = 3 * Long.BYTES + 1 + 2 * Integer.BYTES;
-
-  /** Whose results the caller wants. */
+  /** Whose results the caller wants. Their order is part of the wire format. */
   enum Results {
     NONE,
     OWN,
-    ALL
-  }
+    ALL,
+    /** Every rank's result or error. */
+    SETTLED;
 
-  static long waitedNanos(ByteBuffer offer) {
-    return offer.getLong(offer.position());
-  }
-
-  /** Unless {@link #isInline}, the payload is blank, for the origin's broadcast to fill. */
-  static Invocation read(int origin, ByteBuffer offer) {
-    long waited = offer.getLong();
-    long remaining = offer.getLong();
-    long id = offer.getLong();
-    Results results = Results.values()[offer.get()];
-    byte[] name = new byte[offer.getInt()];
-    byte[] payload = new byte[offer.getInt()];
-    offer.get(name).get(payload, 0, offer.remaining());
-    return new Invocation(origin, id, waited, remaining, results, new String(name, UTF_8), payload);
+    boolean areShared() {
+      return this == ALL || this == SETTLED;
+    }
   }
 
   boolean isInline() {
-    return payload.length <= MAX_INLINE;
+    return payloadLength <= MAX_INLINE;
   }
 
-  @SuppressWarnings("EnumOrdinal")
-  ByteBuffer write() {
-    byte[] name = listener.getBytes(UTF_8);
-    int inline = isInline() ? payload.length : 0;
-    return Frame.OFFER
-        .allocate(FIXED_BYTES + name.length + inline)
-        .putLong(waitedNanos)
-        .putLong(remainingNanos)
-        .putLong(id)
-        .put((byte) results.ordinal())
-        .putInt(name.length)
-        .putInt(payload.length)
-        .put(name)
-        .put(payload, 0, inline);
+  /** A collective, once all ranks have chosen this invocation. Gives it with its payload. */
+  Invocation sharePayload(SideGroup side) {
+    if (isInline()) {
+      return this;
+    }
+    byte[] bytes = side.rank() == origin ? payload.bytes() : new byte[payloadLength];
+    side.broadcast(TypedBuffer.of(bytes), origin);
+    Payload whole = new Payload(payload.kind(), payload.dtype(), bytes);
+    return new Invocation(
+        origin, id, waitedNanos, remainingNanos, results, listener, whole, payloadLength, headers);
   }
 }

@@ -1,42 +1,74 @@
 package io.nuvec.distributed.spring.template;
 
+import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.collective.Arguments;
 import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.FunnelGroup;
 import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.group.SideGroup;
-import java.nio.ByteBuffer;
+import io.nuvec.distributed.spring.template.Answer.Fate;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The side group as one run of a listener sees it. Once the listener has returned it takes no more
  * calls, which would pair with those of a later invocation.
  */
-final class ListenerGroup implements FunnelGroup {
+class ListenerGroup implements FunnelGroup {
+  private static final Set<Operation> TRANSFERS =
+      Set.of(Operation.SEND, Operation.RECV, Operation.SEND_RECV);
+
   private final SideGroup side;
-  private final AtomicBoolean inCall = new AtomicBoolean();
-  private volatile boolean closed;
-  private long sendsLessReceives;
+  private final Runnable beforeCall;
 
-  ListenerGroup(SideGroup side) {
+  // Guarded by this.
+  private boolean inCall;
+  private boolean closed;
+  private @Nullable Answer refusal;
+  private boolean refusesAll;
+  private long lastCollective = Long.MAX_VALUE;
+  private @Nullable Answer failure;
+
+  ListenerGroup(SideGroup side, Runnable beforeCall) {
     this.side = side;
+    this.beforeCall = beforeCall;
   }
 
-  /** Over all ranks this sums to zero, unless a message was left for a later invocation to find. */
-  long sendsLessReceives() {
-    return sendsLessReceives;
+  /** Whether a thread is in a call. Once calls are closed or refused, false is for good. */
+  final synchronized boolean isInCall() {
+    return inCall;
   }
 
-  /** Whether a thread is in a call. After {@link #close}, false means that none will be. */
-  boolean isInCall() {
-    return inCall.get();
+  /** Why the first call to fail did, whether or not the listener caught that. */
+  final synchronized @Nullable Answer failure() {
+    return failure;
+  }
+
+  final synchronized void refuseCalls(Answer why) {
+    refusal = why;
+    refusesAll = true;
+  }
+
+  /** The number counts from the start of the links. */
+  final synchronized void refuseCollectivesAfter(long number, Answer why) {
+    if (number < lastCollective) {
+      lastCollective = number;
+      refusal = why;
+    }
+  }
+
+  /** Frees every rank from its call, at the cost of the links. */
+  final void cut(Answer why) {
+    note(why);
+    side.abort(why.why());
   }
 
   @Override
@@ -71,11 +103,12 @@ final class ListenerGroup implements FunnelGroup {
 
   @Override
   public CallDescriptor enter(Operation operation) {
-    beginCall();
+    beforeCall.run();
+    beginCall(operation);
     try {
       return side.enter(operation);
     } catch (RuntimeException | Error e) {
-      inCall.set(false);
+      endCall(e);
       throw e;
     }
   }
@@ -84,26 +117,11 @@ final class ListenerGroup implements FunnelGroup {
   public void run(CallDescriptor call) {
     try {
       side.run(call);
-      if (call.operation() == Operation.SEND) {
-        sendsLessReceives++;
-      } else if (call.operation() == Operation.RECV) {
-        sendsLessReceives--;
-      }
-    } finally {
-      inCall.set(false);
+    } catch (RuntimeException | Error e) {
+      endCall(e);
+      throw e;
     }
-  }
-
-  /** The template gathers bytes on these links too, so a listener's go in a frame of their own. */
-  @Override
-  public List<byte[]> allGatherBytes(byte[] bytes) {
-    ByteBuffer own = Frame.LISTENER_DATA.allocate(bytes.length).put(bytes);
-    beginCall();
-    try {
-      return Frame.LISTENER_DATA.exchange(side, own).stream().map(Frame::rest).toList();
-    } finally {
-      inCall.set(false);
-    }
+    endCall(null);
   }
 
   @Override
@@ -118,16 +136,16 @@ final class ListenerGroup implements FunnelGroup {
 
   /** Once the listener has returned it does nothing, or it would fail a later invocation. */
   @Override
-  public void abort(Throwable cause) {
+  public synchronized void abort(Throwable cause) {
     Arguments.present(cause, "cause");
     if (!closed) {
-      side.abort(cause);
+      cut(Answer.failed(Fate.ABORTED, rank(), "rank " + rank() + " aborted the group: " + cause));
     }
   }
 
   /** Ends this handle alone: the links belong to the template. */
   @Override
-  public void close() {
+  public synchronized void close() {
     closed = true;
   }
 
@@ -139,16 +157,37 @@ final class ListenerGroup implements FunnelGroup {
             + " listeners.");
   }
 
-  private void beginCall() {
-    if (!inCall.compareAndSet(false, true)) {
+  private synchronized void beginCall(Operation operation) {
+    if (inCall) {
       throw new IllegalStateException(
           "another thread is in a call on this listener's Group. Make one call at a time.");
     }
     if (closed) {
-      inCall.set(false);
       throw new IllegalStateException(
           "this Group was closed, or the listener that was given it has returned. Use it only"
               + " within the listener.");
     }
+    if (refusal != null && (refusesAll || lacksPartner(operation))) {
+      note(refusal);
+      throw new PeerFailedException(
+          refusal.culprit() == Answer.NOBODY ? rank() : refusal.culprit(), refusal.why());
+    }
+    inCall = true;
+  }
+
+  private boolean lacksPartner(Operation operation) {
+    return !TRANSFERS.contains(operation) && side.callLog().begun().collectives() >= lastCollective;
+  }
+
+  /** An exception that leaves the links up, such as for a bad argument, is the listener's own. */
+  private synchronized void endCall(@Nullable Throwable thrown) {
+    inCall = false;
+    if (thrown instanceof DistributedException failed && !side.isUp()) {
+      note(Answer.ofFailedCall(failed));
+    }
+  }
+
+  private synchronized void note(Answer why) {
+    failure = failure == null ? why : failure;
   }
 }

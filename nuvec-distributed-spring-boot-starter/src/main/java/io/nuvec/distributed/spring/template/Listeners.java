@@ -1,26 +1,18 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.Group;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.Type;
-import java.util.Arrays;
-import java.util.List;
+import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** An application's {@link GroupListener} methods, by name. */
 final class Listeners {
@@ -28,6 +20,9 @@ final class Listeners {
 
   private final Map<String, Listener> byName = new TreeMap<>();
   private final Payloads payloads;
+
+  /** One for all, as callers' mistakes must not make meters without end. */
+  private final ListenerStatistics ofUnknownNames = new ListenerStatistics("(unknown)");
 
   /** Finds them by the beans' types, and creates those beans if they are lazy. */
   Listeners(ConfigurableListableBeanFactory beans, Payloads payloads) {
@@ -39,7 +34,7 @@ final class Listeners {
               : AutoProxyUtils.determineTargetClass(beans, beanName);
       if (type != null && AnnotationUtils.isCandidateClass(type, GroupListener.class)) {
         MethodIntrospector.selectMethods(type, Listeners::annotation)
-            .forEach((method, mark) -> add(mark.value(), beans.getBean(beanName), type, method));
+            .forEach((method, mark) -> add(mark, beans.getBean(beanName), type, method));
       }
     }
   }
@@ -51,8 +46,33 @@ final class Listeners {
     }
   }
 
+  Collection<Listener> all() {
+    return byName.values();
+  }
+
+  /** The lane in which requests for that listener wait. */
+  String laneOf(String name) {
+    Listener listener = byName.get(name);
+    return listener != null && listener.concurrency() > 0 ? name : Lane.ORDERED;
+  }
+
+  boolean isInterruptible(String name) {
+    Listener listener = byName.get(name);
+    return listener == null || listener.interruptible();
+  }
+
+  ListenerStatistics statisticsOf(String name) {
+    Listener listener = byName.get(name);
+    return listener == null ? ofUnknownNames : listener.statistics();
+  }
+
+  Stream<ListenerStatistics> statistics() {
+    return Stream.concat(all().stream().map(Listener::statistics), Stream.of(ofUnknownNames));
+  }
+
   /** Runs the listener, and throws whatever it throws. Gives its result, if a caller wants it. */
-  byte[] run(Invocation invocation, Group group) throws Throwable {
+  Payload run(Invocation invocation, int rank, @Nullable Group group, int wireVersion)
+      throws Throwable {
     Listener listener = byName.get(invocation.listener());
     if (listener == null) {
       throw new IllegalStateException(
@@ -61,10 +81,9 @@ final class Listeners {
     }
     Object result = listener.call(invocation.payload(), group, payloads);
     return switch (invocation.results()) {
-      case NONE -> Payloads.EMPTY;
-      case OWN ->
-          invocation.origin() == group.rank() ? payloads.write(result, "result") : Payloads.EMPTY;
-      case ALL -> payloads.writeLimited(result, "result");
+      case NONE -> Payload.NULL;
+      case OWN -> invocation.origin() == rank ? payloads.write(result, "result") : Payload.NULL;
+      case ALL, SETTLED -> payloads.writeToSend(result, "result", wireVersion);
     };
   }
 
@@ -72,47 +91,12 @@ final class Listeners {
     return AnnotatedElementUtils.findMergedAnnotation(method, GroupListener.class);
   }
 
-  private void add(String name, Object bean, Class<?> type, Method method) {
-    checkName(name);
-    List<Type> parameters =
-        Arrays.stream(method.getGenericParameterTypes())
-            .map(parameter -> GenericTypeResolver.resolveType(parameter, type))
-            .toList();
-    long groups = parameters.stream().filter(Group.class::equals).count();
-    if (groups > 1 || parameters.size() - groups > 1) {
-      throw invalid(method, "may take only one request and one Group. Put the rest in a record");
-    }
-    if (Future.class.isAssignableFrom(method.getReturnType())
-        || CompletionStage.class.isAssignableFrom(method.getReturnType())) {
-      throw invalid(method, "must finish its work before it returns. Return the result itself");
-    }
-    Method invocable =
-        Modifier.isStatic(method.getModifiers())
-            ? method
-            : AopUtils.selectInvocableMethod(method, bean.getClass());
-    ReflectionUtils.makeAccessible(invocable);
-    Listener rival = byName.put(name, new Listener(bean, invocable, parameters));
+  private void add(GroupListener mark, Object bean, Class<?> type, Method method) {
+    checkName(mark.value());
+    Listener rival = byName.put(mark.value(), Listener.of(mark, bean, type, method));
     if (rival != null) {
-      throw invalid(method, "shares the name '" + name + "' with " + rival.method + ". Rename one");
-    }
-  }
-
-  private static IllegalStateException invalid(Method method, String problem) {
-    return new IllegalStateException("the @GroupListener " + method + " " + problem + ".");
-  }
-
-  private record Listener(Object bean, Method method, List<Type> parameters) {
-    @Nullable Object call(byte[] request, Group group, Payloads payloads) throws Throwable {
-      @Nullable Object[] arguments = new Object[parameters.size()];
-      for (int i = 0; i < arguments.length; i++) {
-        Type type = parameters.get(i);
-        arguments[i] = type.equals(Group.class) ? group : payloads.read(request, type, "request");
-      }
-      try {
-        return method.invoke(bean, arguments);
-      } catch (InvocationTargetException e) {
-        throw e.getTargetException();
-      }
+      throw Listener.invalid(
+          method, "shares the name '" + mark.value() + "' with " + rival.method() + ". Rename one");
     }
   }
 }

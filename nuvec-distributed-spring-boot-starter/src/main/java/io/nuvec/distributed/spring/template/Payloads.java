@@ -1,17 +1,18 @@
 package io.nuvec.distributed.spring.template;
 
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.control.WireVersion;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Turns requests and results into bytes and back: a byte array as it is, null as nothing, and all
- * else as JSON. What does not convert is an {@link IllegalArgumentException}.
+ * Turns requests and results into bytes and back: arrays of primitives and buffers as they are,
+ * null as nothing, and all else as JSON. What does not convert is an {@link
+ * IllegalArgumentException}.
  */
 final class Payloads {
-  static final byte[] EMPTY = {};
-
   private final JsonMapper mapper;
   private final long limit;
 
@@ -20,14 +21,61 @@ final class Payloads {
     this.limit = limit;
   }
 
-  byte[] write(@Nullable Object value, String role) {
+  /** Always a copy: the owner may reuse its value while it is queued, or after a time-out. */
+  Payload write(@Nullable Object value, String role) {
     if (value == null) {
-      return EMPTY;
+      return Payload.NULL;
+    } else if (value instanceof TypedBuffer buffer) {
+      return Payload.copyOf(buffer);
     }
-    if (value instanceof byte[] bytes) {
-      // Its owner may reuse it while the invocation is still queued, or after a time-out.
-      return bytes.clone();
+    Payload array = Payload.ofArray(value);
+    return array != null ? array : Payload.plain(toJson(value, role));
+  }
+
+  /** As {@link #write}, for a value that travels to other ranks. */
+  Payload writeToSend(@Nullable Object value, String role, int wireVersion) {
+    boolean old = wireVersion == WireVersion.FIRST;
+    if (value instanceof TypedBuffer buffer) {
+      if (old) {
+        throw Failures.needsVersion2("a TypedBuffer as the " + role, "Send an array");
+      }
+      checkSize(buffer.count() * buffer.dtype().byteSize(), role);
     }
+    Payload payload =
+        old && value != null && !(value instanceof byte[])
+            ? Payload.plain(toJson(value, role))
+            : write(value, role);
+    checkSize(payload.bytes().length, role);
+    return payload;
+  }
+
+  @Nullable Object read(Payload payload, Type type, String role) {
+    if (type.equals(TypedBuffer.class) && payload.kind() != Payload.Kind.PLAIN) {
+      return payload.asBuffer();
+    } else if (payload.isText()
+        || (payload.kind() == Payload.Kind.BUFFER && type.equals(byte[].class))) {
+      return parse(payload.bytes(), type, role);
+    }
+    Object array = payload.toArray();
+    if (array == null) {
+      throw new IllegalArgumentException(
+          "the %s, %s, cannot be read as %s. Declare a TypedBuffer."
+              .formatted(role, payload.asBuffer(), type.getTypeName()));
+    }
+    // Any other type gets what it would, had the array travelled as JSON.
+    return type.equals(array.getClass()) ? array : parse(toJson(array, role), type, role);
+  }
+
+  private void checkSize(long bytes, String role) {
+    if (bytes > limit) {
+      throw new IllegalArgumentException(
+          ("the %s has %d bytes, and the limit is %d. Send less, move the data with a collective"
+                  + " in the listener, or raise %s.max-payload-size.")
+              .formatted(role, bytes, limit, GroupTemplateProperties.PREFIX));
+    }
+  }
+
+  private byte[] toJson(Object value, String role) {
     try {
       return mapper.writeValueAsBytes(value);
     } catch (JacksonException e) {
@@ -38,19 +86,7 @@ final class Payloads {
     }
   }
 
-  /** As {@link #write}, for a value that travels to other ranks. */
-  byte[] writeLimited(@Nullable Object value, String role) {
-    byte[] bytes = write(value, role);
-    if (bytes.length > limit) {
-      throw new IllegalArgumentException(
-          ("the %s has %d bytes, and the limit is %d. Send less, move the data with a collective"
-                  + " in the listener, or raise %s.max-payload-size.")
-              .formatted(role, bytes.length, limit, GroupTemplateProperties.PREFIX));
-    }
-    return bytes;
-  }
-
-  @Nullable Object read(byte[] bytes, Type type, String role) {
+  private @Nullable Object parse(byte[] bytes, Type type, String role) {
     if (type.equals(byte[].class)) {
       return bytes;
     }
@@ -59,6 +95,11 @@ final class Payloads {
         throw new IllegalArgumentException("the " + role + " is null, which is no " + plain);
       }
       return null;
+    }
+    if (type.equals(TypedBuffer.class)) {
+      throw new IllegalArgumentException(
+          "the %s cannot be read as a TypedBuffer. Send one, or an array of primitives, in a group with no rank of release 0.1.0."
+              .formatted(role));
     }
     try {
       return mapper.readValue(bytes, mapper.constructType(type));

@@ -2,39 +2,74 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupUnavailableException;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's requests, until a generation fails. Those that wait have started on no rank. The one
- * that is taken has been offered to the other ranks, so any of them may have started it.
+ * One rank's requests, until a generation fails. Those that wait have started on no rank. One that
+ * is taken has been offered to the other ranks, so any of them may have started it.
  */
 final class RequestQueue {
+  /** Past the deadline, for the ranks to say which of them was slow. */
+  private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
   private final int capacity;
-  private final Deque<Request> waiting = new ArrayDeque<>();
-  private @Nullable Request taken;
+  private final Listeners listeners;
+  private final Map<String, Lane> lanes = new HashMap<>();
+  private final List<Request> taken = new ArrayList<>();
   private volatile @Nullable DistributedException closedBy;
   private volatile Runnable onArrival = () -> {};
 
-  RequestQueue(int capacity) {
+  RequestQueue(int capacity, Listeners listeners) {
     this.capacity = capacity;
+    this.listeners = listeners;
   }
 
-  /** Queues the request and blocks until it has ended. */
-  List<byte[]> submit(Request request) {
-    add(request);
+  /** Queues the request, or fails it. */
+  void add(Request request) {
+    synchronized (this) {
+      DistributedException cause = closedBy;
+      if (cause != null) {
+        request.fail(unavailable(request, cause));
+        return;
+      } else if (laneOf(request).waiting.size() >= capacity) {
+        request.fail(full(request));
+        return;
+      }
+      request.markQueued();
+      laneOf(request).waiting.add(request);
+    }
     wakeDispatcher();
+  }
+
+  /** Blocks until the request has ended. */
+  void await(Request request) {
     try {
-      if (!request.await()) {
-        expire(request);
+      if (!request.await(request.remainingNanos(System.nanoTime()))) {
+        if (removeWaiting(request)) {
+          request.expireInQueue();
+        } else if (!request.await(GRACE_NANOS)) {
+          request.expireUnderWay();
+        }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      abandon(request, e);
+      String fate = removeWaiting(request) ? "will not start" : "may still run";
+      request.cancel("was interrupted; the invocation " + fate, e);
     }
-    return request.outcome();
+  }
+
+  /** Keeps the request from starting, if it has not. */
+  synchronized void withdraw(Request request) {
+    request.withdrawn = true;
+    if (removeWaiting(request)) {
+      request.cancel("gave it up", null);
+    }
   }
 
   void onArrival(Runnable action) {
@@ -55,26 +90,89 @@ final class RequestQueue {
     }
   }
 
-  /** Takes the oldest request that still has time, if there is one. */
-  synchronized @Nullable Request take() {
-    while ((taken = waiting.poll()) != null && taken.remainingNanos() <= 0) {
-      taken.expire(false);
+  /** Enforces deadlines, and sheds. Returns whether any request is left. */
+  synchronized boolean sweep(long now) {
+    boolean anyWaits = false;
+    for (Lane lane : lanes.values()) {
+      lane.sweep(now);
+      anyWaits |= !lane.waiting.isEmpty();
     }
-    return taken;
+    for (Request request : taken) {
+      if (request.remainingNanos(now) < -GRACE_NANOS) {
+        request.expireUnderWay();
+      }
+    }
+    return hasTaken() || anyWaits;
   }
 
-  /** The request that was taken, until it ends or is put back. */
-  synchronized @Nullable Request taken() {
-    return taken == null || taken.hasEnded() ? null : taken;
+  /** Takes the oldest suitable request of these lanes that can still finish, if there is one. */
+  synchronized @Nullable Request take(Predicate<String> fromLane, Predicate<Request> suitable) {
+    long now = System.nanoTime();
+    while (true) {
+      Request oldest = null;
+      for (Lane lane : lanes.values()) {
+        Request first = fromLane.test(lane.name) ? first(lane, suitable) : null;
+        if (first != null && (oldest == null || first.waitedNanos(now) > oldest.waitedNanos(now))) {
+          oldest = first;
+        }
+      }
+      if (oldest == null) {
+        return null;
+      }
+      removeWaiting(oldest);
+      if (!Lane.endIfHopeless(oldest, 0, now)) {
+        taken.removeIf(Request::hasEnded);
+        taken.add(oldest);
+        return oldest;
+      }
+    }
   }
 
-  /** Lets the taken request wait again, now that no rank can have started it. */
+  synchronized int countWaiting(String lane) {
+    return lane(lane).waiting.size();
+  }
+
+  /** How long the requests that wait in a lane will run, in all. */
+  synchronized long backlogNanos(String lane) {
+    return lane(lane).nanosHere();
+  }
+
+  /** Tells a lane what its requests compete for, and with. */
+  synchronized void setLoad(String name, int slots, long nanosElsewhere) {
+    Lane lane = lane(name);
+    lane.slots = slots;
+    lane.nanosElsewhere = nanosElsewhere;
+  }
+
+  /** Whether a request was taken, and has neither ended nor been put back. */
+  synchronized boolean hasTaken() {
+    taken.removeIf(Request::hasEnded);
+    return !taken.isEmpty();
+  }
+
+  /** The taken request of this id, unless it has ended and been forgotten. */
+  synchronized @Nullable Request taken(long id) {
+    for (int i = taken.size() - 1; i >= 0; i--) {
+      if (taken.get(i).id() == id) {
+        return taken.get(i);
+      }
+    }
+    return null;
+  }
+
+  /** Lets the offers that were not chosen wait again, now that no rank can have started them. */
   synchronized void putBack() {
-    Request request = taken();
-    if (request != null) {
-      waiting.addFirst(request);
+    for (int i = taken.size() - 1; i >= 0; i--) {
+      Request request = taken.get(i);
+      if (!request.hasStarted()) {
+        taken.remove(i);
+        if (request.withdrawn) {
+          request.cancel("gave it up", null);
+        } else if (!request.hasEnded()) {
+          laneOf(request).waiting.addFirst(request);
+        }
+      }
     }
-    taken = null;
   }
 
   /** Fails every request, now and from now on. */
@@ -84,47 +182,50 @@ final class RequestQueue {
     }
     closedBy = cause;
     notifyAll();
-    waiting.forEach(request -> request.fail(unavailable(request, cause)));
-    waiting.clear();
-    failTaken(cause);
-  }
-
-  /** Fails the taken request, whose generation has ended before its fate was known. */
-  synchronized void failTaken(DistributedException cause) {
-    if (taken != null) {
-      taken.fail(Failures.forCaller(taken.listener(), cause, null));
+    for (Lane lane : lanes.values()) {
+      lane.waiting.forEach(request -> request.fail(unavailable(request, cause)));
+      lane.waiting.clear();
     }
+    failTaken(cause, request -> true);
   }
 
-  private synchronized void add(Request request) {
-    DistributedException cause = closedBy;
-    if (cause != null) {
-      throw unavailable(request, cause);
-    }
-    if (waiting.size() >= capacity) {
-      throw new InvocationRejectedException(
-          ("the invocation of '%s' was refused, since this rank's queue is full at %d. Try again"
-                  + " later, or raise %s.queue-capacity.")
-              .formatted(request.listener(), capacity, GroupTemplateProperties.PREFIX));
-    }
-    waiting.add(request);
+  /** Fails taken requests, whose links have ended before their fate was known. */
+  synchronized void failTaken(DistributedException cause, Predicate<Request> which) {
+    taken.stream()
+        .filter(which)
+        .forEach(request -> request.fail(Failures.forCaller(request.listener(), cause, null)));
   }
 
-  private synchronized void expire(Request request) {
-    request.expire(!waiting.remove(request));
-  }
-
-  private synchronized void abandon(Request request, InterruptedException cause) {
-    String fate = waiting.remove(request) ? "will not start" : "may still run";
-    request.fail(
-        new DistributedException(
-            "the caller of '" + request.listener() + "' was interrupted; the invocation " + fate,
-            cause));
-  }
-
-  private static GroupUnavailableException unavailable(
-      Request request, DistributedException cause) {
+  static GroupUnavailableException unavailable(Request request, DistributedException cause) {
     return new GroupUnavailableException(
         "'" + request.listener() + "' was not started: " + cause.getMessage(), cause);
+  }
+
+  private InvocationRejectedException full(Request request) {
+    return new InvocationRejectedException(
+        ("the invocation of '%s' was refused, since this rank's queue is full at %d. Try again"
+                + " later, or raise %s.queue-capacity.")
+            .formatted(request.listener(), capacity, GroupTemplateProperties.PREFIX));
+  }
+
+  private synchronized boolean removeWaiting(Request request) {
+    return laneOf(request).waiting.remove(request);
+  }
+
+  private static @Nullable Request first(Lane lane, Predicate<Request> suitable) {
+    for (Request request : lane.waiting) {
+      if (suitable.test(request)) {
+        return request;
+      }
+    }
+    return null;
+  }
+
+  private Lane laneOf(Request request) {
+    return lane(listeners.laneOf(request.listener()));
+  }
+
+  private Lane lane(String name) {
+    return lanes.computeIfAbsent(name, Lane::new);
   }
 }

@@ -1,285 +1,214 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.CallMismatchException;
-import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.PersistentLoop;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.control.Decoder;
 import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.spring.template.Event.Answered;
+import io.nuvec.distributed.spring.template.Event.Ended;
+import io.nuvec.distributed.spring.template.Event.Leaving;
+import io.nuvec.distributed.spring.template.Event.Linked;
+import io.nuvec.distributed.spring.template.Event.Offer;
+import io.nuvec.distributed.spring.template.Event.Stuck;
+import io.nuvec.distributed.spring.template.Event.Wanted;
 import io.nuvec.distributed.spring.template.Invocation.Results;
-import java.nio.ByteBuffer;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.locks.Lock;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /**
- * How the ranks' dispatcher threads run invocations during one generation. In a round:
+ * How the ranks agree on invocations in wire version 2. A rank with news begins a round, which
+ * wakes the others, and all gather everyone's {@link Event}s. So all know the same, and decide
+ * alike with no further word: the offers that have waited longest get the free {@link Slot}s.
  *
- * <ol>
- *   <li>every rank offers its oldest request, or none, which wakes the ranks that sleep;
- *   <li>all choose the offer that has waited longest, and run its listener;
- *   <li>all gather the results, so that the caller succeeds only if every rank did.
- * </ol>
- *
- * <p>A rank on which anything goes wrong aborts the side group. That frees the others wherever they
- * wait, and all go on with a new one.
- *
- * <p>A rank that leaves an elastic group offers a goodbye. Nothing starts in that round or after it
- * on those links, so the others keep every request for the next generation.
+ * <p>No listener makes calls on these links, and no round waits for a listener. So whatever one
+ * does, the ranks can still tell each other. One thread at a time drives this: see {@link Baton}.
  */
 final class Rounds {
-  private static final Logger log = LoggerFactory.getLogger(GroupTemplate.class);
-  private static final long REOPEN_PAUSE_MILLIS = 100;
+  private static final Comparator<Offer> OLDEST_FIRST =
+      Comparator.comparingLong(offer -> -offer.invocation().waitedNanos());
 
-  /** Shorter than any invocation, and longer than the offer of none. */
-  private static final int GOODBYE_BYTES = 1;
-
+  private final Session session;
+  private final SideGroup side;
   private final TemplateGeneration generation;
-  private final FormedGroup group;
   private final RequestQueue queue;
-  private final Listeners listeners;
-  private final Watchdog watchdog;
-  private final Lock inRound;
+  private final Slots slots;
+  private final LastStarts lastStarts;
+  private final MessageGather gather;
+  private final Set<Slot> withNews = new LinkedHashSet<>();
+  private boolean aRankLeaves;
+  private boolean over;
 
-  private @Nullable SideGroup lastOpened;
-  private int lastStartedOrigin = -1;
-  private long lastStartedId;
-  private @Nullable DistributedException lastFailure;
-
-  Rounds(TemplateGeneration generation, Listeners listeners, Watchdog watchdog, Lock inRound) {
-    this.generation = generation;
-    group = generation.group();
-    queue = generation.queue();
-
-    this.listeners = listeners;
-    this.watchdog = watchdog;
-    this.inRound = inRound;
+  Rounds(Session session, Slots slots, LastStarts lastStarts) {
+    this.session = session;
+    this.slots = slots;
+    this.lastStarts = lastStarts;
+    side = session.side();
+    generation = session.generation();
+    queue = session.queue();
+    gather = new MessageGather(side);
   }
 
-  /** Returns once the generation is over, or this rank has said goodbye. */
-  void serve() throws InterruptedException {
-    // Restarted here, where the last start is still known, so that no request runs twice.
-    PersistentLoop.runToCompletion(this::serveUntilClosed);
-  }
-
-  private void serveUntilClosed() throws InterruptedException {
-    if (lastOpened != null) {
-      // An error may have cut its closing short.
-      lastOpened.close();
-    }
-    while (!generation.isOver() && !generation.isLeaving()) {
-      try (SideGroup side = group.openSide()) {
-        lastOpened = side;
-        if (generation.engage()) {
-          serveUntilFailure(side);
-        }
-      } catch (DistributedException e) {
-        generation.endIfDown();
-        if (!generation.isOver()) {
-          Thread.sleep(REOPEN_PAUSE_MILLIS);
-        }
-        if (!generation.isOver()) {
-          log.warn(
-              "GroupTemplate's links did not come up, and it tries again. A rank may be stuck in a"
-                  + " listener, or run without the template: {}",
-              e.getMessage());
-        }
-      } finally {
-        generation.disengage();
-      }
-    }
-  }
-
-  private void serveUntilFailure(SideGroup side) throws InterruptedException {
-    queue.onArrival(side::wake);
-    try {
-      settleLastOffer(side);
-      boolean allStay = true;
-      while (allStay && !generation.isOver()) {
-        generation.allowChangeIfIdle();
-        Request own = generation.take();
-        if (own != null || generation.isLeaving() || side.awaitActivity()) {
-          inRound.lockInterruptibly();
-          try {
-            allStay = runRound(side, own != null ? own : generation.take());
-          } finally {
-            inRound.unlock();
-          }
-        }
-      }
-    } catch (RuntimeException | Error e) {
-      DistributedException failure = endAfter(side, e);
-      if (lastFailure == null) {
-        lastFailure = failure;
-      }
-      log.debug("replacing GroupTemplate's links", e);
-    }
-    generation.allowChangeIfIdle();
+  boolean areOver() {
+    return over || generation.isOver();
   }
 
   /**
-   * A rank whose links failed during the offers cannot know whether a quicker rank had started its
-   * request. No rank can have gone further than that round, so their last starts tell.
+   * Sleeps until there may be news, or has one round.
+   *
+   * @param starter gets each run that is to begin, with the name of its lane
    */
-  private void settleLastOffer(SideGroup side) {
-    ByteBuffer own =
-        Frame.LAST_STARTED
-            .allocate(Integer.BYTES + Long.BYTES)
-            .putInt(lastStartedOrigin)
-            .putLong(lastStartedId);
-    List<ByteBuffer> lastStarts = Frame.LAST_STARTED.exchange(side, own);
-    Request inDoubt = queue.taken();
-    if (inDoubt != null) {
-      DistributedException cause =
-          lastFailure != null ? lastFailure : new DistributedException("its links were replaced");
-      for (ByteBuffer start : lastStarts) {
-        if (start.getInt() == side.rank() && start.getLong() == inDoubt.id()) {
-          inDoubt.fail(Failures.forCaller(inDoubt.listener(), cause, null));
+  void step(BiConsumer<SlotRun, String> starter) {
+    generation.allowChangeIfIdle();
+    List<Event> own = collect();
+    if (own.isEmpty()) {
+      if (!side.awaitActivity()) {
+        return;
+      }
+      own = collect();
+    }
+    List<List<Event>> all = exchange(own);
+    List<Offer> offers = new ArrayList<>();
+    for (List<Event> events : all) {
+      for (Event event : events) {
+        aRankLeaves |= event instanceof Leaving;
+        if (event instanceof Offer offer) {
+          offers.add(offer);
         }
       }
     }
-    lastFailure = null;
+    // Before slots come free, or only the ranks that happened to offer could have them.
+    if (!offers.isEmpty()) {
+      start(aRankLeaves ? List.of() : offers, starter);
+    }
+    for (int rank = 0; rank < all.size(); rank++) {
+      for (Event event : all.get(rank)) {
+        apply(rank, event);
+      }
+    }
+    withNews.forEach(slots::review);
+    withNews.clear();
+    if (aRankLeaves && !slots.anyAwaitsAnswers()) {
+      // The leaver stays until every rank has its results, and has put its offers back.
+      side.barrier();
+      over = true;
+    }
+  }
+
+  private List<Event> collect() {
+    List<Event> own = new ArrayList<>();
+    session.outbox().drainTo(own);
+    if (!aRankLeaves) {
+      if (generation.isLeaving()) {
+        own.add(new Leaving());
+      } else if (generation.mayOffer()) {
+        slots.pools().forEach(pool -> addOffers(pool, own));
+      }
+    }
+    return own;
+  }
+
+  private void addOffers(Pool pool, List<Event> own) {
+    addOffers(pool, pool.ready.size(), request -> true, own);
+    addOffers(pool, pool.stuck.size(), request -> request.wanted() == Results.SETTLED, own);
+    if (slots.canGrow(pool)) {
+      int lacking = Math.min(queue.countWaiting(pool.lane) - pool.linking, pool.unlinked.size());
+      own.addAll(Collections.nCopies(Math.max(0, lacking), new Wanted(pool.index)));
+    }
+  }
+
+  private void addOffers(Pool pool, int most, Predicate<Request> suitable, List<Event> own) {
+    for (int i = 0; i < most; i++) {
+      Request request = generation.take(lane -> slots.serves(pool, lane), suitable);
+      if (request == null) {
+        return;
+      }
+      Invocation invocation = request.offer(side.rank(), System.nanoTime());
+      own.add(new Offer(pool.index, queue.backlogNanos(pool.lane), invocation));
+    }
+  }
+
+  private List<List<Event>> exchange(List<Event> own) {
+    List<List<Event>> all = new ArrayList<>(side.size());
+    try {
+      for (Decoder message : gather.exchange(Events.encode(own))) {
+        int rank = all.size();
+        all.add(rank == side.rank() ? own : Events.decode(message, rank, side.size()));
+      }
+    } catch (ProtocolException e) {
+      throw new UncheckedIOException(e);
+    }
+    return all;
+  }
+
+  private void start(List<Offer> offers, BiConsumer<SlotRun, String> starter) {
+    noteBacklogs(offers);
+    List<Slot> claimed = new ArrayList<>();
+    List<Invocation> chosen = new ArrayList<>();
+    for (Offer offer :
+        offers.size() == 1 ? offers : offers.stream().sorted(OLDEST_FIRST).toList()) {
+      Slot slot = slots.pools().get(offer.pool()).claim(offer.invocation());
+      if (slot != null) {
+        claimed.add(slot);
+        chosen.add(offer.invocation().sharePayload(side));
+      }
+    }
+    lastStarts.record(chosen);
+    for (int i = 0; i < chosen.size(); i++) {
+      Invocation invocation = chosen.get(i);
+      Slot slot = claimed.get(i);
+      Request caller = invocation.origin() == side.rank() ? queue.taken(invocation.id()) : null;
+      SlotRun run = slot.start(invocation, caller);
+      withNews.add(slot);
+      if (run != null) {
+        starter.accept(run, slot.pool.lane);
+      }
+    }
     queue.putBack();
   }
 
-  /** Returns false if a rank has said goodbye. */
-  private boolean runRound(SideGroup side, @Nullable Request own) {
-    Invocation offer = own == null ? null : own.offer(side.rank());
-    List<ByteBuffer> offers =
-        Frame.OFFER.exchange(side, offer == null ? noRequest() : offer.write());
-    if (hasGoodbye(offers)) {
-      queue.putBack();
-      // The leaver stays until every rank has put its request back.
-      Frame.GOODBYE_HEARD.exchange(side, Frame.GOODBYE_HEARD.allocate(0));
-      return false;
+  /** Tells the queue what waits on other ranks, each of which offers whenever anything does. */
+  private void noteBacklogs(List<Offer> offers) {
+    Map<Integer, long[]> byPoolAndRank = new HashMap<>();
+    for (Offer offer : offers) {
+      long[] byRank = byPoolAndRank.computeIfAbsent(offer.pool(), pool -> new long[side.size()]);
+      byRank[offer.invocation().origin()] = offer.backlogNanos();
     }
-    int origin = longestWaiting(offers);
-    if (offer != null && origin == side.rank()) {
-      run(side, offer, own);
-    } else {
-      queue.putBack();
-      if (origin >= 0) {
-        run(side, Invocation.read(origin, offers.get(origin)), null);
-      }
-    }
-    return true;
-  }
-
-  private ByteBuffer noRequest() {
-    return Frame.OFFER.allocate(generation.isLeaving() ? GOODBYE_BYTES : 0);
-  }
-
-  private static boolean hasGoodbye(List<ByteBuffer> offers) {
-    for (ByteBuffer offer : offers) {
-      if (offer.remaining() == GOODBYE_BYTES) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** The rank whose offer is the oldest, or -1 if there is none. */
-  private static int longestWaiting(List<ByteBuffer> offers) {
-    int chosen = -1;
-    long longest = Long.MIN_VALUE;
-    for (int rank = 0; rank < offers.size(); rank++) {
-      ByteBuffer offer = offers.get(rank);
-      if (offer.hasRemaining() && Invocation.waitedNanos(offer) > longest) {
-        longest = Invocation.waitedNanos(offer);
-        chosen = rank;
-      }
-    }
-    return chosen;
-  }
-
-  private void run(SideGroup side, Invocation invocation, @Nullable Request caller) {
-    if (!invocation.isInline()) {
-      side.broadcast(TypedBuffer.of(invocation.payload()), invocation.origin());
-    }
-    lastStartedOrigin = invocation.origin();
-    lastStartedId = invocation.id();
-    ListenerGroup handle = new ListenerGroup(side);
-    Throwable thrownHere = null;
-    try {
-      byte[] result = Payloads.EMPTY;
-      try {
-        result = runListener(side, invocation, handle);
-      } catch (Throwable thrown) {
-        // Otherwise the listener only passes on the failure of one of its calls.
-        if (side.health().isUp() && !generation.isOver()) {
-          thrownHere = thrown;
-          side.abort(Failures.threw(invocation.listener(), side.rank(), thrown));
-          log.warn("listener '{}' failed on rank {}", invocation.listener(), side.rank(), thrown);
-        }
-      }
-      if (generation.isOver()) {
-        throw new GroupClosedException("rank " + side.rank() + " has left this generation");
-      }
-      List<byte[]> results = gatherResults(side, invocation, result, handle.sendsLessReceives());
-      if (caller != null) {
-        caller.succeed(results);
-      }
-    } catch (RuntimeException | Error e) {
-      if (caller != null) {
-        caller.fail(Failures.forCaller(invocation.listener(), endAfter(side, e), thrownHere));
-      }
-      throw e;
-    }
-  }
-
-  private byte[] runListener(SideGroup side, Invocation invocation, ListenerGroup handle)
-      throws Throwable {
-    Thread dispatcher = Thread.currentThread();
-    watchdog.watch(
-        invocation.remainingNanos(),
-        () -> {
-          String message = Failures.overran(invocation.listener(), side.rank());
-          side.abort(message);
-          dispatcher.interrupt();
-          log.warn(message);
+    byPoolAndRank.forEach(
+        (index, byRank) -> {
+          long elsewhere = -byRank[side.rank()];
+          for (long nanos : byRank) {
+            elsewhere += nanos;
+          }
+          Pool pool = slots.pools().get(index);
+          queue.setLoad(pool.lane, pool.size, elsewhere);
         });
-    byte[] result;
-    try (handle) {
-      result = listeners.run(invocation, handle);
-    } finally {
-      watchdog.release();
-      // The interrupt was for the listener. A shutdown also closes the queue, so it is not lost.
-      Thread.interrupted();
-    }
-    if (handle.isInCall()) {
-      throw new IllegalStateException("it returned while another thread was using its Group");
-    }
-    return result;
   }
 
-  private static List<byte[]> gatherResults(
-      SideGroup side, Invocation invocation, byte[] result, long sendsLessReceives) {
-    boolean shared = invocation.results() == Results.ALL;
-    byte[] sent = shared ? result : Payloads.EMPTY;
-    List<ByteBuffer> frames =
-        Frame.RESULT.exchange(
-            side,
-            Frame.RESULT.allocate(Long.BYTES + sent.length).putLong(sendsLessReceives).put(sent));
-    long unreceived = 0;
-    for (ByteBuffer frame : frames) {
-      unreceived += frame.getLong();
+  private void apply(int rank, Event event) {
+    if (event instanceof Answered answered) {
+      withNews(answered.slot()).answered(rank, answered.answer());
+    } else if (event instanceof Ended ended) {
+      withNews(ended.slot()).ended(rank, ended);
+    } else if (event instanceof Stuck stuck) {
+      withNews(stuck.slot()).stuck(rank);
+    } else if (event instanceof Wanted wanted) {
+      slots.grow(slots.pools().get(wanted.pool()));
+    } else if (event instanceof Linked linked) {
+      slots.linked(slots.get(linked.slot()), linked.failure());
     }
-    if (unreceived != 0) {
-      throw new CallMismatchException(Failures.differed("a send had no matching recv"));
-    }
-    return shared && invocation.origin() == side.rank()
-        ? frames.stream().map(Frame::rest).toList()
-        : List.of(result);
   }
 
-  /** Makes sure that the side group has failed on every rank, and gives the first cause. */
-  private static DistributedException endAfter(SideGroup side, Throwable thrown) {
-    if (side.health().isUp()) {
-      side.abort(thrown instanceof DistributedException ? "" + thrown.getMessage() : "" + thrown);
-    }
-    return side.health().cause().orElseGet(() -> new DistributedException("" + thrown, thrown));
+  private Slot withNews(int index) {
+    Slot slot = slots.get(index);
+    withNews.add(slot);
+    return slot;
   }
 }

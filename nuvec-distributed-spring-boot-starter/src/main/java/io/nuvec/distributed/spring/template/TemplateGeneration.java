@@ -2,18 +2,27 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.control.PersistentLoop;
+import io.nuvec.distributed.internal.control.WireVersion;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.SideGroup;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The template's part in one generation of the group, and how that ends without harm to a request.
  *
  * <p>When newcomers are due, a rank offers no more requests, and lets the change happen once its
- * own invocation has ended. So no invocation is under way when all ranks have let it. A rank that
- * shuts down tells the others in a round of its own. In both cases the queue stays open.
+ * own invocations have ended. So no invocation is under way when all ranks have let it. A rank that
+ * shuts down tells the others, and stays for what has started. In both cases the queue stays open.
  */
 final class TemplateGeneration {
+  private static final Logger log = LoggerFactory.getLogger(GroupTemplate.class);
+  private static final long REOPEN_PAUSE_MILLIS = 100;
+
   private final FormedGroup group;
   private final RequestQueue queue;
   private volatile boolean over;
@@ -23,6 +32,9 @@ final class TemplateGeneration {
   // Guarded by this.
   private @Nullable Runnable allowChange;
   private boolean othersRelyOnThisRank;
+
+  // For the dispatcher's thread.
+  private @Nullable SideGroup lastOpened;
 
   private TemplateGeneration(FormedGroup group, RequestQueue queue) {
     this.group = group;
@@ -52,9 +64,23 @@ final class TemplateGeneration {
     return leaving;
   }
 
-  /** The request that this rank offers next, if it has one and may offer it. */
-  synchronized @Nullable Request take() {
-    return over || changeIsDue || leaving ? null : queue.take();
+  /** Returns once the generation is over, or this rank has said goodbye. */
+  void serve(ListenerHost host) throws InterruptedException {
+    Protocol protocol =
+        group.wireVersion() == WireVersion.FIRST
+            ? new Version1Rounds(this, host)
+            : new Version2Protocol(this, host);
+    // Restarted here, where the last starts are still known, so that no request runs twice.
+    PersistentLoop.runToCompletion(() -> serveOnNewLinks(protocol));
+  }
+
+  boolean mayOffer() {
+    return !over && !changeIsDue && !leaving;
+  }
+
+  /** As {@link RequestQueue#take}, if this rank may offer a request. */
+  synchronized @Nullable Request take(Predicate<String> fromLane, Predicate<Request> suitable) {
+    return mayOffer() ? queue.take(fromLane, suitable) : null;
   }
 
   /** Must follow each end of a taken request, and each putting back. */
@@ -64,7 +90,7 @@ final class TemplateGeneration {
     }
     Runnable allow = null;
     synchronized (this) {
-      if (queue.taken() == null) {
+      if (!queue.hasTaken()) {
         allow = allowChange;
         allowChange = null;
       }
@@ -75,13 +101,13 @@ final class TemplateGeneration {
   }
 
   /** Called before the first call on new links. False if this rank is leaving, and must not. */
-  synchronized boolean engage() {
+  private synchronized boolean engage() {
     othersRelyOnThisRank = !leaving;
     return othersRelyOnThisRank;
   }
 
   /** Called once those links have ended, so no other rank's offer waits for this one. */
-  synchronized void disengage() {
+  private synchronized void disengage() {
     othersRelyOnThisRank = false;
     notifyAll();
   }
@@ -105,7 +131,7 @@ final class TemplateGeneration {
     synchronized (this) {
       if (!over) {
         if (superseded) {
-          queue.failTaken(cause);
+          queue.failTaken(cause, request -> true);
         } else {
           queue.close(cause);
         }
@@ -119,6 +145,36 @@ final class TemplateGeneration {
     queue.close(cause);
     changeIsDue = true;
     allowChangeIfIdle();
+  }
+
+  private void serveOnNewLinks(Protocol protocol) throws InterruptedException {
+    if (lastOpened != null) {
+      // An error may have cut its closing short.
+      lastOpened.close();
+    }
+    while (!isOver() && !leaving) {
+      try (SideGroup side = group.openSide()) {
+        lastOpened = side;
+        if (engage()) {
+          queue.onArrival(side::wake);
+          protocol.serve(side);
+        }
+      } catch (DistributedException e) {
+        endIfDown();
+        if (!isOver()) {
+          Thread.sleep(REOPEN_PAUSE_MILLIS);
+        }
+        if (!isOver()) {
+          log.warn(
+              "GroupTemplate's links did not come up, and it tries again. A rank may be stuck in a"
+                  + " listener, or run without the template: {}",
+              e.getMessage());
+        }
+      } finally {
+        disengage();
+        allowChangeIfIdle();
+      }
+    }
   }
 
   private void holdChangeUntilIdle() {

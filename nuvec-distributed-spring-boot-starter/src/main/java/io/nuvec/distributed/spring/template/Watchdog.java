@@ -2,64 +2,76 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.internal.control.PersistentLoop;
 import io.nuvec.distributed.internal.control.Threads;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.LockSupport;
 
 /**
- * Acts when a listener outlives its deadline. Waking its thread for each invocation would be slow,
- * so the thread sleeps until the deadline that it knows, and moves on when it finds a later one.
+ * The template's clock: a thread that enforces deadlines every few milliseconds while there are
+ * any. A timer for each invocation would cost each one a wake-up.
  */
 final class Watchdog implements AutoCloseable {
-  private @Nullable Thread thread;
-  private @Nullable Runnable onOverrun;
-  private long deadline;
-  private long wakesAt;
-  private boolean idle;
+  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  private static final int IDLE_TICKS_BEFORE_SLEEP = 100;
 
-  synchronized void watch(long remainingNanos, Runnable onOverrun) {
-    if (thread == null) {
-      thread = Threads.start("nuvec-template-deadline", this::run);
-    }
-    this.onOverrun = onOverrun;
-    deadline = System.nanoTime() + remainingNanos;
-    if (idle || deadline - wakesAt < 0) {
-      notifyAll();
-    }
+  /** Whatever has deadlines. */
+  interface Watched {
+    /** Must not block. Returns whether it has any left. */
+    boolean tick(long now);
   }
 
-  /** After this, the action has either run to its end or never will. */
-  synchronized void release() {
-    onOverrun = null;
+  private final Set<Watched> watched = ConcurrentHashMap.newKeySet();
+  private final Thread thread =
+      PersistentLoop.thread("nuvec-template-deadline", this::step, Threads::report);
+  private volatile boolean alerted;
+  private volatile boolean asleep;
+  private volatile boolean closed;
+  private int idleTicks;
+
+  void start() {
+    thread.start();
+  }
+
+  void watch(Watched one) {
+    watched.add(one);
+    alert();
+  }
+
+  void release(Watched one) {
+    watched.remove(one);
+  }
+
+  /** Must follow each new deadline of something that is watched. */
+  void alert() {
+    alerted = true;
+    if (asleep) {
+      LockSupport.unpark(thread);
+    }
   }
 
   @Override
-  public synchronized void close() {
-    if (thread != null) {
-      thread.interrupt();
-    }
+  public void close() {
+    closed = true;
+    LockSupport.unpark(thread);
   }
 
-  private void run() {
-    try {
-      PersistentLoop.runToCompletion(this::enforceDeadlines);
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
+  private boolean step() {
+    boolean busy = alerted;
+    alerted = false;
+    for (Watched one : watched) {
+      busy |= one.tick(System.nanoTime());
     }
-  }
-
-  private synchronized void enforceDeadlines() throws InterruptedException {
-    while (true) {
-      long left = deadline - System.nanoTime();
-      idle = left <= 0;
-      if (!idle) {
-        wakesAt = deadline;
-        TimeUnit.NANOSECONDS.timedWait(this, left);
-      } else if (onOverrun != null) {
-        onOverrun.run();
-        onOverrun = null;
-      } else {
-        wait();
+    idleTicks = busy ? 0 : idleTicks + 1;
+    if (idleTicks < IDLE_TICKS_BEFORE_SLEEP) {
+      LockSupport.parkNanos(TICK_NANOS);
+    } else {
+      asleep = true;
+      if (!alerted && !closed) {
+        LockSupport.park();
       }
+      asleep = false;
     }
+    return !closed;
   }
 }

@@ -1,38 +1,29 @@
 package io.nuvec.distributed.spring.template;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.nuvec.distributed.Group;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.spring.template.Probes.Job;
-import io.nuvec.distributed.support.Rings;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiConsumer;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.support.GenericApplicationContext;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rank 0's links fail while it offers a request, so it cannot tell whether rank 1 has begun. */
 class BrokenOfferTest {
-  private final List<ConfigurableApplicationContext> ranks = new ArrayList<>();
+  @AutoClose private final AdvisedRanks ranks = new AdvisedRanks();
 
-  @AfterEach
-  void stop() {
-    ranks.forEach(ConfigurableApplicationContext::close);
-  }
-
-  @Test
-  void aRequestThatNoRankStartedRunsOnTheNewLinks() {
-    GroupTemplate template = start((side, offer) -> {});
+  @ParameterizedTest(name = "wire version {0}")
+  @ValueSource(ints = {1, 2})
+  void aRequestThatNoRankStartedRunsOnTheNewLinks(int version) {
+    GroupTemplate template = start(version, false);
 
     assertThat(template.invokeAll("job", Job.sound(1), int.class)).containsExactly(3, 3);
 
@@ -40,14 +31,10 @@ class BrokenOfferTest {
     assertThat(probes(1).started).containsExactly(1);
   }
 
-  @Test
-  void aRequestThatAnotherRankStartedFailsAndIsNotRunAgain() {
-    GroupTemplate template =
-        start(
-            (side, offer) -> {
-              side.allGatherBytes(offer);
-              await().until(() -> probes(1).started.contains(1));
-            });
+  @ParameterizedTest(name = "wire version {0}")
+  @ValueSource(ints = {1, 2})
+  void aRequestThatAnotherRankStartedFailsAndIsNotRunAgain(int version) {
+    GroupTemplate template = start(version, true);
 
     assertThatThrownBy(() -> template.invoke("job", Job.sound(1)))
         .isInstanceOf(PeerFailedException.class)
@@ -63,6 +50,7 @@ class BrokenOfferTest {
     AtomicBoolean armed = new AtomicBoolean(true);
     GroupTemplate template =
         startAdvised(
+            2,
             call -> {
               if (call.getMethod().getName().equals("openSide") && armed.getAndSet(false)) {
                 throw new OutOfMemoryError("injected");
@@ -74,49 +62,45 @@ class BrokenOfferTest {
     assertThat(armed).isFalse();
   }
 
-  private GroupTemplate start(BiConsumer<SideGroup, byte[]> beforeFailing) {
+  private GroupTemplate start(int version, boolean offerArrives) {
     AtomicBoolean armed = new AtomicBoolean(true);
-    byte offerTag = Frame.OFFER.allocate(0).get(0);
     MethodInterceptor failFirstOffer =
         call -> {
-          if (call.getMethod().getName().equals("allGatherBytes")
-              && call.getArguments()[0] instanceof byte[] frame
-              && frame[0] == offerTag
-              && armed.getAndSet(false)) {
-            SideGroup side = (SideGroup) call.getThis();
-            beforeFailing.accept(side, frame);
-            side.abort("injected");
+          if (!isOffer(call.getMethod().getName(), call.getArguments())
+              || !armed.getAndSet(false)) {
+            return call.proceed();
           }
-          return call.proceed();
+          if (offerArrives) {
+            call.proceed();
+            await().until(() -> probes(1).started.contains(1));
+          }
+          SideGroup side = (SideGroup) call.getThis();
+          side.abort("injected");
+          throw side.health().cause().orElseThrow();
         };
     return startAdvised(
+        version,
         call ->
             call.getMethod().getName().equals("openSide")
-                ? advised(call.proceed(), failFirstOffer)
+                ? AdvisedRanks.advised(call.proceed(), failFirstOffer)
                 : call.proceed());
   }
 
-  private GroupTemplate startAdvised(MethodInterceptor onRankZero) {
-    List<FormedGroup> groups = Rings.tcp().form(2);
-    ranks.add(run((Group) advised(groups.get(0), onRankZero)));
-    ranks.add(run(groups.get(1)));
-    return ranks.get(0).getBean(GroupTemplate.class);
+  private GroupTemplate startAdvised(int version, MethodInterceptor onRankZero) {
+    return ranks.start(version, Probes.class, onRankZero);
   }
 
-  private static Object advised(Object target, MethodInterceptor advice) {
-    ProxyFactory proxy = new ProxyFactory(target);
-    proxy.addAdvice(advice);
-    return proxy.getProxy();
-  }
-
-  private static ConfigurableApplicationContext run(Group own) {
-    return Cluster.application(Probes.class)
-        .initializers(
-            context -> ((GenericApplicationContext) context).registerBean(Group.class, () -> own))
-        .run();
+  private static boolean isOffer(String method, Object[] arguments) {
+    if (method.equals("allGather")) {
+      // A message of version 2: its length, and then an event of type 0.
+      TypedBuffer block = (TypedBuffer) arguments[0];
+      return block.getLong(0) != 0 && block.getLong(Integer.BYTES) == 0;
+    }
+    return method.equals("allGatherBytes")
+        && new String((byte[]) arguments[0], UTF_8).matches("(?s)\\x02.*job\\{.*");
   }
 
   private Probes probes(int rank) {
-    return ranks.get(rank).getBean(Probes.class);
+    return ranks.bean(rank, Probes.class);
   }
 }

@@ -11,6 +11,7 @@ import java.lang.management.ManagementFactory;
 import java.time.LocalDate;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import kotlin.coroutines.Continuation;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +19,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.scheduling.annotation.Async;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -63,6 +66,24 @@ class GroupTemplateAutoConfigurationTest {
       assertThatThrownBy(() -> cluster.template(0).invoke("job", Job.sound(1)))
           .isInstanceOf(ListenerFailedException.class)
           .hasMessageContainingAll("'job'", "rank 1", "no such @GroupListener");
+    }
+  }
+
+  static class NotYetConcurrent {
+    @GroupListener("unlinked")
+    int unlinked(int value) {
+      return -value;
+    }
+  }
+
+  @Test
+  void aListenerThatIsConcurrentOnOnlySomeRanksStillRuns() {
+    try (Cluster cluster =
+        Cluster.of(2, false, rank -> rank == 0 ? Shards.class : NotYetConcurrent.class)) {
+      for (int rank = 0; rank < 2; rank++) {
+        assertThat(cluster.template(rank).invokeAll("unlinked", 1, int.class))
+            .containsExactly(1, -1);
+      }
     }
   }
 
@@ -138,6 +159,32 @@ class GroupTemplateAutoConfigurationTest {
     }
   }
 
+  static class Reactive {
+    @GroupListener("x")
+    Mono<String> listen() {
+      return Mono.just("never subscribed to");
+    }
+  }
+
+  /** What Kotlin makes of a {@code suspend fun}. */
+  static class Suspending {
+    @GroupListener("x")
+    Object listen(Continuation<String> rest) {
+      return rest;
+    }
+  }
+
+  static class InBackground {
+    @Async
+    @GroupListener("x")
+    void listen() {}
+  }
+
+  static class NegativeConcurrency {
+    @GroupListener(value = "x", concurrency = -1)
+    void listen() {}
+  }
+
   static class Twins {
     @GroupListener("x")
     void first() {}
@@ -151,6 +198,10 @@ class GroupTemplateAutoConfigurationTest {
     Map.of(
             TwoRequests.class, "only one request",
             Asynchronous.class, "before it returns",
+            Reactive.class, "not a Mono",
+            Suspending.class, "Take 'suspend' away",
+            InBackground.class, "Take @Async away",
+            NegativeConcurrency.class, "concurrency of -1",
             Twins.class, "shares the name 'x'")
         .forEach(
             (type, problem) ->

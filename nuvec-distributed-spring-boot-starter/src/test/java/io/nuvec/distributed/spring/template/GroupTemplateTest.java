@@ -7,11 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.CallMismatchException;
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.spring.template.Probes.Job;
 import io.nuvec.distributed.spring.template.Probes.Point;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -85,6 +88,20 @@ class GroupTemplateTest {
 
     assertThat(cluster.template(1).invokeAll("echo", bytes, byte[].class))
         .containsExactly(bytes, bytes, bytes);
+  }
+
+  @Test
+  void vectorsTravelAsBytes() {
+    float[] vectors = new float[128 * 768];
+    Arrays.fill(vectors, (float) Math.PI);
+
+    assertThat(template.invokeAll("echo-buffer", vectors, float[].class))
+        .containsExactly(vectors, vectors, vectors);
+    assertThat(
+            template.invokeAll(
+                "echo-buffer", TypedBuffer.allocate(DType.BFLOAT16, 5), TypedBuffer.class))
+        .map(Object::toString)
+        .containsOnly("bfloat16 x 5");
   }
 
   @Test

@@ -1,98 +1,132 @@
 package io.nuvec.distributed.spring.template;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Release;
+import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.springframework.context.ConfigurableApplicationContext;
+import org.junit.jupiter.api.Timeout;
 
 /**
- * Times an empty invocation between two processes, into target/invocation-benchmark.txt. It runs
- * only when asked for by name.
+ * Compares pairs of cases on three processes, in alternating rounds, into
+ * target/invocation-benchmark.txt. It runs only when asked for by name.
  */
 class InvocationBenchmark {
-  private static final int WARM_UP = 50_000;
-  private static final int BACK_TO_BACK = 30_000;
-  private static final int SPACED = 2_000;
-  private static final Duration LIMIT = Duration.ofSeconds(50);
+  private static final int ROUNDS = 3;
+  private static final int ROUNDS_OF_A_SECOND = 7;
+  private static final Duration LIMIT = Duration.ofSeconds(60);
 
-  static class Counter {
-    private final AtomicLong runs = new AtomicLong();
+  private final List<Child> processes = new ArrayList<>();
+  private final StringBuilder report = new StringBuilder();
 
-    @GroupListener("empty")
-    void empty() {
-      runs.incrementAndGet();
+  private record Case(Child caller, String command) {
+    double[] measure() throws IOException, InterruptedException {
+      caller.writeLine(command);
+      String answer =
+          caller.awaitLine(BenchmarkRank.ANSWER, LIMIT).split(BenchmarkRank.ANSWER, 2)[1];
+      return Stream.of(answer.split(" ", -1)).mapToDouble(Double::parseDouble).toArray();
     }
+  }
 
-    @GroupListener("runs")
-    long runs() {
-      return runs.get();
-    }
+  @AfterEach
+  void stop() {
+    processes.forEach(Child::close);
   }
 
   @Test
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void measure() throws IOException, InterruptedException {
-    StringBuilder report = new StringBuilder();
-    for (boolean sharedMemory : List.of(true, false)) {
-      String hosts = "127.0.0.1:" + FreePorts.next() + ",127.0.0.1:" + FreePorts.next();
-      try (Child caller = start(0, hosts, sharedMemory);
-          Child other = start(1, hosts, sharedMemory)) {
-        report.append(caller.awaitLine("back to back", LIMIT)).append('\n');
-        report.append(caller.awaitLine("apart", LIMIT)).append('\n');
-        long runs = WARM_UP + BACK_TO_BACK + SPACED;
-        assertThat(caller.awaitLine("runs", LIMIT)).isEqualTo("runs " + List.of(runs, runs));
-      }
-    }
+    Child now = startGroup(settings -> Child.java(BenchmarkRank.class, settings));
+    Child released = startGroup(settings -> Release.java(BenchmarkRank.class, settings));
+
+    compareWarm(
+        "empty, against the release (us)",
+        new Case(now, "time empty"),
+        new Case(released, "time empty"));
+    compareWarm(
+        "768 floats, against bytes (us)",
+        new Case(now, "time floats"),
+        new Case(now, "time bytes"));
+    Case eightCallers = new Case(now, "rate ordered 8 30000 0");
+    compare(
+        "concurrency 16, against ordered (1/s)",
+        ROUNDS,
+        new Case(now, "rate concurrent 32 30000 0"),
+        eightCallers);
+    Case overload = new Case(now, "rate ordered 64 500 0");
+    compare("64 callers, against 8 (1/s)", ROUNDS, overload, eightCallers);
+    report.append("  p99 of the time to be shed: %.0f us%n".formatted(overload.measure()[1]));
+    compare(
+        "5% throw, against none (1/s)",
+        ROUNDS, new Case(now, "rate ordered 8 30000 5"), eightCallers);
+    compare(
+        "quick p99 beside slow, against alone (us)",
+        ROUNDS,
+        new Case(now, "quick 32"),
+        new Case(now, "quick 0"));
+
     Files.writeString(Path.of("target", "invocation-benchmark.txt"), report);
   }
 
-  private static Child start(int rank, String hosts, boolean sharedMemory) {
-    List<String> command =
-        Child.java(
-            InvocationBenchmark.class,
-            "--nuvec.distributed.rank=" + rank,
-            "--nuvec.distributed.ring.hosts=" + hosts,
-            "--nuvec.distributed.shared-memory=" + sharedMemory);
-    command.removeIf(option -> option.startsWith("-XX:"));
-    return Child.start(command, Map.of());
+  private void compareWarm(String title, Case first, Case second)
+      throws IOException, InterruptedException {
+    for (int round = 0; round < ROUNDS_OF_A_SECOND; round++) {
+      first.measure();
+      second.measure();
+    }
+    compare(title, ROUNDS_OF_A_SECOND, first, second);
   }
 
-  public static void main(String[] args) throws IOException {
-    try (ConfigurableApplicationContext context = Cluster.application(Counter.class).run(args)) {
-      Group group = context.getBean(Group.class);
-      if (group.rank() == 0) {
-        GroupTemplate template = context.getBean(GroupTemplate.class);
-        String link = group.health().peers().get(0).transport();
-        time(template, WARM_UP, 0);
-        System.out.println(link + ", back to back: " + time(template, BACK_TO_BACK, 0));
-        System.out.println(link + ", 2 ms apart:   " + time(template, SPACED, 2_000_000));
-        System.out.println("runs " + template.invokeAll("runs", null, long.class));
-      }
-      System.in.readAllBytes();
+  private void compare(String title, int rounds, Case first, Case second)
+      throws IOException, InterruptedException {
+    double[] firsts = new double[rounds];
+    double[] seconds = new double[rounds];
+    for (int round = 0; round < rounds; round++) {
+      firsts[round] = first.measure()[0];
+      seconds[round] = second.measure()[0];
     }
+    Arrays.sort(firsts);
+    Arrays.sort(seconds);
+    report.append(
+        "%s: %s and %s, ratio %.2f%n"
+            .formatted(
+                title,
+                describe(firsts),
+                describe(seconds),
+                firsts[rounds / 2] / seconds[rounds / 2]));
   }
 
-  private static String time(GroupTemplate template, int count, long pauseNanos) {
-    long[] nanos = new long[count];
-    for (int i = 0; i < count; i++) {
-      LockSupport.parkNanos(pauseNanos);
-      long start = System.nanoTime();
-      template.invoke("empty", null);
-      nanos[i] = System.nanoTime() - start;
+  private static String describe(double[] sorted) {
+    return "%.1f (%.1f to %.1f)"
+        .formatted(sorted[sorted.length / 2], sorted[0], sorted[sorted.length - 1]);
+  }
+
+  /** Returns rank 0. */
+  private Child startGroup(Function<String[], List<String>> java) throws InterruptedException {
+    List<Child> ranks = new ArrayList<>();
+    for (Map<String, String> place : LocalRanks.of(3).properties()) {
+      List<String> settings = new ArrayList<>(List.of("--logging.level.io.nuvec=error"));
+      place.forEach((name, value) -> settings.add("--" + name + "=" + value));
+      List<String> command = java.apply(settings.toArray(String[]::new));
+      command.removeIf(option -> option.startsWith("-XX:"));
+      Child rank = Child.start(command, Map.of());
+      processes.add(rank);
+      ranks.add(rank);
     }
-    Arrays.sort(nanos);
-    return "median %.1f us, p99 %.1f us"
-        .formatted(nanos[count / 2] / 1e3, nanos[count * 99 / 100] / 1e3);
+    for (Child rank : ranks) {
+      rank.awaitLine(BenchmarkRank.ANSWER, LIMIT);
+    }
+    return ranks.get(0);
   }
 }

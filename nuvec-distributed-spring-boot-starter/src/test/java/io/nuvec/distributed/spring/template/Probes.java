@@ -52,6 +52,11 @@ class Probes {
     return bytes;
   }
 
+  @GroupListener("echo-buffer")
+  TypedBuffer echoBuffer(TypedBuffer buffer) {
+    return buffer;
+  }
+
   @GroupListener("zeros")
   byte[] zeros(int count) {
     return new byte[count];

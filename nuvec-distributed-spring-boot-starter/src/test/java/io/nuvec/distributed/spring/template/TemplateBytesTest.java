@@ -111,8 +111,18 @@ class TemplateBytesTest {
     assertAbortMeans("listeners made different calls: x", CallMismatchException.class);
   }
 
+  @Test
+  void whatVersion1CannotDoIsRefusedWithTheReason() {
+    assertThatThrownBy(() -> template.invokeAllSettled("sum", 1, int.class))
+        .isInstanceOf(UnsupportedOperationException.class)
+        .hasMessageContainingAll("invokeAllSettled", "release 0.1.0");
+    assertThatThrownBy(() -> template.invoke("scale", TypedBuffer.of(new float[2])))
+        .isInstanceOf(UnsupportedOperationException.class)
+        .hasMessageContainingAll("TypedBuffer", "release 0.1.0");
+  }
+
   private void assertAbortMeans(String message, Class<?> thrown) {
-    CompletableFuture<Integer> caller = inBackground(() -> template.invoke("sum", 1, int.class));
+    CompletableFuture<Integer> caller = template.invokeAsync("sum", 1, int.class);
     exchange(NO_OFFER, "02.+");
     side.allSum(new int[1]);
     side.abort(message);

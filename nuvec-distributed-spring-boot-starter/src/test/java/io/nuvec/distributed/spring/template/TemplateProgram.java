@@ -71,7 +71,8 @@ final class TemplateProgram {
     GroupTemplateAutoConfiguration.class
   })
   static class Listening {
-    @GroupListener("sum")
+    // The release ignores the concurrency, and a newer rank must fall back to the common order.
+    @GroupListener(value = "sum", concurrency = 4)
     int sum(int value, Group group) {
       int[] sum = {value + group.rank()};
       group.allSum(sum);

@@ -1,35 +1,45 @@
 package io.nuvec.distributed.spring.template;
 
-import static io.nuvec.distributed.support.PairOfRanks.soon;
+import static io.nuvec.distributed.spring.Instances.eventually;
 
-import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class WatchdogTest {
   @AutoClose private final Watchdog watchdog = new Watchdog();
-  private final AtomicInteger runs = new AtomicInteger();
+  private final AtomicInteger ticks = new AtomicInteger();
 
   @Test
-  void anEarlierDeadlineIsNotHiddenByALaterOne() {
-    watchdog.watch(Duration.ofDays(1).toNanos(), () -> runs.set(-1));
-    watchdog.release();
-    watchdog.watch(Duration.ofMillis(10).toNanos(), runs::incrementAndGet);
+  void itSleepsWhileThereIsNoDeadlineAndAnAlertWakesIt() {
+    AtomicReference<Thread> thread = new AtomicReference<>();
+    watchdog.start();
+    watchdog.watch(
+        now -> {
+          thread.set(Thread.currentThread());
+          return ticks.incrementAndGet() < 0;
+        });
+    eventually()
+        .until(() -> thread.get() != null && thread.get().getState() == Thread.State.WAITING);
+    int before = ticks.get();
 
-    soon().until(() -> runs.get() == 1);
+    watchdog.alert();
+
+    eventually().until(() -> ticks.get() > before);
   }
 
   @Test
-  void anActionThatRunsOutOfMemoryIsRunAgain() {
+  void aTickThatRunsOutOfMemoryIsNotTheLast() {
+    watchdog.start();
     watchdog.watch(
-        0,
-        () -> {
-          if (runs.incrementAndGet() == 1) {
+        now -> {
+          if (ticks.incrementAndGet() == 1) {
             throw new OutOfMemoryError("injected");
           }
+          return true;
         });
 
-    soon().until(() -> runs.get() == 2);
+    eventually().until(() -> ticks.get() > 1);
   }
 }

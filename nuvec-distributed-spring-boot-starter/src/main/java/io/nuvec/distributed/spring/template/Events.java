@@ -1,0 +1,118 @@
+package io.nuvec.distributed.spring.template;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.internal.control.Decoder;
+import io.nuvec.distributed.internal.control.Encoder;
+import io.nuvec.distributed.internal.node.Notice;
+import io.nuvec.distributed.spring.template.Answer.Fate;
+import io.nuvec.distributed.spring.template.Event.Answered;
+import io.nuvec.distributed.spring.template.Event.Ended;
+import io.nuvec.distributed.spring.template.Event.Leaving;
+import io.nuvec.distributed.spring.template.Event.Linked;
+import io.nuvec.distributed.spring.template.Event.Offer;
+import io.nuvec.distributed.spring.template.Event.Stuck;
+import io.nuvec.distributed.spring.template.Event.Wanted;
+import io.nuvec.distributed.spring.template.Invocation.Results;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The bytes of a rank's {@link Event}s in one round. */
+final class Events {
+  private static final int OFFER = 0;
+  private static final int WANTED = 1;
+  private static final int LINKED = 2;
+  private static final int ANSWERED = 3;
+  private static final int STUCK = 4;
+  private static final int ENDED = 5;
+  private static final int LEAVING = 6;
+
+  private Events() {}
+
+  static byte[] encode(List<Event> events) {
+    Encoder out = new Encoder();
+    for (Event event : events) {
+      if (event instanceof Offer offer) {
+        encode(out.u8(OFFER).u16(offer.pool()).i64(offer.backlogNanos()), offer.invocation());
+      } else if (event instanceof Wanted wanted) {
+        out.u8(WANTED).u16(wanted.pool());
+      } else if (event instanceof Linked linked) {
+        out.u8(LINKED).u16(linked.slot()).text(linked.failure());
+      } else if (event instanceof Answered answered) {
+        Answer answer = answered.answer();
+        Payload result = answered.sharesResult() ? answer.result() : Payload.NULL;
+        out.u8(ANSWERED).u16(answered.slot()).choice(answer.fate());
+        out.u16(answer.culprit() + 1).text(answer.why());
+        out.choice(result.kind()).choice(result.dtype()).longBytes(result.bytes());
+      } else if (event instanceof Stuck stuck) {
+        out.u8(STUCK).u16(stuck.slot());
+      } else if (event instanceof Ended ended) {
+        Notice.encodeTally(out.u8(ENDED).u16(ended.slot()).flag(ended.linksAreUp()), ended.calls());
+      } else {
+        out.u8(LEAVING);
+      }
+    }
+    return out.toBytes();
+  }
+
+  static List<Event> decode(Decoder in, int sender, int ranks) throws ProtocolException {
+    List<Event> events = new ArrayList<>();
+    while (in.hasMore()) {
+      int code = in.u8();
+      events.add(
+          switch (code) {
+            case OFFER -> new Offer(in.u16(), in.i64(), decodeInvocation(in, sender));
+            case WANTED -> new Wanted(in.u16());
+            case LINKED -> new Linked(in.u16(), in.text());
+            case ANSWERED -> new Answered(in.u16(), decodeAnswer(in), true);
+            case STUCK -> new Stuck(in.u16());
+            case ENDED -> new Ended(in.u16(), in.flag(), Notice.decodeTally(in, ranks));
+            case LEAVING -> new Leaving();
+            default -> throw new ProtocolException("an event has the unknown type " + code);
+          });
+    }
+    return events;
+  }
+
+  private static void encode(Encoder out, Invocation invocation) {
+    Payload payload = invocation.payload();
+    out.choice(payload.kind()).choice(payload.dtype()).i64(invocation.payloadLength());
+    out.bytes((invocation.isInline() ? payload : Payload.NULL).bytes());
+    out.u16(invocation.headers().size());
+    invocation.headers().forEach((name, value) -> out.text(name).text(value));
+    out.i64(invocation.id()).i64(invocation.waitedNanos()).i64(invocation.remainingNanos());
+    out.choice(invocation.results()).text(invocation.listener());
+  }
+
+  private static Invocation decodeInvocation(Decoder in, int origin) throws ProtocolException {
+    Payload.Kind kind = in.choice(Payload.Kind.class);
+    DType dtype = in.choice(DType.class);
+    int length = Math.toIntExact(in.i64());
+    Payload payload = new Payload(kind, dtype, in.bytes());
+    Map<String, String> headers = new HashMap<>();
+    for (int left = in.u16(); left > 0; left--) {
+      headers.put(in.text(), in.text());
+    }
+    return new Invocation(
+        origin,
+        in.i64(),
+        in.i64(),
+        in.i64(),
+        in.choice(Results.class),
+        in.text(),
+        payload,
+        length,
+        headers);
+  }
+
+  private static Answer decodeAnswer(Decoder in) throws ProtocolException {
+    return new Answer(
+        in.choice(Fate.class),
+        in.u16() - 1,
+        in.text(),
+        new Payload(in.choice(Payload.Kind.class), in.choice(DType.class), in.longBytes()),
+        null);
+  }
+}

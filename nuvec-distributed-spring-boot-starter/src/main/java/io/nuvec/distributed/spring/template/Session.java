@@ -1,0 +1,15 @@
+package io.nuvec.distributed.spring.template;
+
+import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.SideGroup;
+
+/** What the parts of wire version 2's protocol share while one set of its links lasts. */
+record Session(TemplateGeneration generation, ListenerHost host, SideGroup side, Outbox outbox) {
+  FormedGroup group() {
+    return generation.group();
+  }
+
+  RequestQueue queue() {
+    return generation.queue();
+  }
+}

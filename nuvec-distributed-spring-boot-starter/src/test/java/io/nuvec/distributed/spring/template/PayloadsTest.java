@@ -1,0 +1,92 @@
+package io.nuvec.distributed.spring.template;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.control.WireVersion;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.ParameterizedTypeReference;
+import tools.jackson.databind.json.JsonMapper;
+
+class PayloadsTest {
+  private final Payloads payloads = new Payloads(JsonMapper.shared(), 1 << 20);
+
+  static Stream<Arguments> arrays() {
+    return Stream.of(
+        Arguments.of(new float[] {0.1f, Float.NaN, -0f}, 12),
+        Arguments.of(new float[0], 0),
+        Arguments.of(new double[] {0.1, Double.MIN_VALUE}, 16),
+        Arguments.of(new long[] {Long.MIN_VALUE, 1}, 16),
+        Arguments.of(new int[] {-1, 2}, 8),
+        Arguments.of(new short[] {-1, 2}, 4),
+        Arguments.of(new char[] {'é', '\uD800'}, 4),
+        Arguments.of(new boolean[] {true, false}, 2),
+        Arguments.of(new byte[] {-1, 2}, 2));
+  }
+
+  @ParameterizedTest
+  @MethodSource("arrays")
+  void anArrayOfPrimitivesTravelsAsItsBytes(Object array, int bytes) {
+    Payload sent = send(array);
+
+    assertThat(sent.bytes()).hasSize(bytes);
+    assertThat(payloads.read(sent, array.getClass(), "request"))
+        .isEqualTo(array)
+        .isNotSameAs(array);
+  }
+
+  @Test
+  void anotherTypeGetsWhatItWouldFromJson() {
+    Payload sent = send(new float[] {0.1f, 2});
+    Type floats = new ParameterizedTypeReference<List<Float>>() {}.getType();
+
+    assertThat(payloads.read(sent, floats, "request")).isEqualTo(List.of(0.1f, 2f));
+    assertThat(payloads.read(sent, double[].class, "request")).isEqualTo(new double[] {0.1, 2});
+    assertThat(payloads.read(sent, Object.class, "request")).isEqualTo(List.of(0.1, 2.0));
+    assertThat(payloads.read(send(List.of(1, 2)), int[].class, "request"))
+        .isEqualTo(new int[] {1, 2});
+    assertThat(payloads.read(send(new byte[] {'7'}), int.class, "request")).isEqualTo(7);
+  }
+
+  @ParameterizedTest
+  @EnumSource(DType.class)
+  void aBufferKeepsItsTypeAndIsCopied(DType type) {
+    TypedBuffer buffer = TypedBuffer.allocate(type, 3);
+    buffer.setLong(2, 1);
+    Payload sent = send(buffer);
+    buffer.setLong(2, 0);
+
+    TypedBuffer read = (TypedBuffer) payloads.read(sent, TypedBuffer.class, "request");
+
+    assertThat(read).hasToString(buffer.toString());
+    assertThat(read.getLong(2)).isOne();
+  }
+
+  @Test
+  void whatDoesNotConvertIsNamed() {
+    Payload halves = send(TypedBuffer.allocate(DType.FLOAT16, 2));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> payloads.read(halves, float[].class, "request"))
+        .withMessageContainingAll("float16 x 2", "Declare a TypedBuffer");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> payloads.read(send("text"), TypedBuffer.class, "request"))
+        .withMessageContaining("cannot be read as a TypedBuffer");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> send(TypedBuffer.of(new float[1 << 19])))
+        .withMessageContaining("2097152 bytes");
+  }
+
+  private Payload send(Object value) {
+    return payloads.writeToSend(value, "request", WireVersion.NEWEST);
+  }
+}
