@@ -17,6 +17,9 @@
   <properties>
     <module.name>io.nuvec.distributed</module.name>
     <djl.version>0.36.0</djl.version>
+    <spark.version>4.3.0</spark.version>
+    <spark3.version>3.5.10</spark3.version>
+    <spark3.skip>true</spark3.skip>
   </properties>
 
   <dependencies>
@@ -48,6 +51,53 @@
       <groupId>ai.djl</groupId>
       <artifactId>api</artifactId>
       <version>${djl.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <!-- For the package spark: enough to compile against. The profile "engines" has the rest. -->
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-core_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-common-utils_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-common-utils-java_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.scala-lang</groupId>
+      <artifactId>scala-library</artifactId>
+      <version>2.13.18</version>
       <scope>provided</scope>
       <optional>true</optional>
     </dependency>
@@ -192,6 +242,10 @@
       </activation>
       <properties>
         <pytorch.version>2.7.1</pytorch.version>
+        <!-- As on an executor, Spark's own versions of these are the ones that count. -->
+        <spark.brings>org.apache.spark:*,org.scala-lang:*,org.slf4j:*,io.netty:*,com.fasterxml.jackson.core:*,org.apache.commons:*,commons-io:*,commons-codec:*,com.google.code.gson:*</spark.brings>
+        <!-- Spark's driver needs these, which spark-submit would add. -->
+        <spark.opens>--add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED</spark.opens>
       </properties>
       <dependencies>
         <dependency>
@@ -214,6 +268,117 @@
           <scope>test</scope>
         </dependency>
       </dependencies>
+      <build>
+        <plugins>
+          <!-- The ITs tagged spark run apart, so that no other test has Spark's many jars. -->
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>loopback-only</id>
+                <configuration>
+                  <excludedGroups>spark</excludedGroups>
+                </configuration>
+              </execution>
+              <execution>
+                <id>spark</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>spark</groups>
+                  <argLine>${spark.opens}</argLine>
+                  <includes>
+                    <include>**/spark/*IT.java</include>
+                  </includes>
+                  <jvm>${maven.multiModuleProjectDirectory}/scripts/loopback-only/bin/java</jvm>
+                  <environmentVariables>
+                    <JAVA_HOME>${java.home}</JAVA_HOME>
+                    <SPARK_HOME>${project.build.directory}/spark</SPARK_HOME>
+                    <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+                  </environmentVariables>
+                  <classpathDependencyExcludes>${spark.brings}</classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.apache.spark</groupId>
+                      <artifactId>spark-core_2.13</artifactId>
+                      <version>${spark.version}</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                  <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+                  <summaryFile>${project.build.directory}/failsafe-reports/spark-summary.xml</summaryFile>
+                </configuration>
+              </execution>
+              <execution>
+                <id>spark3</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <skipITs>${spark3.skip}</skipITs>
+                  <reportNameSuffix>spark3</reportNameSuffix>
+                  <groups>spark</groups>
+                  <argLine>${spark.opens}</argLine>
+                  <includes>
+                    <include>**/spark/*IT.java</include>
+                  </includes>
+                  <jvm>${maven.multiModuleProjectDirectory}/scripts/loopback-only/bin/java</jvm>
+                  <environmentVariables>
+                    <JAVA_HOME>${java.home}</JAVA_HOME>
+                    <SPARK_HOME>${project.build.directory}/spark3</SPARK_HOME>
+                    <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+                  </environmentVariables>
+                  <classpathDependencyExcludes>${spark.brings}</classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <!-- As in Spark's distribution. Maven would pick Avro's, which are too old. -->
+                    <dependency>
+                      <groupId>com.fasterxml.jackson.core</groupId>
+                      <artifactId>jackson-core</artifactId>
+                      <version>2.15.2</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.slf4j</groupId>
+                      <artifactId>slf4j-api</artifactId>
+                      <version>2.0.7</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.spark</groupId>
+                      <artifactId>spark-core_2.12</artifactId>
+                      <version>${spark3.version}</version>
+                      <exclusions>
+                        <exclusion>
+                          <groupId>com.fasterxml.jackson.core</groupId>
+                          <artifactId>jackson-core</artifactId>
+                        </exclusion>
+                        <exclusion>
+                          <groupId>org.slf4j</groupId>
+                          <artifactId>slf4j-api</artifactId>
+                        </exclusion>
+                      </exclusions>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                  <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+                  <summaryFile>${project.build.directory}/failsafe-reports/spark3-summary.xml</summaryFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>full</id>
+      <activation>
+        <property>
+          <name>nuvec.full</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <spark3.skip>false</spark3.skip>
+      </properties>
     </profile>
     <!-- For scripts/bench-kernels: writes the class path with JMH's generator on it. -->
     <profile>

@@ -1,0 +1,99 @@
+package io.nuvec.distributed.spark;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.config.GroupConfig;
+import java.io.Serializable;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import scala.Tuple2;
+
+/**
+ * What the driver tells each task about its group. It travels with the task's code, which Spark
+ * neither logs nor shows. It is no record, as Spark prints objects that it fails to serialize.
+ */
+final class StageSettings implements Serializable {
+  private static final long serialVersionUID = 1;
+  private static final String PREFIX = "nuvec.distributed.";
+  private static final String SPARK_PREFIX = "spark." + PREFIX;
+
+  /** The others say who is in the group, which is for Spark to decide. */
+  private static final List<String> SETTABLE =
+      List.of(
+          "timeout",
+          "form-timeout",
+          "call-timeout",
+          "ring.advertise",
+          "ring.listen",
+          "encrypt",
+          "shared-memory");
+
+  private final Map<String, String> fromSpark = new HashMap<>();
+  private final Map<String, String> fromCaller = new HashMap<>();
+  private final String secret;
+
+  StageSettings(SparkConf conf, Map<String, String> settings) {
+    for (Tuple2<String, String> entry : conf.getAllWithPrefix(SPARK_PREFIX)) {
+      fromSpark.put(property(SPARK_PREFIX + entry._1()), entry._2());
+    }
+    settings.forEach((name, value) -> fromCaller.put(property(name), value));
+    byte[] random = new byte[32];
+    new SecureRandom().nextBytes(random);
+    secret = HexFormat.of().formatHex(random);
+  }
+
+  /** Fails on the driver for a value that would fail in every task. */
+  GroupConfig check(int partitions) {
+    return builder().size(Math.max(1, partitions)).build();
+  }
+
+  /** All that a task needs but the address exchange. Each attempt at a stage has its own key. */
+  GroupConfig forTask(TaskContext task) {
+    GroupConfig.Builder builder = builder();
+    if (!isSet("ring.advertise") && !isSet("ring.listen")) {
+      // Where other executors fetch this one's blocks, so they are known to reach it.
+      builder.set("ring.advertise", SparkEnv.get().blockManager().blockManagerId().host());
+    }
+    return builder
+        .key(secret + "/" + task.stageId() + "/" + task.stageAttemptNumber())
+        .rank(task.partitionId())
+        .size(task.numPartitions())
+        .build();
+  }
+
+  private GroupConfig.Builder builder() {
+    return GroupConfig.builder()
+        .read("Spark's configuration", fromSpark::get)
+        .read("the settings given to SparkGroups", fromCaller::get)
+        .key(secret)
+        .strict(true);
+  }
+
+  private boolean isSet(String name) {
+    return fromSpark.containsKey(PREFIX + name) || fromCaller.containsKey(PREFIX + name);
+  }
+
+  /** Takes a name with or without its prefixes, however its words are joined. */
+  private static String property(String written) {
+    String letters = lettersOf(written).replaceFirst("^(spark)?nuvecdistributed", "");
+    return SETTABLE.stream()
+        .filter(name -> lettersOf(name).equals(letters))
+        .findFirst()
+        .map(name -> PREFIX + name)
+        .orElseThrow(
+            () ->
+                new DistributedConfigurationException(
+                    "%s is no setting of a group on Spark, where the partitions give the ranks and each stage has a fresh key. Use one of %s."
+                        .formatted(written, SETTABLE)));
+  }
+
+  private static String lettersOf(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+  }
+}

@@ -1,0 +1,242 @@
+package io.nuvec.distributed.spark;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.within;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.spark.StuckJob.Point;
+import io.nuvec.distributed.support.DocumentedCode;
+import io.nuvec.distributed.support.Prerequisites;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.PrintStream;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.storage.RDDBlockId;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Three tasks in this JVM. */
+class SparkLocalIT extends SparkContract {
+  private static final Pattern KEY = Pattern.compile("[0-9a-f]{64}");
+  private static volatile Group lastGroup;
+
+  @Override
+  Spark start() throws IOException {
+    return Spark.local(
+        new SparkConf()
+            .set("spark.nuvec.distributed.sharedMemory", "false")
+            .set("spark.eventLog.enabled", "true")
+            .set("spark.eventLog.compress", "false")
+            .set("spark.eventLog.dir", Spark.HOME.toString()));
+  }
+
+  @Override
+  List<Point> someCancelPoints() {
+    return List.of(Point.FORMING);
+  }
+
+  @Override
+  List<Point> someThrowPoints() {
+    return List.of(Point.PARTLY_DRAINED);
+  }
+
+  @Test
+  void thePagesExampleFitsALine(@TempDir Path classes) throws Exception {
+    DocumentedCode.compile("spark.md", classes);
+    List<double[]> points = Stream.of(-1, 0, 1, 2).map(x -> new double[] {x, 3 * x + 2}).toList();
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()})) {
+      spark.context.addJar(Spark.jar("example.jar", "-C", classes.toString(), "."));
+
+      Object line =
+          loader
+              .loadClass("LineFit")
+              .getMethod("fit", JavaRDD.class)
+              .invoke(null, spark.context.parallelize(points, 3));
+
+      assertThat((double[]) line).containsExactly(new double[] {3, 2}, within(1e-6));
+    }
+  }
+
+  @Test
+  void tooFewSlotsIsAnErrorAtOnce() {
+    assertThatThrownBy(() -> sums(spark.partitions(4)))
+        .isInstanceOf(GroupUnavailableException.class)
+        .hasMessageContainingAll("has 4 partitions", "slots for 3", "repartition(3)", "local[4]");
+  }
+
+  @Test
+  void onePartitionAndNoneNeedNoPeers() {
+    assertThat(sums(spark.context.parallelize(List.of(4, 5), 1)).collect()).containsExactly(9);
+    assertThat(sums(spark.context.emptyRDD()).collect()).isEmpty();
+  }
+
+  @Test
+  void theGroupIsClosedOnceTheResultsAreDrained() {
+    JavaRDD<Boolean> upWhileDraining =
+        SparkGroups.mapPartitions(
+            spark.partitions(1),
+            (group, rows) -> {
+              lastGroup = group;
+              return Stream.generate(() -> group.health().isUp()).limit(1).iterator();
+            });
+
+    JavaRDD<Boolean> andAfterwards =
+        upWhileDraining.mapPartitions(
+            up -> List.of(up.next(), up.hasNext(), lastGroup.health().isUp()).iterator());
+
+    assertThat(andAfterwards.collect()).containsExactly(true, false, false);
+  }
+
+  @Test
+  void resultsMayBeLeftUndrainedAndAStageMayHaveTwoGroups() {
+    JavaRDD<Integer> endless =
+        SparkGroups.mapPartitions(
+            spark.partitions(3),
+            (group, rows) ->
+                Stream.generate(() -> sum(group, List.of(1).iterator()).next()).iterator());
+
+    JavaRDD<Integer> firsts = endless.mapPartitions(all -> List.of(all.next()).iterator());
+
+    assertThat(sums(firsts).collect()).containsExactly(9, 9, 9);
+  }
+
+  @Test
+  void aNullForResultsIsExplained() {
+    assertThatThrownBy(
+            SparkGroups.mapPartitions(spark.partitions(1), (group, rows) -> null)::collect)
+        .hasMessageContaining("returned null");
+  }
+
+  @Test
+  void aStagesSettingsOverrideSparksConfiguration() {
+    assertThat(transports(Map.of())).containsExactly("tcp+aes-gcm", "tcp+aes-gcm");
+    assertThat(transports(Map.of("nuvec.distributed.shared-memory", "on", "ring.advertise", "lo")))
+        .containsExactly("shm", "shm");
+  }
+
+  @Test
+  void aWrongSettingIsAnErrorOnTheDriver() {
+    assertThatThrownBy(() -> transports(Map.of("timeout", "soon")))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessageContainingAll("timeout", "soon", "the settings given to SparkGroups");
+    assertThatThrownBy(() -> transports(Map.of("key", "a secret of my very own")))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessageContainingAll("key is no setting", "call-timeout")
+        .hasMessageNotContaining("my very own");
+  }
+
+  @Test
+  void anInterfaceThatIsMissingIsNamed() {
+    assertThatThrownBy(() -> transports(Map.of("ring.advertise", "eth9", "form-timeout", "0.3")))
+        .hasMessageContainingAll("eth9", "neither a name that resolves nor an interface");
+  }
+
+  @Test
+  void slowInputDoesNotCountAgainstTheFormTimeout() {
+    JavaRDD<Integer> skewed =
+        spark
+            .partitions(3)
+            .mapPartitions(
+                rows -> {
+                  Thread.sleep(TaskContext.getPartitionId() == 1 ? 4200 : 0);
+                  return rows;
+                });
+
+    assertThat(
+            SparkGroups.mapPartitions(skewed, Map.of("form-timeout", "4"), SparkContract::sum)
+                .collect())
+        .containsExactly(3, 3, 3);
+  }
+
+  @Test
+  void resultsThatAreOnlyPartlyCachedAreAnErrorAfterTheCallTimeout() {
+    Prerequisites.requireFullRun();
+    Map<String, String> settings = Map.of("form-timeout", "3", "call-timeout", "1");
+    JavaRDD<Integer> sums =
+        SparkGroups.mapPartitions(spark.partitions(3), settings, SparkContract::sum).cache();
+    assertThat(sums.count()).isEqualTo(3);
+    spark.context.env().blockManager().removeBlock(new RDDBlockId(sums.id(), 1), true);
+
+    assertThatThrownBy(sums::collect).hasMessageContainingAll("rank 1 waited", "unpersist()");
+    assertThat(sums.unpersist(true).collect()).containsExactly(3, 3, 3);
+  }
+
+  @Test
+  void theKeyIsFreshAndInNoLogOrEvent() throws Exception {
+    JavaRDD<Integer> job = sums(spark.partitions(3));
+    String key = keyOf(job);
+    assertThat(keyOf(sums(spark.partitions(3)))).isNotEqualTo(key);
+    PrintStream original = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    try {
+      System.setErr(new PrintStream(log, true, ISO_8859_1));
+      spark.context.setLogLevel("TRACE");
+      assertThat(job.collect()).hasSize(3);
+    } finally {
+      spark.context.setLogLevel("INFO");
+      System.setErr(original);
+    }
+    assertThat(spark.takenSlots()).isZero();
+
+    assertThat(log.toString(ISO_8859_1)).contains("joined the ring").doesNotContain(key);
+    // The UI is built from these events.
+    try (Stream<Path> files = Files.walk(Spark.HOME)) {
+      Path events =
+          files
+              .filter(file -> file.getFileName().toString().matches("(events_.*)?local-\\d+.*"))
+              .filter(Files::isRegularFile)
+              .findFirst()
+              .orElseThrow();
+      assertThat(Files.readString(events)).contains("SparkGroups").doesNotContain(key);
+    }
+  }
+
+  @Test
+  void aFunctionThatCannotBeSerializedDoesNotShowTheKey() {
+    Object captured = new Object();
+
+    Throwable thrown =
+        catchThrowable(
+            () ->
+                SparkGroups.mapPartitions(
+                    spark.partitions(3), (group, rows) -> List.of(captured).iterator()));
+
+    assertThat(thrown).hasMessageContaining("not serializable");
+    assertThat(thrown.getCause().getMessage()).doesNotContainPattern(KEY);
+  }
+
+  private List<String> transports(Map<String, String> settings) {
+    return SparkGroups.mapPartitions(
+            spark.partitions(2),
+            settings,
+            (group, rows) -> List.of(group.health().peers().get(0).transport()).iterator())
+        .collect();
+  }
+
+  private static String keyOf(JavaRDD<?> job) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+      out.writeObject(job.rdd());
+    }
+    Matcher key = KEY.matcher(bytes.toString(ISO_8859_1));
+    assertThat(key.find()).isTrue();
+    return key.group();
+  }
+}
