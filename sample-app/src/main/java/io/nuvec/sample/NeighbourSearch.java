@@ -36,8 +36,8 @@ class NeighbourSearch {
         template.invokeAll("search", query, NEIGHBOURS).stream().flatMap(List::stream), query);
   }
 
-  /** Runs on every rank. */
-  @GroupListener("search")
+  /** Runs on every rank. It only reads, so several searches can run at once and in any order. */
+  @GroupListener(value = "search", concurrency = 8)
   List<Neighbour> searchShare(Query query, Group group) {
     return nearest(
         Digits.share(digits.training(), group).stream()
