@@ -75,14 +75,16 @@ public final class Lifecycle {
 
   /** Makes this group the current generation. */
   void formed(FormedGroup group) {
+    // Before anyone can have the group, so that the state follows whatever they do to it.
+    group.whenDown(this::refresh);
     locked(
         () -> {
           if (state.phase() != Phase.CLOSED) {
             refresh();
             enter(LifecycleState.up(group), observer -> observer.formed(group));
+            refresh();
           }
         });
-    group.whenDown(this::refresh);
   }
 
   /** Leaves {@code UP} if the current generation has gone down. */
