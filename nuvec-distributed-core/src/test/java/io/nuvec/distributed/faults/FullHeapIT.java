@@ -6,6 +6,7 @@ import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.PairOfRanks;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Trial;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
@@ -25,6 +26,7 @@ class FullHeapIT {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void healthTellsTheTruthAndTheGroupFormsAgain(boolean sharedMemory) throws Exception {
+    Prerequisites.requireCi("seconds of collecting a full heap");
     PairOfRanks pair = trial.own(new PairOfRanks());
     String classPath = System.getProperty("java.class.path");
     Child hog =

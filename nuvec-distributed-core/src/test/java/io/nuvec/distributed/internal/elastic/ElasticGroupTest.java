@@ -11,6 +11,7 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Trial;
 import io.nuvec.distributed.testing.LocalMembers;
 import io.nuvec.distributed.testing.LocalRanks;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** How generations follow each other, for members that rejoin by themselves. */
 @Timeout(90)
+@MostlyWaits
 class ElasticGroupTest {
   private static final Duration SOON = Duration.ofSeconds(20);
 

@@ -14,6 +14,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Purpose;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -98,6 +99,7 @@ class SharedNodeTest {
   }
 
   @Test
+  @MostlyWaits
   void callsThatDifferInASideGroupLeaveTheRootUp() {
     List<FormedGroup> groups = trial.form(Rings.tcp().neighboursOnly(), SIZE);
     List<SideGroup> sides = open(groups, 7);
@@ -123,6 +125,7 @@ class SharedNodeTest {
   }
 
   @Test
+  @MostlyWaits
   void ranksThatListTheMembersDifferentlyDoNotMeet() {
     List<FormedGroup> groups = trial.form(Rings.tcp().formTimeout(Duration.ofSeconds(2)), 3);
 

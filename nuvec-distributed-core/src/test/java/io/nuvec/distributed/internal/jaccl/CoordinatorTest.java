@@ -18,6 +18,7 @@ import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.internal.verbs.FakeDevice;
 import io.nuvec.distributed.internal.verbs.FakeDevice.Fault;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -109,6 +110,7 @@ class CoordinatorTest {
   }
 
   @Test
+  @MostlyWaits
   void everyRankNamesTheOneThatNeverCame() {
     cluster.settings(Rings.tcp().formTimeout(Duration.ofMillis(1500)));
 
@@ -121,6 +123,7 @@ class CoordinatorTest {
   }
 
   @Test
+  @MostlyWaits
   void aRankThatGaveUpWaitingIsNotNamedWithTheOneThatNeverCame() {
     cluster.settings(Rings.tcp().formTimeout(Duration.ofSeconds(3)));
     FutureTask<FormedGroup> coordinator = Ranks.start(() -> cluster.join(0));

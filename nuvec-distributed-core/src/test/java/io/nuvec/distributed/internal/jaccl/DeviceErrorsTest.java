@@ -14,6 +14,7 @@ import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.verbs.Device;
 import io.nuvec.distributed.internal.verbs.FakeDevice;
 import io.nuvec.distributed.internal.verbs.FakeHost;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import java.time.Duration;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A device that cannot be used fails forming with the cause and the way out, and leaks nothing. */
+@MostlyWaits
 class DeviceErrorsTest {
   private final Cluster cluster = Cluster.mesh(2, 2).fake();
   private final FakeDevice second = cluster.host(0).device("rdma_en11");

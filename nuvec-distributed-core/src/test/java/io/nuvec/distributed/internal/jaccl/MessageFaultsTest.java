@@ -9,6 +9,7 @@ import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.verbs.FakeDevice.Fault;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Faults on the cable between ranks 1 and 2, whose heartbeats meet only at rank 0. */
+@MostlyWaits
 class MessageFaultsTest {
   private static final Duration TIMEOUT = Duration.ofSeconds(1);
 

@@ -28,6 +28,7 @@ import io.nuvec.distributed.internal.control.StarMessage;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
@@ -42,6 +43,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A ring with no list of hosts, through the public API and over real sockets. */
+@MostlyWaits
 class CoordinatorRendezvousTest {
   /** Long enough for ranks to hear of each other on a busy machine. */
   private static final Duration IMPATIENT = Duration.ofSeconds(3);

@@ -11,6 +11,7 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.registry.GroupRegistry;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A ring whose application passes the addresses around, over real sockets. */
+@MostlyWaits
 class ExchangeRendezvousTest {
   @RegisterExtension final Trial trial = new Trial();
 

@@ -13,6 +13,7 @@ import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Purpose.Role;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -114,6 +115,7 @@ class FormingTest {
   }
 
   @Test
+  @MostlyWaits
   void aNeighbourWhoseHostVanishesWhileFormingIsDialledAgain() throws Exception {
     List<List<HostPort>> hosts = FreePorts.ring(3, 1);
     Proxy proxy = trial.own(new Proxy(hosts.get(1).get(0)));
@@ -150,6 +152,7 @@ class FormingTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @MostlyWaits
   void aDirectLinkThatFailsCostsAtMostTwoSeconds(boolean listensMutely) throws IOException {
     List<List<HostPort>> hosts = FreePorts.ring(4, 1);
     List<List<HostPort>> misled = new ArrayList<>(hosts);
@@ -173,6 +176,7 @@ class FormingTest {
   }
 
   @Test
+  @MostlyWaits
   void aDirectLinkWhoseAnswerIsSlowStillCounts() throws IOException {
     List<List<HostPort>> hosts = FreePorts.ring(4, 1);
     Proxy proxy = trial.own(new Proxy(hosts.get(2).get(0)));

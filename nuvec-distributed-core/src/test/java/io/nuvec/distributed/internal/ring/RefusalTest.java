@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -28,6 +29,7 @@ class RefusalTest {
   @RegisterExtension final Trial trial = new Trial();
 
   @Test
+  @MostlyWaits
   void differingSettingsAreNamedWithBothSides() {
     Map<List<Rings>, List<String>> cases =
         Map.of(
@@ -42,6 +44,7 @@ class RefusalTest {
   }
 
   @Test
+  @MostlyWaits
   void differingHostsAreNamedWithBothSides() {
     // The wider rank cannot get as far as greeting, and gives the reason once its time is up.
     Rings rings = Rings.tcp().formTimeout(Duration.ofSeconds(2));
@@ -92,6 +95,7 @@ class RefusalTest {
   }
 
   @Test
+  @MostlyWaits
   void aPeerThatNeverComesIsNamedOnEveryRank() throws IOException {
     List<List<HostPort>> hosts = FreePorts.ring(4, 1);
     // The ranks nearest the gap give up first.
@@ -115,6 +119,7 @@ class RefusalTest {
   }
 
   @Test
+  @MostlyWaits
   void anotherJobsRankAtAPeersAddress() {
     List<List<HostPort>> theirs = FreePorts.ring(2, 1);
     List<FormedGroup> otherJob = trial.form(Rings.tcp(), theirs);

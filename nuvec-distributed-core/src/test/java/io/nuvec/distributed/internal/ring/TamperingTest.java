@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.control.Purpose.Role;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.link.FrameLength;
 import io.nuvec.distributed.support.Fuzz;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -37,6 +38,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A proxy between ranks 0 and 1 damages what they send. */
+@MostlyWaits
 class TamperingTest {
   private static final int HEADER_BITS = 24 * 8;
 

@@ -12,6 +12,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.control.Purpose;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Data links that break or fall silent while the heartbeats beside them pass. */
+@MostlyWaits
 class LinkUpkeepTest {
   private static final Duration TIMEOUT = Duration.ofSeconds(1);
 

@@ -8,6 +8,7 @@ import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Calls that differ or come late, with direct links and with neighbours alone. */
+@MostlyWaits
 class MismatchTest {
   private static final int LARGE = 3_000_000;
   private static final String SUM = "allSum(float32 x 12)";
