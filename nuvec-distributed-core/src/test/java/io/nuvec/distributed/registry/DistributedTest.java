@@ -5,6 +5,7 @@ import static io.nuvec.distributed.support.PairOfRanks.assertSumTogether;
 import static io.nuvec.distributed.support.PairOfRanks.soon;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
@@ -16,6 +17,7 @@ import io.nuvec.distributed.support.PairOfRanks;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +37,16 @@ class DistributedTest {
     try (Group group = Distributed.connect(pair.config(0).build())) {
       assertSumTogether(group, peer.join());
       assertThat(Distributed.defaultGroup()).isNotSameAs(group);
+    }
+  }
+
+  @Test
+  void aFailureToFormShowsItsCallerInTheStackTrace() {
+    GroupConfig withoutPeer = pair.config(0).formTimeout(Duration.ofMillis(200)).build();
+    try (GroupRegistry registry = new GroupRegistry(withoutPeer)) {
+      assertThat(catchThrowable(registry::init).getStackTrace())
+          .extracting(StackTraceElement::getClassName)
+          .contains(DistributedTest.class.getName());
     }
   }
 

@@ -120,7 +120,11 @@ final class FormingThread {
         throw new GroupClosedException("interrupted while the group was forming", e);
       }
       if (failure != null) {
-        throw asFormingFailure(failure);
+        DistributedException thrown = asFormingFailure(failure);
+        // The forming thread's frames do not show who asked, and Java's source launcher, which cuts
+        // its own frames off a trace, would fail on them and hide the error.
+        thrown.fillInStackTrace();
+        throw thrown;
       }
       return Objects.requireNonNull(installed);
     }
