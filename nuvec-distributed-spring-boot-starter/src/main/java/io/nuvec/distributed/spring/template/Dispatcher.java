@@ -5,7 +5,6 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.control.PersistentLoop;
-import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
@@ -96,7 +95,7 @@ final class Dispatcher implements SmartLifecycle {
     }
     ListenerHost running = new ListenerHost(listeners.join(), observations);
     running.watchdog.watch(this::sweep);
-    Thread started = Threads.create("nuvec-template-dispatcher", () -> dispatch(running));
+    Thread started = new SleepingCaller(() -> dispatch(running), "nuvec-template-dispatcher");
     synchronized (this) {
       leaving = false;
       host = running;

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.internal.collective.BackgroundCaller;
 import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Threads;
 import java.time.Duration;
@@ -40,7 +39,8 @@ final class ListenerHost {
         String name = "nuvec-template-" + listener.name() + "-";
         ThreadPoolExecutor pool =
             threads(
-                listener.concurrency(), task -> new Worker(task, name + count.incrementAndGet()));
+                listener.concurrency(),
+                task -> new SleepingCaller(task, name + count.incrementAndGet()));
         pool.allowCoreThreadTimeOut(true);
         threadsByLane.put(listener.name(), pool);
       }
@@ -105,12 +105,5 @@ final class ListenerHost {
                   inListenerThread.set(true);
                   task.run();
                 }));
-  }
-
-  /** Many wait in calls at once, so they sleep rather than yield. */
-  private static final class Worker extends BackgroundCaller {
-    Worker(Runnable task, String name) {
-      super(task, name);
-    }
   }
 }
