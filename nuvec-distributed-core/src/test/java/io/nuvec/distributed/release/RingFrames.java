@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.function.Consumer;
 
-/** The frames of a ring in wire version 1, as docs/wire-format.md gives them. */
+/** The frames of a ring in wire version 1, as docs/internals/wire-format.md gives them. */
 final class RingFrames {
   private RingFrames() {}
 

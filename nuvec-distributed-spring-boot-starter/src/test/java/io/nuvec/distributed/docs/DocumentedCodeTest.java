@@ -66,7 +66,7 @@ class DocumentedCodeTest {
   @TestFactory
   Stream<DynamicTest> everyBlockCompiles() throws IOException {
     List<Path> pages = new ArrayList<>(List.of(ROOT.resolve("README.md")));
-    try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+    try (Stream<Path> docs = Files.walk(ROOT.resolve("docs"))) {
       docs.filter(page -> page.toString().endsWith(".md")).sorted().forEach(pages::add);
     }
     pages.removeAll(INTEGRATIONS);
