@@ -12,6 +12,7 @@ import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
 
 /**
@@ -26,7 +27,7 @@ public final class JdbcRosterStore implements RosterStore {
       "CREATE TABLE nuvec_roster (group_key VARCHAR(63) NOT NULL PRIMARY KEY,"
           + " version BIGINT NOT NULL, roster TEXT NOT NULL)";
   private static final String SELECT =
-      "SELECT version, roster FROM nuvec_roster WHERE group_key = ?";
+      "SELECT version, roster FROM nuvec_roster WHERE group_key = ? AND version > ?";
   private static final String INSERT =
       "INSERT INTO nuvec_roster (version, roster, group_key) VALUES (?, ?, ?)";
   private static final String UPDATE =
@@ -38,6 +39,9 @@ public final class JdbcRosterStore implements RosterStore {
   private static final String MISSING_OR_DENIED = "42";
 
   private static final int ATTEMPTS = 10;
+
+  /** Below every version, and new in each query, so that no cache answers it. H2's can be stale. */
+  private static final AtomicLong floor = new AtomicLong(Long.MIN_VALUE);
 
   private final DataSource dataSource;
   private final boolean createTable;
@@ -61,12 +65,21 @@ public final class JdbcRosterStore implements RosterStore {
 
   @Override
   public boolean compareAndSet(String name, long version, String text) throws IOException {
-    return call(connection -> write(connection, name, version, text));
+    return call(
+        connection -> {
+          if (version == 0 && createTable) {
+            // H2 shows a new table before it has its key, and can lose a row that is written then.
+            // A second CREATE waits for the first to finish.
+            tryToCreateTable(connection);
+          }
+          return write(connection, name, version, text);
+        });
   }
 
   private static Optional<Entry> select(Connection connection, String name) throws SQLException {
     try (PreparedStatement select = connection.prepareStatement(SELECT)) {
       select.setString(1, RecordKey.of(name));
+      select.setLong(2, floor.incrementAndGet());
       try (ResultSet row = select.executeQuery()) {
         if (!row.next()) {
           return Optional.empty();
@@ -120,12 +133,8 @@ public final class JdbcRosterStore implements RosterStore {
       reason = e;
     }
     if (createTable) {
-      try (Statement create = connection.createStatement()) {
-        create.execute(CREATE);
-      } catch (SQLException e) {
-        // No matter if another replica has just made it, which the work will show.
-        reason.addSuppressed(e);
-      }
+      // No matter if another replica has just made it, which the work will show.
+      tryToCreateTable(connection).ifPresent(reason::addSuppressed);
       try {
         return untilNotRolledBack(connection, work);
       } catch (SQLException e) {
@@ -141,6 +150,16 @@ public final class JdbcRosterStore implements RosterStore {
     throw new IOException(
         message + ". Grant SELECT, INSERT and UPDATE on the table that this makes: " + CREATE,
         reason);
+  }
+
+  /** Returns why it could not. */
+  private static Optional<SQLException> tryToCreateTable(Connection connection) {
+    try (Statement create = connection.createStatement()) {
+      create.execute(CREATE);
+      return Optional.empty();
+    } catch (SQLException e) {
+      return Optional.of(e);
+    }
   }
 
   /** Above READ COMMITTED, the loser of a race is rolled back where it would have found no row. */

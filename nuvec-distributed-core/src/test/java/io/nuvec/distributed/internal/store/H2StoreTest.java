@@ -1,14 +1,26 @@
 package io.nuvec.distributed.internal.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.zaxxer.hikari.HikariDataSource;
 import io.nuvec.distributed.elastic.RosterStore;
+import io.nuvec.distributed.elastic.RosterStore.Entry;
 import io.nuvec.distributed.elastic.jdbc.JdbcRosterStore;
 import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.support.ConnectionPools;
 import io.nuvec.distributed.support.StoreServer;
+import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.h2.tools.Server;
+import org.junit.jupiter.api.Test;
 
 class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
   @Override
@@ -23,6 +35,66 @@ class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
   @Override
   ConnectionPools pools() {
     return server.pools;
+  }
+
+  @Test
+  void twoFirstWritesIntoAHalfMadeTableHaveOneWinner() throws Exception {
+    execute("CREATE ALIAS pause DETERMINISTIC FOR '%s.once'".formatted(Pause.class.getName()));
+    RosterStore onlooker = new JdbcRosterStore(pools().pool(), false);
+    Queue<Boolean> written = new ConcurrentLinkedQueue<>();
+    Callable<?> write =
+        () -> {
+          await()
+              .pollInterval(Duration.ofMillis(5))
+              .ignoreExceptionsInstanceOf(IOException.class)
+              .until(() -> onlooker.read(NAME), anyAnswer -> true);
+          return written.add(pools().store().compareAndSet(NAME, 0, "first"));
+        };
+    Callable<?> createSlowly =
+        () -> {
+          // H2 works this out after it has shown the table, and before it adds the key.
+          String column = "slow INT GENERATED ALWAYS AS (pause())";
+          execute(documentedTable().replaceFirst("\\(", "(" + column + ","));
+          return null;
+        };
+    together(List.of(createSlowly, write, write));
+    assertThat(written).containsExactlyInAnyOrder(true, false);
+  }
+
+  /** H2 takes this view for unchanged, as it does a table for a moment after a commit. */
+  @Test
+  void noReadComesFromTheCacheOfResults() throws Exception {
+    execute(
+        "CREATE ALIAS IF NOT EXISTS property DETERMINISTIC FOR 'java.lang.Long.getLong(java.lang.String)'");
+    execute(
+        "CREATE TABLE settings AS SELECT '%s' AS group_key, 'h2.test.version' AS setting"
+            .formatted(RecordKey.of(NAME)));
+    execute(
+        "CREATE VIEW nuvec_roster AS SELECT group_key, property(setting) AS version, '' AS roster"
+            + " FROM settings");
+    try (HikariDataSource pool = pools().pool()) {
+      pool.setMaximumPoolSize(1);
+      RosterStore reader = new JdbcRosterStore(pool);
+      for (long version = 1; version <= 3; version++) {
+        System.setProperty("h2.test.version", Long.toString(version));
+        assertThat(reader.read(NAME)).contains(new Entry(version, ""));
+      }
+    } finally {
+      System.clearProperty("h2.test.version");
+      execute("DROP TABLE settings CASCADE");
+    }
+  }
+
+  /** A function for H2, which holds up the making of a table and none of the writes to it. */
+  public static final class Pause {
+    private static final AtomicBoolean isFirst = new AtomicBoolean(true);
+
+    public static int once() throws InterruptedException {
+      Thread.sleep(isFirst.getAndSet(false) ? 500 : 0);
+      return 0;
+    }
+
+    private Pause() {}
   }
 
   /** A database in this JVM's memory, which other processes reach over loopback. */
