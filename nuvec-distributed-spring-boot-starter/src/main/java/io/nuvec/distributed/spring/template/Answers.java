@@ -80,16 +80,22 @@ final class Answers {
   /** Ends the request. A rank that has not answered counts as slow. */
   void conclude() {
     if (caller != null && !caller.hasEnded()) {
-      DistributedException failure =
-          invocation.results() == Results.SETTLED ? null : errorOf(worstRank(), slowRanks());
-      if (failure != null) {
-        caller.fail(failure);
-      } else if (invocation.results().areShared()) {
-        caller.succeed(IntStream.range(0, byRank.length).mapToObj(this::resultOf).toList());
-      } else {
-        caller.succeed(List.of(resultOf(invocation.origin())));
-      }
+      verdictFor(caller).run();
     }
+  }
+
+  /** Under one lock, since answers may still arrive while the caller's thread gives up. */
+  private synchronized Runnable verdictFor(Request request) {
+    DistributedException failure =
+        invocation.results() == Results.SETTLED ? null : errorOf(worstRank(), slowRanks());
+    if (failure != null) {
+      return () -> request.fail(failure);
+    }
+    List<RankResult<Payload>> results =
+        invocation.results().areShared()
+            ? IntStream.range(0, byRank.length).mapToObj(this::resultOf).toList()
+            : List.of(resultOf(invocation.origin()));
+    return () -> request.succeed(results);
   }
 
   private synchronized boolean hasFailed() {
