@@ -64,6 +64,8 @@ final class Invoker implements AutoCloseable {
     try {
       Pending pending = prepare(arguments);
       pending.request.onEnd(() -> deliver(() -> complete(future, pending, reader)));
+      // The action below comes too late to tell: the user's own callbacks run first, and may block.
+      pending.request.giveUpWhen(future::isDone);
       pending.submit();
       if (!pending.request.hasEnded()) {
         future.whenComplete((value, error) -> pending.withdraw());

@@ -27,6 +27,9 @@ final class Lane {
   /** How many of its requests can run at once. */
   int slots = 1;
 
+  /** So many requests wait for no run to end, at most for a slot's links. */
+  int idleSlots;
+
   /** How long the requests that wait on other ranks will run, in all. */
   long nanosElsewhere;
 
@@ -43,6 +46,7 @@ final class Lane {
   /** Ends the requests that are out of time, or will be before they could finish. */
   void sweep(long now) {
     nanosHere = 0;
+    int idle = idleSlots;
     for (Iterator<Request> all = waiting.iterator(); all.hasNext(); ) {
       Request request = all.next();
       long wait = nanosHere / slots;
@@ -54,6 +58,8 @@ final class Lane {
       }
       if (endIfHopeless(request, wait, now)) {
         all.remove();
+      } else if (idle > 0) {
+        idle--;
       } else {
         nanosHere += request.statistics().typicalNanos();
       }
@@ -62,6 +68,7 @@ final class Lane {
 
   /** Returns whether it has ended the request, which is to start after this wait. */
   static boolean endIfHopeless(Request request, long waitNanos, long now) {
+    request.endIfGivenUp();
     long needed = waitNanos + request.statistics().shortestNanos();
     long left = request.remainingNanos(now);
     if (left <= 0) {

@@ -34,6 +34,11 @@ final class Pool {
     return lane.equals(Lane.ORDERED);
   }
 
+  /** Its slots that run nothing, with or without links. */
+  int idle() {
+    return ready.size() + linking + unlinked.size();
+  }
+
   /** A slot for this invocation, if one is free. */
   @Nullable Slot claim(Invocation invocation) {
     return ready.isEmpty() && invocation.results() == Results.SETTLED ? stuck.poll() : ready.poll();

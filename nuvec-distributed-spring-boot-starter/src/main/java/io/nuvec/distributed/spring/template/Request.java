@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** An invocation on the rank where it was made. It ends only once. */
@@ -31,13 +32,13 @@ final class Request {
   private boolean started;
   private @Nullable Answers answers;
   private Runnable onEnd = () -> {};
+  private BooleanSupplier givenUp = () -> false;
   private Outcome outcome = Outcome.ERROR;
   private List<RankResult<Payload>> results = List.of();
   private @Nullable DistributedException failure;
 
   // For its queue, and guarded by that.
   boolean vetted;
-  boolean withdrawn;
 
   Request(
       String listener,
@@ -123,6 +124,18 @@ final class Request {
     onEnd = action;
   }
 
+  /** Set before it is queued. */
+  synchronized void giveUpWhen(BooleanSupplier condition) {
+    givenUp = condition;
+  }
+
+  /** Only for a request that no rank can have started. */
+  void endIfGivenUp() {
+    if (isGivenUp()) {
+      cancel("gave it up", null);
+    }
+  }
+
   void succeed(List<RankResult<Payload>> results) {
     boolean whole = results.stream().allMatch(RankResult::isSuccess);
     end(whole ? Outcome.SUCCESS : Outcome.PARTIAL, results, null);
@@ -184,6 +197,10 @@ final class Request {
       throw failure;
     }
     return results;
+  }
+
+  private synchronized boolean isGivenUp() {
+    return givenUp.getAsBoolean();
   }
 
   private InvocationTimeoutException timedOut(String what, boolean mayHaveStarted) {

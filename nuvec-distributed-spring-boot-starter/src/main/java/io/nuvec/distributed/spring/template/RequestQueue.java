@@ -64,11 +64,10 @@ final class RequestQueue {
     }
   }
 
-  /** Keeps the request from starting, if it has not. */
+  /** Frees the place of a request that was given up, if it still waits. */
   synchronized void withdraw(Request request) {
-    request.withdrawn = true;
     if (removeWaiting(request)) {
-      request.cancel("gave it up", null);
+      request.endIfGivenUp();
     }
   }
 
@@ -137,11 +136,14 @@ final class RequestQueue {
     return lane(lane).nanosHere();
   }
 
-  /** Tells a lane what its requests compete for, and with. */
-  synchronized void setLoad(String name, int slots, long nanosElsewhere) {
+  synchronized void setBacklogElsewhere(String lane, long nanos) {
+    lane(lane).nanosElsewhere = nanos;
+  }
+
+  synchronized void setSlots(String name, int all, int idle) {
     Lane lane = lane(name);
-    lane.slots = slots;
-    lane.nanosElsewhere = nanosElsewhere;
+    lane.slots = Math.max(1, all);
+    lane.idleSlots = idle;
   }
 
   /** Whether a request was taken, and has neither ended nor been put back. */
@@ -166,9 +168,8 @@ final class RequestQueue {
       Request request = taken.get(i);
       if (!request.hasStarted()) {
         taken.remove(i);
-        if (request.withdrawn) {
-          request.cancel("gave it up", null);
-        } else if (!request.hasEnded()) {
+        request.endIfGivenUp();
+        if (!request.hasEnded()) {
           laneOf(request).waiting.addFirst(request);
         }
       }

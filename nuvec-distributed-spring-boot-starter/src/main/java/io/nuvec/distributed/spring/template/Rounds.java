@@ -54,6 +54,7 @@ final class Rounds {
     generation = session.generation();
     queue = session.queue();
     gather = new MessageGather(side);
+    noteSlots();
   }
 
   boolean areOver() {
@@ -95,6 +96,7 @@ final class Rounds {
     }
     withNews.forEach(slots::review);
     withNews.clear();
+    noteSlots();
     if (aRankLeaves && !slots.anyAwaitsAnswers()) {
       // The leaver stays until every rank has its results, and has put its offers back.
       side.barrier();
@@ -174,6 +176,12 @@ final class Rounds {
     queue.putBack();
   }
 
+  private void noteSlots() {
+    for (Pool pool : slots.pools()) {
+      queue.setSlots(pool.lane, pool.size, pool.idle());
+    }
+  }
+
   /** Tells the queue what waits on other ranks, each of which offers whenever anything does. */
   private void noteBacklogs(List<Offer> offers) {
     Map<Integer, long[]> byPoolAndRank = new HashMap<>();
@@ -187,8 +195,7 @@ final class Rounds {
           for (long nanos : byRank) {
             elsewhere += nanos;
           }
-          Pool pool = slots.pools().get(index);
-          queue.setLoad(pool.lane, pool.size, elsewhere);
+          queue.setBacklogElsewhere(slots.pools().get(index).lane, elsewhere);
         });
   }
 

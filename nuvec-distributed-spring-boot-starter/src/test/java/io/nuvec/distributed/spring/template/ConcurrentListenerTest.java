@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -117,6 +118,29 @@ class ConcurrentListenerTest {
     template.invoke("ordered", Order.sum(4));
 
     everyRank(shards -> assertThat(shards.started).containsExactly(1, 4));
+  }
+
+  @ParameterizedTest(name = "cancelled: {0}")
+  @ValueSource(booleans = {true, false})
+  void aFutureThatIsGivenUpNeverStartsWhileItsCallbackInvokesAgain(boolean cancels) {
+    var running = template.invokeAsync("ordered", new Order(1, 2, "waits", true));
+    shards(2).entered.acquireUninterruptibly();
+    var givenUp = template.invokeAsync("ordered", Order.sum(2), int.class);
+    var retried =
+        givenUp.exceptionally(
+            error -> {
+              shards(2).released.release();
+              return template.invoke("ordered", Order.sum(3), int.class);
+            });
+
+    // The second is what orTimeout does.
+    assertThat(
+            cancels ? givenUp.cancel(true) : givenUp.completeExceptionally(new TimeoutException()))
+        .isTrue();
+
+    running.join();
+    assertThat(retried.join()).isEqualTo(12);
+    everyRank(shards -> assertThat(shards.started).containsExactly(1, 3));
   }
 
   @Test

@@ -7,10 +7,13 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.spring.template.Shards.Order;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.aopalliance.intercept.MethodInvocation;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,14 +64,53 @@ class SlotLinksTest {
     assertThat(template.invoke("ordered", Order.sum(1), int.class)).isEqualTo(3);
   }
 
+  @Test
+  void aRequestIsNotShedWhileAFreeSlotGetsItsLinks() {
+    Semaphore mayLink = new Semaphore(2);
+    GroupTemplate template =
+        ranks.start(
+            2,
+            Shards.class,
+            call -> {
+              if (linksASlot(call)) {
+                mayLink.acquire();
+              }
+              return call.proceed();
+            });
+    template.invoke("concurrent", Order.sum(0));
+    Shards waiting = ranks.bean(1, Shards.class);
+    ListenerStatistics statistics =
+        ranks.bean(0, Dispatcher.class).admit("concurrent").statisticsOf("concurrent");
+    IntStream.range(0, 15).forEach(run -> statistics.ran(Duration.ofSeconds(10).toNanos()));
+
+    // Each has time for its own run, but not to wait for another's.
+    GroupOperations tight = template.withTimeout(Duration.ofSeconds(12));
+    List<CompletableFuture<Integer>> sums = new ArrayList<>();
+    for (int i = 0; i < Shards.CONCURRENCY + 2; i++) {
+      sums.add(tight.invokeAsync("concurrent", new Order(i, 1, "waits", true), int.class));
+      if (i == 0) {
+        waiting.entered.acquireUninterruptibly();
+      }
+    }
+    assertThatThrownBy(sums.get(Shards.CONCURRENCY + 1)::join).hasMessageContaining("was shed");
+    mayLink.release(Shards.CONCURRENCY);
+    waiting.released.release(sums.size());
+
+    assertThat(sums.subList(0, Shards.CONCURRENCY))
+        .map(CompletableFuture::join)
+        .containsExactly(1, 3, 5, 7);
+  }
+
+  private static boolean linksASlot(MethodInvocation call) {
+    return call.getMethod().getName().equals("openSide") && call.getArguments().length > 0;
+  }
+
   private GroupTemplate start(int mostSlots) {
     return ranks.start(
         2,
         Shards.class,
         call -> {
-          boolean ofSlot =
-              call.getMethod().getName().equals("openSide") && call.getArguments().length > 0;
-          if (ofSlot && opened.incrementAndGet() > mostSlots) {
+          if (linksASlot(call) && opened.incrementAndGet() > mostSlots) {
             throw new GroupUnavailableException("injected: no queue pair is left");
           }
           return call.proceed();
