@@ -136,6 +136,8 @@ public final class FormingWait implements Closeable {
   @Override
   public void close() {
     selector.close();
+    // The group's mailbox keeps this to wake it, and must not keep what was checked too.
+    furtherChecks.clear();
     if (listener != null) {
       listener.removeFollower(this);
     }

@@ -88,6 +88,11 @@ public final class ElasticGroup implements FormedGroup {
   }
 
   @Override
+  public void awaitEndOfSubmittedCall() {
+    group.awaitEndOfSubmittedCall();
+  }
+
+  @Override
   public void abort(Throwable cause) {
     group.abort(cause);
   }

@@ -61,7 +61,19 @@ final class Calls implements CallSequence {
   }
 
   CompletableFuture<Void> submit(Runnable work) {
-    return submissions.add(work);
+    try {
+      return submissions.add(work);
+    } catch (DistributedException ended) {
+      awaitEndOfSubmittedCall();
+      throw ended;
+    }
+  }
+
+  void awaitEndOfSubmittedCall() {
+    Submissions ahead = backlog;
+    if (ahead != null) {
+      ahead.awaitEndOfCall();
+    }
   }
 
   CallDescriptor enter(Operation operation) {

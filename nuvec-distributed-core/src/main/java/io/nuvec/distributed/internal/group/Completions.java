@@ -1,11 +1,12 @@
 package io.nuvec.distributed.internal.group;
 
 import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.node.Failure;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -29,20 +30,24 @@ final class Completions {
     Future<?> previous = replaceLast(submission);
     execute(
         () -> {
-          // A future is done before its callbacks start, so this never waits for one.
-          while (!previous.isDone()) {
-            LockSupport.parkNanos(PAUSE_NANOS);
-          }
+          awaitDone(previous);
           submission.settle(thrown);
         });
   }
 
-  /** For work that will never run. Its future is done only after {@code wait} has returned. */
-  void abandon(Submission submission, Throwable cause, Runnable wait) {
+  /**
+   * For work that will never run. Its futures are done only after {@code wait} has returned, and
+   * one by one, so that a long queue does not need a thread for each.
+   */
+  void abandon(List<Submission> queued, Failure cause, Runnable wait) {
     execute(
         () -> {
           wait.run();
-          submission.settle(cause);
+          for (Submission submission : queued) {
+            execute(() -> submission.settle(cause.toException()));
+            awaitDone(submission);
+          }
+          close();
         });
   }
 
@@ -54,6 +59,13 @@ final class Completions {
     }
   }
 
+  /** A future is done before its callbacks start, so this never waits for one. */
+  private static void awaitDone(Future<?> future) {
+    while (!future.isDone()) {
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
+  }
+
   private synchronized Future<?> replaceLast(Submission submission) {
     Future<?> previous = last;
     last = submission;
@@ -62,17 +74,17 @@ final class Completions {
 
   private void execute(Runnable completion) {
     try {
-      threads().execute(completion);
-    } catch (RejectedExecutionException | OutOfMemoryError e) {
+      handOver(completion);
+    } catch (OutOfMemoryError e) {
       // With no thread to be had, the wrong thread is better than a future that never completes.
       completion.run();
     }
   }
 
-  private synchronized ExecutorService threads() {
+  private synchronized void handOver(Runnable completion) {
     if (threads == null) {
       threads = Executors.newCachedThreadPool(task -> Threads.create("nuvec-future-" + rank, task));
     }
-    return threads;
+    threads.execute(completion);
   }
 }

@@ -48,7 +48,8 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     watch = formation.watch();
     wiring = watch.wiring();
     calls = new Calls(watch, formation.collectives(), new Splitter());
-    parent = formation.parent();
+    Formation.Parent formedBy = formation.parent();
+    parent = formedBy == null ? null : formedBy.afterForming();
     generation = formation.generation();
     members = formation.members();
     sides = formation.sides();
@@ -63,8 +64,8 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     if (hosts > 1) {
       details.put("hosts", Long.toString(hosts));
     }
-    if (parent != null && parent.isSplit()) {
-      details.put("sub-group", RankNames.of(parent.ranks().members()));
+    if (formedBy != null && formedBy.isSplit()) {
+      details.put("sub-group", RankNames.of(formedBy.ranks().members()));
     }
   }
 
@@ -73,10 +74,11 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
     Watch watch = formation.watch();
     ConnectedGroup group = new ConnectedGroup(formation);
     Formation.Parent parent = formation.parent();
+    Runnable releaseRendezvous = formation.release();
     Runnable release =
         () -> {
           group.calls.close();
-          formation.release().run();
+          releaseRendezvous.run();
           group.released.complete(null);
         };
     if (parent == null) {
@@ -148,6 +150,11 @@ public final class ConnectedGroup implements FormedGroup, SideGroup {
   public boolean isServedByThisThread() {
     Watch served = Submissions.servedByThisThread();
     return served != null && served.root().equals(watch);
+  }
+
+  @Override
+  public void awaitEndOfSubmittedCall() {
+    calls.awaitEndOfSubmittedCall();
   }
 
   @Override

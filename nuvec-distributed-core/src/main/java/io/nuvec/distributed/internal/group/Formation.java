@@ -47,6 +47,11 @@ public record Formation(
       return splitFrom != null;
     }
 
+    /** Without {@code splitFrom}, or a sub-group would keep all its closed ancestors in memory. */
+    Parent afterForming() {
+      return new Parent(root, ranks, null, counted);
+    }
+
     /** Throws if forming is no use. In a split this thread is in a call, and has its duties. */
     public void checkAlive() {
       if (splitFrom != null) {

@@ -42,6 +42,9 @@ public interface FormedGroup extends FunnelGroup {
     return false;
   }
 
+  /** Once it is down, waits until no submitted call is still writing to its buffers. */
+  default void awaitEndOfSubmittedCall() {}
+
   /** As {@link #close}, but later calls keep throwing the cause for which health was down. */
   void evict();
 

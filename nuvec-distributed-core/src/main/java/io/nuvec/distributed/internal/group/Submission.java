@@ -32,6 +32,7 @@ final class Submission extends CompletableFuture<Void> {
 
   /** Completes the future, and so runs the application's callbacks. */
   void settle(@Nullable Throwable thrown) {
+    work = null;
     if (decided.compareAndSet(false, true)) {
       boolean unused = thrown == null ? super.complete(null) : super.completeExceptionally(thrown);
     }

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.watch.Watch;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -95,9 +96,9 @@ public final class Submissions {
 
   /** Fails what has not started. What has started fails in its next call. */
   synchronized void end(Failure cause) {
-    for (Submission next = queue.peek(); next != null; next = queue.peek()) {
-      completions.abandon(next, cause.toException(), this::awaitEndOfCall);
-      queue.remove();
+    if (!queue.isEmpty()) {
+      completions.abandon(List.copyOf(queue), cause, this::awaitEndOfCall);
+      queue.clear();
     }
     if (worker == null) {
       completions.close();
@@ -109,7 +110,10 @@ public final class Submissions {
    * Whoever learns that the group has ended may reuse the buffers of earlier work, so no call may
    * still be writing to them. None can begin any more.
    */
-  private void awaitEndOfCall() {
+  void awaitEndOfCall() {
+    if (watch.equals(servedByThisThread())) {
+      return;
+    }
     Deadline deadline = Deadline.after(watch.callTimeout());
     while (watch.isInCall() && !deadline.hasPassed()) {
       LockSupport.parkNanos(PAUSE_NANOS);

@@ -180,7 +180,9 @@ public final class RejoiningGroup extends ForwardingGroup {
   public void abort(Throwable cause) {
     Arguments.present(cause, "cause");
     Group live = lifecycle.state().live();
-    if (live != null) {
+    Watch submittedTo = Submissions.servedByThisThread();
+    // The error of work that has outlived its generation is no reason to fail the next.
+    if (live != null && (submittedTo == null || !submittedTo.root().hasEnded())) {
       live.abort(cause);
     }
   }
@@ -225,6 +227,9 @@ public final class RejoiningGroup extends ForwardingGroup {
           return live;
         }
       } else if (acknowledge(previous)) {
+        if (previous instanceof FormedGroup ended) {
+          ended.awaitEndOfSubmittedCall();
+        }
         throw previous == null || live == null
             ? lifecycle.state().refusal()
             : generationChanged(previous, live);

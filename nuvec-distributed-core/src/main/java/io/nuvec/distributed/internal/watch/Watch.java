@@ -113,11 +113,12 @@ public abstract class Watch implements Supervisor {
   }
 
   /**
-   * How long a call may wait with no progress. A group of one has no settings, and takes the
-   * default.
+   * How long a call may wait with no progress. A group of one has no settings, and takes its
+   * parent's or the default.
    */
   public Duration callTimeout() {
-    return Duration.ofMinutes(10);
+    Watch whole = parent;
+    return whole == null ? Duration.ofMinutes(10) : whole.callTimeout();
   }
 
   public final boolean isInCall() {

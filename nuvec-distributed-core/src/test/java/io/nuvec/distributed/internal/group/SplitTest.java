@@ -25,7 +25,9 @@ import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -203,6 +205,29 @@ class SplitTest {
             });
     System.gc();
     assertThat(early).allMatch(closed -> closed.refersTo(null));
+  }
+
+  @Test
+  void aSubGroupDoesNotKeepItsClosedAncestorsInMemory() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    Queue<WeakReference<Group>> closed = new ConcurrentLinkedQueue<>();
+    List<Group> youngest =
+        Ranks.map(
+            groups,
+            all -> {
+              try (Group middle = all.split(0, 0)) {
+                closed.add(new WeakReference<>(middle));
+                return middle.split(0, 0);
+              }
+            });
+    Trial.eventually(
+        () -> {
+          // The whole group forgets closed sub-groups at its next split.
+          splitAndClose(groups, 1);
+          System.gc();
+          return closed.stream().allMatch(ancestor -> ancestor.refersTo(null));
+        });
+    Trial.assertSums(youngest);
   }
 
   private static List<WeakReference<Group>> splitAndClose(List<FormedGroup> groups, int rounds) {

@@ -22,6 +22,9 @@ import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -196,18 +199,56 @@ class SubmitTest {
     combining.get(SOON.toSeconds(), SECONDS);
 
     group.abort(new IllegalStateException("a bug"));
+    FutureTask<Throwable> late = attempt(() -> group.submit(Group::barrier).join());
     Thread.sleep(100);
 
-    assertThat(List.of(running, queued, blocking)).noneMatch(Future::isDone);
+    assertThat(List.of(running, queued, blocking, late)).noneMatch(Future::isDone);
     release.complete(true);
+    assertBlames(result(late), 0, "a bug");
     assertBlames(failureOf(queued), 0, "a bug");
     assertBlames(result(blocking), 0, "a bug");
     eventually(peer::isDone);
   }
 
   @Test
-  void workThatWaitsForABlockingCallTimesOut() {
-    Group group = trial.form(Rings.tcp().callTimeout(Duration.ofMillis(200)), 2).get(0);
+  void aLongQueueFailsOnAFewThreads() {
+    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<CompletableFuture<Void>> futures =
+        IntStream.range(0, 500).mapToObj(i -> groups.get(0).submit(Group::barrier)).toList();
+    eventually(() -> !groups.get(0).recentCalls().isEmpty());
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    threads.resetPeakThreadCount();
+    int before = threads.getThreadCount();
+
+    groups.get(1).close();
+
+    assertThat(futures).map(SubmitTest::failureOf).hasOnlyElementsOfType(PeerFailedException.class);
+    assertThat(threads.getPeakThreadCount()).isLessThan(before + 100);
+  }
+
+  @Test
+  void aFutureDoesNotKeepTheBuffersOfWorkThatNeverRan() {
+    Group group = trial.form(Rings.tcp(), 2).get(0);
+    CompletableFuture<Void> stuck = group.submit(Group::barrier);
+    List<CompletableFuture<Void>> kept = new ArrayList<>();
+    WeakReference<int[]> buffer = submitASum(group, kept);
+
+    group.close();
+
+    assertThat(List.of(stuck, kept.get(0)))
+        .map(SubmitTest::failureOf)
+        .hasOnlyElementsOfType(GroupClosedException.class);
+    System.gc();
+    assertThat(buffer.refersTo(null)).isTrue();
+    assertThat(kept.get(0)).isCompletedExceptionally();
+  }
+
+  @ParameterizedTest(name = "in a sub-group of one: {0}")
+  @ValueSource(booleans = {false, true})
+  void workThatWaitsForABlockingCallTimesOut(boolean alone) {
+    List<FormedGroup> groups =
+        trial.form(Rings.tcp().callTimeout(Duration.ofMillis(alone ? 1000 : 200)), 2);
+    Group group = alone ? Ranks.map(groups, all -> all.split(all.rank(), 0)).get(0) : groups.get(0);
     CompletableFuture<Void> deadlocked =
         group.submit(same -> CompletableFuture.runAsync(same::barrier).join());
     assertThat(failureOf(deadlocked))
@@ -255,6 +296,12 @@ class SubmitTest {
           .isInstanceOf(PeerFailedException.class)
           .hasRootCauseMessage("no such file");
     }
+  }
+
+  private static WeakReference<int[]> submitASum(Group group, List<CompletableFuture<Void>> into) {
+    int[] buffer = {1};
+    into.add(group.submit(same -> same.allSum(buffer)));
+    return new WeakReference<>(buffer);
   }
 
   private static FormedGroup alone() {

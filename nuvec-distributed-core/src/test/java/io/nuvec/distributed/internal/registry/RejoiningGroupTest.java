@@ -17,6 +17,7 @@ import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.support.PairOfRanks;
+import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -99,7 +101,12 @@ class RejoiningGroupTest {
                   group.barrier();
                   started.complete(true);
                   late.join();
-                  group.barrier();
+                  try {
+                    group.barrier();
+                  } catch (RuntimeException e) {
+                    group.abort(e);
+                    throw e;
+                  }
                 });
     peer.barrier();
     started.join();
@@ -116,6 +123,37 @@ class RejoiningGroupTest {
         .withThrowableThat()
         .withCauseInstanceOf(PeerFailedException.class);
     assertSumTogether(group, peer);
+  }
+
+  @Test
+  void aDirectCallDoesNotThrowWhileASubmittedOneStillHasItsBuffer() throws Exception {
+    Group group = start(pair.config(0), true);
+    Group peer = pair.startPeer().join();
+    group.current(PATIENCE);
+    CompletableFuture<Boolean> combining = new CompletableFuture<>();
+    CompletableFuture<Boolean> release = new CompletableFuture<>();
+    CompletableFuture<Void> running =
+        group.submit(
+            same ->
+                same.allCombine(
+                    TypedBuffer.of(new int[1]),
+                    (lower, higher) -> {
+                      combining.complete(true);
+                      release.join();
+                    }));
+    Future<Throwable> other =
+        Trial.attempt(() -> peer.allCombine(TypedBuffer.of(new int[1]), (lower, higher) -> {}));
+    combining.join();
+
+    group.abort(new IllegalStateException("a bug"));
+    Future<Throwable> direct = Trial.attempt(group::barrier);
+    Thread.sleep(100);
+    boolean threwEarly = direct.isDone();
+    release.complete(true);
+
+    assertThat(threwEarly).isFalse();
+    assertThat(direct.get()).hasMessageContaining("a bug");
+    soon().until(() -> running.isDone() && other.isDone());
   }
 
   @Test
