@@ -40,6 +40,10 @@ public final class DataParallelListener implements TrainingListener {
   private final Group group;
   private boolean begun;
   private Phase phase = Phase.EPOCH_OVER;
+
+  /** Whether it began an epoch by validating, and so was taken for a rank that has no batches. */
+  private boolean satEpochOut;
+
   private long steps;
   private long stepsAtLastAverage;
   private long samplesSinceLastAverage;
@@ -76,6 +80,11 @@ public final class DataParallelListener implements TrainingListener {
   /** DJL calls this between the backward pass and the step. */
   @Override
   public void onTrainingBatch(Trainer trainer, BatchData batchData) {
+    if (satEpochOut) {
+      throw abort(
+          "this rank evaluated while the others trained an epoch, which therefore lacked its data."
+              + " Until training is over, evaluate on every rank or on none.");
+    }
     phase = Phase.TRAINING;
     earliestPhase();
     prepareStep(trainer, batchData.getBatch().getSize());
@@ -84,7 +93,9 @@ public final class DataParallelListener implements TrainingListener {
   /** DJL validates before it calls {@link #onEpoch}, so this may be the first sign of the end. */
   @Override
   public void onValidationBatch(Trainer trainer, BatchData batchData) {
+    boolean betweenEpochs = phase == Phase.EPOCH_OVER;
     if (phase != Phase.VALIDATING && catchUp(trainer, Phase.VALIDATING)) {
+      satEpochOut = betweenEpochs;
       NDList data = batchData.getBatch().split(trainer.getDevices(), false)[0].getData();
       batchData.getPredictions().replaceAll((device, outdated) -> trainer.evaluate(data));
     }
@@ -92,6 +103,7 @@ public final class DataParallelListener implements TrainingListener {
 
   @Override
   public void onEpoch(Trainer trainer) {
+    satEpochOut = false;
     catchUp(trainer, Phase.EPOCH_OVER);
   }
 

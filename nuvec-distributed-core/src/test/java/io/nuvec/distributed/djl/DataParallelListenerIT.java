@@ -170,6 +170,29 @@ class DataParallelListenerIT {
         });
   }
 
+  @ParameterizedTest(name = "before epoch {0}")
+  @ValueSource(ints = {0, 1})
+  void evaluatingAloneWhileTheOthersTrainIsAnError(int evaluatedEpoch) throws Exception {
+    ranks.run(
+        2,
+        group -> {
+          Throwable thrown =
+              catchThrowable(
+                  () -> {
+                    try (Training training = new Training(0);
+                        Trainer trainer = training.trainer(group, optimizer("adam"))) {
+                      for (int epoch = 0; epoch < 2; epoch++) {
+                        if (group.rank() == 0 && epoch == evaluatedEpoch) {
+                          EasyTrain.evaluateDataset(trainer, training.shard(9, 10));
+                        }
+                        EasyTrain.fit(trainer, 1, training.shard(group.rank(), 8), null);
+                      }
+                    }
+                  });
+          assertThat(thrown).hasMessageContaining("evaluate on every rank or on none");
+        });
+  }
+
   @Test
   void aForgottenBroadcastIsAnErrorBeforeTheFirstStep() throws Exception {
     ranks.run(
