@@ -9,6 +9,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -22,6 +24,9 @@ final class StageSettings implements Serializable {
   private static final long serialVersionUID = 1;
   private static final String PREFIX = "nuvec.distributed.";
   private static final String SPARK_PREFIX = "spark." + PREFIX;
+  private static final Pattern PORT_AT_MOST = Pattern.compile("(:\\d+)?");
+  private static final Pattern EVERY_INTERFACE =
+      Pattern.compile("|::|(0\\.0\\.0\\.0|\\[::])(:\\d+)?");
 
   /** The others say who is in the group, which is for Spark to decide. */
   private static final List<String> SETTABLE =
@@ -55,16 +60,21 @@ final class StageSettings implements Serializable {
 
   /** All that a task needs but the address exchange. Each attempt at a stage has its own key. */
   GroupConfig forTask(TaskContext task) {
-    GroupConfig.Builder builder = builder();
-    if (!isSet("ring.advertise") && !isSet("ring.listen")) {
-      // Where other executors fetch this one's blocks, so they are known to reach it.
-      builder.set("ring.advertise", SparkEnv.get().blockManager().blockManagerId().host());
-    }
-    return builder
+    // Where other executors fetch this one's blocks, so they are known to reach it.
+    return builderAt(SparkEnv.get().blockManager().blockManagerId().host())
         .key(secret + "/" + task.stageId() + "/" + task.stageAttemptNumber())
         .rank(task.partitionId())
         .size(task.numPartitions())
         .build();
+  }
+
+  /** Advertises this host, unless the settings name another. */
+  GroupConfig.Builder builderAt(String host) {
+    String advertise = valueOf("ring.advertise");
+    return PORT_AT_MOST.matcher(advertise).matches()
+            && EVERY_INTERFACE.matcher(valueOf("ring.listen")).matches()
+        ? builder().set("ring.advertise", host + advertise)
+        : builder();
   }
 
   private GroupConfig.Builder builder() {
@@ -75,8 +85,13 @@ final class StageSettings implements Serializable {
         .strict(true);
   }
 
-  private boolean isSet(String name) {
-    return fromSpark.containsKey(PREFIX + name) || fromCaller.containsKey(PREFIX + name);
+  /** Empty if it is not set. */
+  private String valueOf(String name) {
+    return Stream.of(fromCaller, fromSpark)
+        .map(source -> source.getOrDefault(PREFIX + name, "").strip())
+        .filter(value -> !value.isEmpty())
+        .findFirst()
+        .orElse("");
   }
 
   /** Takes a name with or without its prefixes, however its words are joined. */
