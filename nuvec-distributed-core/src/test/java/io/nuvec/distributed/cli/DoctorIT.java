@@ -10,17 +10,24 @@ import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Prerequisites;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DoctorIT {
   private static final String KEY = "correct horse battery";
+
+  @BeforeAll
+  static void requireCi() {
+    Prerequisites.requireCi("many JVMs");
+  }
 
   @Test
   void aloneThereIsNothingWrong() throws Exception {

@@ -6,18 +6,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Prerequisites;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LaunchIT {
   /** Leaves a grandchild whose parent is gone, which no walk of descendants would find. */
   private static final String LEAVE_ORPHAN = "(sleep 300 & echo pid $!); echo pid $$;";
+
+  @BeforeAll
+  static void requireCi() {
+    Prerequisites.requireCi("many JVMs");
+  }
 
   @Test
   void givesEachRankItsVariablesAndPrefixesWholeLines() throws Exception {

@@ -2,15 +2,22 @@ package io.nuvec.distributed.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.SharedFolder;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** The few of the {@link ElasticTrials} that are quick and need no root. */
 @Timeout(120)
 class ElasticProcessesIT {
+  @BeforeAll
+  static void requireCi() {
+    Prerequisites.requireCi("many JVMs");
+  }
+
   @Test
   void processesJoinLeaveAndDie() throws Exception {
     try (SharedFolder store = SharedFolder.start();

@@ -75,7 +75,7 @@ public final class Child implements AutoCloseable {
       }
       long left = deadline - System.nanoTime();
       if (ended || left <= 0) {
-        return fail("no line with '%s' within %s in:%n%s", text, limit, output());
+        return fail("no line with '%s' within %s from %s in:%n%s", text, limit, process, output());
       }
       TimeUnit.NANOSECONDS.timedWait(this, left);
     }

@@ -16,6 +16,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.support.FaultyStore;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.SharedFolder;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +45,11 @@ class ElasticMemberTest {
   private final Set<Thread> threadsBefore = Thread.getAllStackTraces().keySet();
 
   ElasticMemberTest() throws IOException {}
+
+  @BeforeAll
+  static void requireCi() {
+    Prerequisites.requireCi("20 s of waiting");
+  }
 
   @AfterEach
   void closingLeavesNoThread() throws Exception {

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.registry.RejoiningGroup;
 import io.nuvec.distributed.spring.Instances;
+import io.nuvec.distributed.support.Prerequisites;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -18,6 +20,11 @@ class MixedLoadTest {
   private static final int INVOCATIONS_BETWEEN_CHANGES = 250;
 
   private final List<MixedLoad> loads = new ArrayList<>();
+
+  @BeforeAll
+  static void requireCi() {
+    Prerequisites.requireCi("seconds of load");
+  }
 
   @Test
   void everyInvocationEndsAsItShould(@TempDir Path folder) throws Exception {
