@@ -1,5 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.control.WireVersion;
 import java.lang.reflect.Type;
@@ -102,7 +104,11 @@ final class Payloads {
               .formatted(role));
     }
     try {
-      return mapper.readValue(bytes, mapper.constructType(type));
+      // Once it has seen many values of two or three bytes, HotSpot 17 and 25 miscompile Jackson's
+      // check of the encoding, which then throws for a single digit. Text skips that check.
+      return bytes.length == 1
+          ? mapper.readValue(new String(bytes, UTF_8), mapper.constructType(type))
+          : mapper.readValue(bytes, mapper.constructType(type));
     } catch (JacksonException e) {
       throw new IllegalArgumentException(
           "the %s cannot be read as %s: %s"

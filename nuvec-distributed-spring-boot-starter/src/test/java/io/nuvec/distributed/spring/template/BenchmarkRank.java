@@ -138,7 +138,9 @@ final class BenchmarkRank {
               long now = System.nanoTime();
               answers.add(now >= from && now < until ? 1 : 0);
             } catch (ListenerFailedException e) {
-              require(bad);
+              if (!bad) {
+                throw e;
+              }
             } catch (InvocationTimeoutException e) {
               if (!e.mayHaveStarted()) {
                 shed.put(request, System.nanoTime() - start);

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.support.Child;
 import java.lang.reflect.Type;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +45,30 @@ class PayloadsTest {
     assertThat(payloads.read(sent, array.getClass(), "request"))
         .isEqualTo(array)
         .isNotSameAs(array);
+  }
+
+  @Test
+  void aSingleDigitIsReadAfterManyShortValues() throws InterruptedException {
+    List<String> command = Child.java(ShortValues.class);
+    command.replaceAll(option -> option.startsWith("-XX:TieredStopAtLevel") ? "-Xbatch" : option);
+
+    try (Child child = Child.start(command, Map.of())) {
+      assertThat(child.awaitExit(Duration.ofSeconds(50))).as(child.output()).isZero();
+      assertThat(child.output()).endsWith("read 1");
+    }
+  }
+
+  /** In a JVM of its own, whose optimizing compiler has seen no other JSON. */
+  static final class ShortValues {
+    public static void main(String[] arguments) {
+      Payloads payloads = new Payloads(JsonMapper.shared(), 1 << 20);
+      Payload twoDigits = payloads.write(76, "request");
+      for (int i = 0; i < 100_000; i++) {
+        payloads.read(twoDigits, int.class, "request");
+      }
+      System.out.println(
+          "read " + payloads.read(payloads.write(1, "request"), int.class, "request"));
+    }
   }
 
   @Test
