@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.StringNode;
 
 /** A running rank of the packaged sample, as its clients see it. */
 record App(int port) {
@@ -78,6 +79,13 @@ record App(int port) {
     HttpResponse<String> response =
         CLIENT.send(
             request.timeout(Duration.ofSeconds(30)).build(), HttpResponse.BodyHandlers.ofString());
-    return new Answer(response.statusCode(), JsonMapper.shared().readTree(response.body()));
+    // Tomcat's own refusals are pages, and their status must still reach the test.
+    boolean isPage =
+        response.headers().firstValue("Content-Type").orElse("").startsWith("text/html");
+    return new Answer(
+        response.statusCode(),
+        isPage
+            ? StringNode.valueOf(response.body())
+            : JsonMapper.shared().readTree(response.body()));
   }
 }
