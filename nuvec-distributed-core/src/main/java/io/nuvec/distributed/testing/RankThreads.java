@@ -2,6 +2,7 @@ package io.nuvec.distributed.testing;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.control.Deadline;
 import io.nuvec.distributed.internal.control.Threads;
 import io.nuvec.distributed.internal.group.SideGroup;
 import io.nuvec.distributed.registry.Distributed;
@@ -12,9 +13,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +25,11 @@ import org.jspecify.annotations.Nullable;
 /** One run of {@link LocalRanks}: a thread for each rank, and what became of it. */
 final class RankThreads<T extends @Nullable Object> {
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
+  private static final Duration TIME_TO_HEAR = Duration.ofSeconds(2);
 
   private final Computation<T> computation;
   private final List<Thread> threads;
+  private final List<Group> groups = new CopyOnWriteArrayList<>();
   private final CountDownLatch formed;
   private final CountDownLatch decided = new CountDownLatch(1);
   private final Map<Integer, T> results = new TreeMap<>();
@@ -90,13 +95,13 @@ final class RankThreads<T extends @Nullable Object> {
    */
   private void compute(int rank, Group group) {
     try {
-      formed.countDown();
-      formed.await();
+      groups.add(group);
+      awaitAllFormed();
       addResult(rank, computation.compute(group));
     } catch (Throwable e) {
       noteFailure(rank, e);
-      // Before any rank is interrupted, so that the others' calls quote this cause.
       group.abort(e);
+      awaitAllDown();
       decided.countDown();
       return;
     }
@@ -105,6 +110,29 @@ final class RankThreads<T extends @Nullable Object> {
       decided.await();
     } catch (InterruptedException stopped) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  private void awaitAllFormed() throws InterruptedException {
+    formed.countDown();
+    try {
+      formed.await();
+    } catch (InterruptedException e) {
+      if (formed.getCount() > 0) {
+        throw e;
+      }
+      // A quicker rank has failed already, and this one's first call will say why.
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** No rank is interrupted until it has heard, so that its calls quote the cause. */
+  private void awaitAllDown() {
+    Deadline deadline = Deadline.after(TIME_TO_HEAR);
+    while (decided.getCount() > 0
+        && !deadline.hasPassed()
+        && groups.stream().anyMatch(group -> group.health().cause().isEmpty())) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
     }
   }
 

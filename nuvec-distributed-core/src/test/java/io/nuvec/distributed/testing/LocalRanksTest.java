@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,7 +67,7 @@ class LocalRanksTest {
     assertThat(failure.getSuppressed()).hasSize(2);
   }
 
-  @Test
+  @RepeatedTest(40)
   void theOtherRanksQuoteTheFirstFailure() {
     RankFailureException failure =
         failureOf(
