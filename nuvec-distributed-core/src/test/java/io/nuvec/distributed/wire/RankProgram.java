@@ -1,9 +1,8 @@
-package io.nuvec.distributed.release;
+package io.nuvec.distributed.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.registry.GroupRegistry;
@@ -14,7 +13,7 @@ import java.util.Objects;
 
 /**
  * A rank that obeys one command for each line of its input, and answers each with one line. It uses
- * only the release's public API, so it runs on either class path.
+ * only the public API, so it also runs on the jars of a release.
  */
 final class RankProgram {
   static final String ANSWER = "answer: ";
@@ -47,19 +46,12 @@ final class RankProgram {
       case "configure" -> configure(arguments);
       case "init" -> {
         group = registry.init();
-        return "generation " + group.generation() + " " + group.health() + " " + transports();
+        return "generation " + group.generation() + " " + group.health();
       }
-      case "every-call" -> {
-        makeEveryCall(Integer.parseInt(arguments.get(0)));
-        return "ok " + EveryCall.digestOfInexactSums(group);
-      }
-      case "sum" -> EveryCall.sum(group, Integer.parseInt(arguments.get(0)));
-      case "sum-and-close" -> {
-        EveryCall.sum(group, Integer.parseInt(arguments.get(0)));
-        group.close();
-      }
-      case "peers" -> {
-        return group.health().peers().stream().map(p -> p.rank() + " " + p.state()).toList() + "";
+      case "sum" -> {
+        int[] ones = {1};
+        group.allSum(ones);
+        return "sum " + ones[0];
       }
       case "close" -> close();
       default -> throw new IllegalArgumentException("there is no command " + command);
@@ -75,22 +67,6 @@ final class RankProgram {
       builder.set(nameAndValue[0], nameAndValue[1]);
     }
     registry = new GroupRegistry(builder.build());
-  }
-
-  private void makeEveryCall(int addresses) {
-    for (EveryCall.Step step : EveryCall.steps(group.size(), addresses)) {
-      try {
-        step.call().accept(group);
-      } catch (RuntimeException | AssertionError e) {
-        // Or the other ranks would wait for this one's next call.
-        group.close();
-        throw new AssertionError("in " + step.name() + ": " + e, e);
-      }
-    }
-  }
-
-  private List<String> transports() {
-    return group.health().peers().stream().map(GroupHealth.Peer::transport).toList();
   }
 
   private void close() {

@@ -1,4 +1,4 @@
-package io.nuvec.distributed.release;
+package io.nuvec.distributed.wire;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -7,8 +7,14 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.function.Consumer;
 
-/** The frames of a ring in wire version 1, as docs/internals/wire-format.md gives them. */
+/** The frames of a ring, as docs/internals/wire-format.md gives them. */
 final class RingFrames {
+  // The kinds of envelope.
+  private static final int JOIN = 0;
+  private static final int OPEN = 1;
+  private static final int GIVE_UP = 3;
+  private static final int NOTICE = 4;
+
   private RingFrames() {}
 
   /** {@code shared} is given each shared file, which is mapped before the ranks can unlink it. */
@@ -23,13 +29,11 @@ final class RingFrames {
         frame.random("session");
         frame.fixed(8);
       }
-      case 2, 3 -> frame.fixed(1);
       case 4 -> {
         for (long texts = 3 * frame.fixed(1); texts > 0; texts--) {
           frame.prose();
         }
       }
-      case 16 -> {}
       case 17 -> {
         frame.fixed(1);
         frame.fixed(2);
@@ -49,7 +53,34 @@ final class RingFrames {
           frame.fixed(8);
         }
       }
-      default -> throw new AssertionError("version 1 has no message " + code + " here");
+      case 32 -> readEnvelope(frame);
+      default -> {} // Nothing in the others varies.
+    }
+  }
+
+  private static void readEnvelope(Fields frame) {
+    frame.fixed(2);
+    frame.fixed(2);
+    frame.fixed(2);
+    int kind = (int) frame.fixed(1);
+    frame.random("subject");
+    if (kind == NOTICE || kind == GIVE_UP) {
+      frame.varying("length", 2); // It may count a text.
+    } else {
+      frame.fixed(2);
+    }
+    switch (kind) {
+      case JOIN -> frame.random("ticket");
+      case OPEN -> {
+        frame.random("ticket");
+        frame.random("session");
+      }
+      case GIVE_UP -> {
+        frame.fixed(2);
+        frame.prose();
+      }
+      case NOTICE -> readMessage(frame);
+      default -> {}
     }
   }
 
@@ -68,6 +99,7 @@ final class RingFrames {
   private static final class LinkChoice implements Tap.Reader {
     private final Consumer<ByteBuffer> shared;
     private int framesLeft;
+    private boolean saidYes;
 
     LinkChoice(Flow flow, int size, Consumer<ByteBuffer> shared) {
       this.shared = shared;
@@ -80,7 +112,8 @@ final class RingFrames {
     @Override
     public void read(Fields frame) throws IOException {
       boolean isOffer = framesLeft-- == 2;
-      if (frame.fixed(1) == 1 && isOffer) {
+      saidYes = frame.fixed(1) == 1;
+      if (saidYes && isOffer) {
         Path path = Path.of("/dev/shm/nuvec-" + HexFormat.of().toHexDigits(frame.random("file")));
         frame.random("proof");
         try (FileChannel file = FileChannel.open(path)) {
@@ -90,8 +123,8 @@ final class RingFrames {
     }
 
     @Override
-    public boolean isDone() {
-      return framesLeft == 0;
+    public Tap.Next next() {
+      return framesLeft > 0 ? Tap.Next.FRAME : saidYes ? Tap.Next.WAKE_UPS : Tap.Next.DATA;
     }
   }
 }

@@ -1,6 +1,4 @@
-package io.nuvec.distributed.release;
-
-import static java.util.stream.Collectors.joining;
+package io.nuvec.distributed.wire;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
@@ -11,9 +9,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A ring in this JVM whose every connection passes through a {@link Tap}. */
@@ -22,8 +20,25 @@ final class TappedRing implements AutoCloseable {
   final List<Group> groups;
   final List<ByteBuffer> sharedFiles = new CopyOnWriteArrayList<>();
 
-  /** Each setting is {@code name=value}. Without {@code mesh}, a rank knows only its neighbours. */
-  TappedRing(int size, int addresses, boolean mesh, String... settings) {
+  /** What the ranks' hostfiles say of each other. */
+  enum Shape {
+    MESH,
+    /** A rank knows only its neighbours' addresses. */
+    NEIGHBOURS,
+    /** A mesh whose odd ranks have another name for loopback, and so count as another host. */
+    TWO_HOSTS;
+
+    private boolean hides(int peer, int rank, int size) {
+      return this == NEIGHBOURS && (rank + 1) % size != peer && (peer + 1) % size != rank;
+    }
+
+    private String hostOf(int rank) {
+      return this == TWO_HOSTS && rank % 2 == 1 ? "localhost" : "127.0.0.1";
+    }
+  }
+
+  /** Each setting is {@code name=value}. */
+  TappedRing(int size, int addresses, Shape shape, String... settings) {
     tap = new Tap(flow -> RingFrames.readerOf(flow, size, sharedFiles::add));
     List<List<Integer>> own =
         Stream.generate(() -> Stream.generate(FreePorts::next).limit(addresses).toList())
@@ -35,34 +50,24 @@ final class TappedRing implements AutoCloseable {
         Ranks.times(
             size,
             rank -> {
-              Stream<List<Integer>> ports =
-                  IntStream.range(0, size)
-                      .mapToObj(
-                          peer ->
-                              peer == rank
-                                  ? own.get(peer)
-                                  : mesh || areNeighbours(rank, peer, size)
-                                      ? tapped.get(peer)
-                                      : List.of(0));
-              return connect(rank, hostfile(ports), settings);
+              List<List<String>> hosts = new ArrayList<>();
+              for (int peer = 0; peer < size; peer++) {
+                List<Integer> others =
+                    shape.hides(peer, rank, size) ? List.of(0) : tapped.get(peer);
+                hosts.add(quoted(shape.hostOf(peer), peer == rank ? own.get(peer) : others));
+              }
+              return connect(rank, hosts.toString(), settings);
             });
-  }
-
-  /** The text of a hostfile with these ports of loopback. */
-  static String hostfile(Stream<List<Integer>> portsOfEachRank) {
-    return portsOfEachRank
-        .map(ports -> ports.stream().map(port -> "\"127.0.0.1:" + port + "\"").toList() + "")
-        .collect(joining(",", "[", "]"));
-  }
-
-  static boolean areNeighbours(int rank, int peer, int size) {
-    return (rank + 1) % size == peer || (peer + 1) % size == rank;
   }
 
   @Override
   public void close() throws IOException {
     Ranks.close(groups);
     tap.close();
+  }
+
+  private static List<String> quoted(String host, List<Integer> ports) {
+    return ports.stream().map(port -> "\"" + host + ":" + port + "\"").toList();
   }
 
   private static Group connect(int rank, String hosts, String... settings) throws IOException {

@@ -1,4 +1,4 @@
-package io.nuvec.distributed.release;
+package io.nuvec.distributed.wire;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,7 +18,7 @@ import java.util.HexFormat;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** A scripted rank of the release proves the key to a current one. A tap could not follow that. */
+/** A scripted rank proves the key to a real one. A tap could not follow that. */
 class KeyedGreetingTest {
   private static final String KEY = "the key of the recorded greeting";
   private static final byte[] STRETCHED_KEY =
@@ -28,7 +28,7 @@ class KeyedGreetingTest {
   private static final byte[] GREETING =
       hex(
           """
-          0100010001000000000000000000000000000000ac23fc060000000615006e757665632e6469737472696275
+          0100020001000000000000000000000000000000ac23fc060000000615006e757665632e6469737472696275
           7465642e6b657903007365740b00746865206261636b656e64040072696e671300746865206e756d62657220
           6f662072616e6b730100321a006e757665632e64697374726962757465642e67726f75702d69640200272725
           0077686174206e757665632e64697374726962757465642e656e637279707420636f7665727303007463701e
@@ -41,7 +41,7 @@ class KeyedGreetingTest {
   @AutoClose private final PairOfRanks pair = new PairOfRanks();
 
   @Test
-  void theHandshakeAndTheFramesAfterItAreThoseOfVersion1() throws IOException {
+  void theHandshakeAndTheFramesAfterItAreAsDocumented() throws IOException {
     try (GroupRegistry rankZero = new GroupRegistry(pair.config(0).key(KEY).build())) {
       var unused = Ranks.start(rankZero::init);
       PairOfRanks.soon().until(pair::rankZeroListens);
@@ -51,7 +51,7 @@ class KeyedGreetingTest {
 
         Ciphers ciphers = greet(in, socket.getOutputStream());
 
-        assertThat(ciphers.receiving().open(Tap.readFrame(in).whole())).startsWith(AWAITING);
+        assertThat(ciphers.receiving().open(Tap.readFrame(in))).startsWith(AWAITING);
       }
     }
   }
@@ -60,7 +60,7 @@ class KeyedGreetingTest {
     out.write(Tap.MAGIC);
     out.write(Tap.frame(GREETING));
     assertThat(in.readNBytes(Tap.MAGIC.length)).isEqualTo(Tap.MAGIC);
-    byte[] answer = Tap.readFrame(in).whole();
+    byte[] answer = Tap.readFrame(in);
 
     ByteBuffer prologue =
         ByteBuffer.allocate(4 + GREETING.length + answer.length).order(LITTLE_ENDIAN);
@@ -68,7 +68,7 @@ class KeyedGreetingTest {
     prologue.putChar((char) answer.length).put(answer);
     NoiseHandshake handshake = new NoiseHandshake(true, STRETCHED_KEY, prologue.array());
     out.write(Tap.frame(handshake.write(new byte[0])));
-    assertThat(handshake.read(Tap.readFrame(in).whole())).isEmpty();
+    assertThat(handshake.read(Tap.readFrame(in))).isEmpty();
     Ciphers ciphers = handshake.split();
     out.write(Tap.frame(ciphers.sending().seal(new byte[0])));
     return ciphers;
