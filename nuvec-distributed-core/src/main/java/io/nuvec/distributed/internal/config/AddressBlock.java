@@ -5,14 +5,14 @@ import java.net.InetAddress;
 
 /** A CIDR block, such as {@code 10.0.0.0/8}. */
 public record AddressBlock(InetAddress base, int prefixBits) {
-  static AddressBlock parse(String text, Location location) {
+  static AddressBlock parse(String text, Position position) {
     String[] parts = text.split("/", -1);
     InetAddress base = AddressParser.literal(parts[0]).orElse(null);
     if (base == null
         || parts.length != 2
         || !parts[1].matches("\\d{1,3}")
         || Integer.parseInt(parts[1]) > bitsOf(base)) {
-      throw location.error("that is not a CIDR block. Write it as in 10.0.0.0/8 or fd00::/64.");
+      throw position.error("that is not a CIDR block. Write it as in 10.0.0.0/8 or fd00::/64.");
     }
     return new AddressBlock(base, Integer.parseInt(parts[1]));
   }

@@ -18,39 +18,38 @@ final class AddressParser {
 
   private AddressParser() {}
 
-  static HostPort parse(String written, Location location) {
+  static HostPort parse(String written, Position position) {
     String text = UserText.strip(written);
     String quoted = UserText.quote(text);
     Matcher parts = HOST_AND_PORT.matcher(text);
     if (text.contains("://")) {
-      throw location.error(quoted + " is a URL. Write only host:port.");
+      throw position.error(quoted + " is a URL. Write only host:port.");
     }
     if (!parts.matches() && !text.startsWith("[") && text.contains(":")) {
-      throw location.error(
+      throw position.error(
           quoted
               + " has several colons. Write host:port, or for IPv6 brackets, as in [::1]:32323.");
     }
     if (!parts.matches() || parts.group(2).isEmpty()) {
-      throw location.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
+      throw position.error(quoted + " has no port. Write host:port, as in 10.0.0.1:32323.");
     }
-    int port = port(parts.group(2), text, location);
-    return new HostPort(host(parts.group(1), location), port);
+    int port = port(parts.group(2), text, position);
+    return new HostPort(host(parts.group(1), position), port);
   }
 
   /** The port in an address, which may be 0. */
-  static int port(String written, String address, Location location) {
+  static int port(String written, String address, Position position) {
     String port = UserText.strip(written);
     if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
-      throw location.error(
-          "%s has a bad port. Use a number from 1 to %s."
-              .formatted(UserText.quote(address), LAST_PORT));
+      throw position.error(
+          "%s has a bad port. Use a number from 1 to %s.", UserText.quote(address), LAST_PORT);
     }
     return Integer.parseInt(port);
   }
 
   /** An address that other ranks dial, and whose port therefore cannot be left to the system. */
   static HostPort withFixedPort(SettingValue value) {
-    HostPort address = parse(value.text(), Location.whole(value));
+    HostPort address = parse(value.text(), value);
     if (address.port() == 0) {
       throw value.error("no rank could dial port 0. Give a fixed port.");
     }
@@ -66,14 +65,14 @@ final class AddressParser {
   }
 
   /** Reads {@code host} or {@code host:port}. Without a port, the result has port 0. */
-  static HostPort withOptionalPort(String text, Location location) {
+  static HostPort withOptionalPort(String text, Position position) {
     return hasPort(text) || text.contains("://")
-        ? parse(text, location)
-        : new HostPort(host(text, location), 0);
+        ? parse(text, position)
+        : new HostPort(host(text, position), 0);
   }
 
   static HostPort withOptionalPort(SettingValue value) {
-    return withOptionalPort(value.text(), Location.whole(value));
+    return withOptionalPort(value.text(), value);
   }
 
   /** Whether a port follows the host, as opposed to the colons of a bare IPv6 address. */
@@ -82,12 +81,12 @@ final class AddressParser {
   }
 
   /** A name in lower case, or a literal without brackets. */
-  static String host(String written, Location location) {
+  static String host(String written, Position position) {
     String text = UserText.strip(written);
     return checkedHost(text)
         .orElseThrow(
             () ->
-                location.error(
+                position.error(
                     UserText.quote(text)
                         + " is not a host. Give a name or an IP address, such as node1 or"
                         + " 10.0.0.1."));

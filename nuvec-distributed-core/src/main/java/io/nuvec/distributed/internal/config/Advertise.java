@@ -16,7 +16,6 @@ public record Advertise(
   private static final Pattern BLOCK_AND_PORT = Pattern.compile("([^/]*/[^:/]*)?(:[^:/]*)?");
 
   static Advertise parse(SettingValue value) {
-    Location location = Location.whole(value);
     Matcher parts = BLOCK_AND_PORT.matcher(value.text());
     if (!value.text().isEmpty() && parts.matches()) {
       String block = parts.group(1);
@@ -24,14 +23,15 @@ public record Advertise(
       return new Advertise(
           value,
           null,
-          block == null ? null : AddressBlock.parse(block, location),
-          port == null ? 0 : AddressParser.port(port.substring(1), value.text(), location));
+          block == null ? null : AddressBlock.parse(block, value),
+          port == null ? 0 : AddressParser.port(port.substring(1), value.text(), value));
     }
     HostPort address = AddressParser.withOptionalPort(value);
     if (address.isWildcard()) {
       throw value.error(
           "no rank could dial that. Give this rank's address, name or interface. To listen on"
-              + " every interface, set %s.".formatted(Setting.RING_LISTEN.property()));
+              + " every interface, set %s.",
+          Setting.RING_LISTEN.property());
     }
     return new Advertise(value, address.host(), null, address.port());
   }

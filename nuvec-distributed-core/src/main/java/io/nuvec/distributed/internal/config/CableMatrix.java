@@ -14,7 +14,8 @@ import java.util.stream.IntStream;
  * @param rows where each rank's row was written
  * @param prefersRing whether the file itself asks for a ring
  */
-record CableMatrix(List<List<List<String>>> devices, List<Location> rows, boolean prefersRing) {
+record CableMatrix(
+    List<List<List<String>>> devices, List<? extends Position> rows, boolean prefersRing) {
   int size() {
     return devices.size();
   }
@@ -49,16 +50,16 @@ record CableMatrix(List<List<List<String>>> devices, List<Location> rows, boolea
       if (cables(from, from) > 0) {
         throw rows.get(from)
             .error(
-                "rank %s has a device that leads to itself. Put null at position %s of its row."
-                    .formatted(from, from));
+                "rank %s has a device that leads to itself. Put null at position %s of its row.",
+                from, from);
       }
       for (int to = 0; to < from; to++) {
         if (cables(from, to) != cables(to, from)) {
           throw rows.get(from)
               .error(
-                  ("the link between ranks %s and %s has the devices %s at one end and %s at the"
-                          + " other. Name one device at each end of every cable.")
-                      .formatted(to, from, devices.get(to).get(from), devices.get(from).get(to)));
+                  "the link between ranks %s and %s has the devices %s at one end and %s at the"
+                      + " other. Name one device at each end of every cable.",
+                  to, from, devices.get(to).get(from), devices.get(from).get(to));
         }
       }
     }
@@ -81,9 +82,9 @@ record CableMatrix(List<List<List<String>>> devices, List<Location> rows, boolea
         return Optional.of(
             rows.get(rank)
                 .error(
-                    ("%s. For a ring, link each rank to the next, and the last to the first, by"
-                            + " equally many cables. For a mesh of up to %s ranks, link every pair.")
-                        .formatted(problem, Limits.MESH_RANKS)));
+                    "%s. For a ring, link each rank to the next, and the last to the first, by"
+                        + " equally many cables. For a mesh of up to %s ranks, link every pair.",
+                    problem, Limits.MESH_RANKS));
       }
     }
     return Optional.empty();

@@ -96,8 +96,8 @@ public final class Configuration {
       Optional<SettingValue> other = raw.find(nuvecOnly).filter(value -> !value.text().isEmpty());
       if (choice == WireChoice.MLX && other.isPresent()) {
         throw wire.error(
-            "MLX's wire cannot carry a %s, but %s. Unset one of the two."
-                .formatted(nuvecOnly.shortName(), other.get()));
+            "MLX's wire cannot carry a %s, but %s. Unset one of the two.",
+            nuvecOnly.shortName(), other.get());
       }
     }
     Optional<String> noList = raw.wayWithoutList();
@@ -106,8 +106,7 @@ public final class Configuration {
     }
     if (choice == WireChoice.MLX) {
       throw wire.error(
-          "MLX's wire needs a list of hosts, but %s. Unset one of the two."
-              .formatted(noList.get()));
+          "MLX's wire needs a list of hosts, but %s. Unset one of the two.", noList.get());
     }
     return WireChoice.NUVEC;
   }

@@ -14,25 +14,22 @@ final class DeviceFile {
   private DeviceFile() {}
 
   static CableMatrix read(SettingValue file) {
-    JsonValue root = JsonValue.parse(file, TextFile.read(file), EXAMPLE);
+    JsonValue root = LenientJson.parse(file, TextFile.read(file), EXAMPLE);
     List<JsonValue> ranks = MlxLaunchFile.ranksOf(root, EXAMPLE);
     List<List<List<String>>> devices = new ArrayList<>();
     for (JsonValue rank : ranks) {
       devices.add(rowOf(rank, devices.size(), ranks.size()));
     }
-    return new CableMatrix(
-        devices, ranks.stream().map(JsonValue::location).toList(), MlxLaunchFile.prefersRing(root));
+    return new CableMatrix(devices, ranks, MlxLaunchFile.prefersRing(root));
   }
 
   private static List<List<String>> rowOf(JsonValue value, int rank, int size) {
     List<List<String>> row = cellsOf(value, rank).stream().map(DeviceFile::devicesOf).toList();
     if (row.size() != size) {
-      throw value
-          .location()
-          .error(
-              ("the matrix is not square: it has %s rows, and that of rank %s is %s long. Give each"
-                      + " row one entry for every rank, with null where there is no cable.")
-                  .formatted(size, rank, row.size()));
+      throw value.error(
+          "the matrix is not square: it has %s rows, and that of rank %s is %s long. Give each"
+              + " row one entry for every rank, with null where there is no cable.",
+          size, rank, row.size());
     }
     return row;
   }
@@ -44,35 +41,29 @@ final class DeviceFile {
     return MlxLaunchFile.listOf(row, "rdma")
         .orElseThrow(
             () ->
-                row.location()
-                    .error(
-                        "rank %s has no \"rdma\" list, which JACCL needs. Add one. %s"
-                            .formatted(rank, USE_AS_HOSTFILE)));
+                row.error(
+                    "rank %s has no \"rdma\" list, which JACCL needs. Add one. %s",
+                    rank, USE_AS_HOSTFILE));
   }
 
   private static List<String> devicesOf(JsonValue cell) {
-    boolean none = cell.isNull() || (cell.isString() && cell.text().isEmpty());
+    boolean none = cell.isNull() || (cell.isString() && UserText.strip(cell.text()).isEmpty());
     List<String> names = none ? List.of() : cell.asList().stream().map(DeviceFile::nameOf).toList();
     if (names.size() > Limits.CABLES) {
-      throw cell.location()
-          .error(
-              "it lists %s cables to one rank, and the limit is %s. Use fewer."
-                  .formatted(names.size(), Limits.CABLES));
+      throw cell.error(
+          "it lists %s cables to one rank, and the limit is %s. Use fewer.",
+          names.size(), Limits.CABLES);
     }
     return names;
   }
 
   private static String nameOf(JsonValue device) {
-    if (!device.isString() || !DEVICE_NAME.matcher(device.text()).matches()) {
-      throw device
-          .location()
-          .error(
-              "it has %s where a device's name belongs. Write it as in %s.%s"
-                  .formatted(
-                      device.described(),
-                      EXAMPLE,
-                      device.text().contains(":") ? " " + USE_AS_HOSTFILE : ""));
+    String name = UserText.strip(device.text());
+    if (!device.isString() || !DEVICE_NAME.matcher(name).matches()) {
+      throw device.error(
+          "it has %s where a device's name belongs. Write it as in %s.%s",
+          device.described(), EXAMPLE, name.contains(":") ? " " + USE_AS_HOSTFILE : "");
     }
-    return device.text();
+    return name;
   }
 }

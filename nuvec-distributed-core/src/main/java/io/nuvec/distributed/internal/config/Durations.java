@@ -1,12 +1,10 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.DistributedConfigurationException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -23,15 +21,11 @@ public final class Durations {
 
   /** For a property that is not one of the core's own. */
   public static Duration parse(String property, String text) {
-    return parse(
-        UserText.strip(text),
-        problem ->
-            new DistributedConfigurationException(
-                property + " is " + UserText.quote(text) + ": " + problem));
+    return parse(UserText.strip(text), () -> property + " is " + UserText.quote(text));
   }
 
   static Duration of(SettingValue value) {
-    return parse(value.text(), value::error);
+    return parse(value.text(), value);
   }
 
   /** A delay, which unlike a limit may be zero. */
@@ -40,17 +34,16 @@ public final class Durations {
     return zero ? Duration.ZERO : of(value);
   }
 
-  private static Duration parse(
-      String text, Function<String, DistributedConfigurationException> error) {
+  private static Duration parse(String text, Position position) {
     BigDecimal nanos =
         nanos(text)
-            .orElseThrow(() -> error.apply("that is not a duration." + FORMS))
+            .orElseThrow(() -> position.error("that is not a duration." + FORMS))
             .setScale(0, RoundingMode.UP);
     if (nanos.signum() <= 0) {
-      throw error.apply("a time limit must be more than zero." + FORMS);
+      throw position.error("a time limit must be more than zero." + FORMS);
     }
     if (nanos.compareTo(nanosOf(LONGEST)) > 0) {
-      throw error.apply("the limit is 100 years. Give a shorter time.");
+      throw position.error("the limit is 100 years. Give a shorter time.");
     }
     return Duration.ofNanos(nanos.longValueExact());
   }

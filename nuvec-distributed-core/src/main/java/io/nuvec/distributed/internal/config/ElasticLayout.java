@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.elastic.RosterStore;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -27,10 +26,6 @@ public record ElasticLayout(
     @Nullable String memberId,
     OwnAddress ownAddress)
     implements Layout {
-  @Override
-  public Backend backend() {
-    return Backend.RING;
-  }
 
   @Override
   public int rank() {

@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,23 +14,21 @@ import org.jspecify.annotations.Nullable;
 public record ExchangeLayout(
     int rank, int size, Function<String, List<String>> exchange, OwnAddress ownAddress)
     implements Layout {
-  @Override
-  public Backend backend() {
-    return Backend.RING;
-  }
 
   /** Reads what the exchange returned to the rank with that address. */
   public List<HostPort> check(@Nullable List<String> returned, HostPort own) {
-    String subject = "the address exchange of rank " + rank;
+    Position subject = () -> "the address exchange of rank " + rank;
     if (returned == null || returned.size() != size) {
       throw new DistributedConfigurationException(
           "%s returned %s, but the size is %d. Return one host:port for each rank, in rank order."
               .formatted(
-                  subject, returned == null ? "null" : "a list of " + returned.size(), size));
+                  subject.where(),
+                  returned == null ? "null" : "a list of " + returned.size(),
+                  size));
     }
     List<HostPort> addresses = new ArrayList<>();
     for (String text : returned) {
-      Location entry = new Location(subject, "the address of rank " + addresses.size());
+      Position entry = subject.at("the address of rank " + addresses.size());
       if (text == null) {
         throw entry.error("it is null. Return only once every rank's address is known.");
       }
@@ -45,7 +42,7 @@ public record ExchangeLayout(
       throw new DistributedConfigurationException(
           ("%s was given %s, but returned %s for that rank. Return this forming's addresses,"
                   + " unchanged and in rank order, and give every process a rank of its own.")
-              .formatted(subject, own, addresses.get(rank)));
+              .formatted(subject.where(), own, addresses.get(rank)));
     }
     return addresses;
   }

@@ -36,14 +36,13 @@ final class HostNameRank {
       throw hosts
           .source()
           .error(
-              ("no rank is set, and %s this host's name, %s. Set %s (or MLX_RANK) to this"
-                      + " process's position in the list, from 0 to %s. %s")
-                  .formatted(
-                      matches.isEmpty() ? "no entry bears" : "ranks " + matches + " all bear",
-                      UserText.quote(hostName),
-                      Setting.RANK.property(),
-                      hosts.ranks().size() - 1,
-                      Setting.OR_RUN_ALONE));
+              "no rank is set, and %s this host's name, %s. Set %s (or MLX_RANK) to this"
+                  + " process's position in the list, from 0 to %s. %s",
+              matches.isEmpty() ? "no entry bears" : "ranks " + matches + " all bear",
+              UserText.quote(hostName),
+              Setting.RANK.property(),
+              hosts.ranks().size() - 1,
+              Setting.OR_RUN_ALONE);
     }
     return new SettingValue(
         Setting.RANK, matches.get(0).toString(), "this host's name, " + hostName);

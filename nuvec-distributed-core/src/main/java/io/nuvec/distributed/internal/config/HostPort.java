@@ -1,8 +1,5 @@
 package io.nuvec.distributed.internal.config;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 /**
  * An address as the user wrote it, never resolved ahead of its use.
  *
@@ -28,16 +25,5 @@ public record HostPort(String host, int port) {
   @Override
   public String toString() {
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
-  }
-
-  // A record's own are linked at their first use, which adds some 50 ms to the first forming.
-  @Override
-  public boolean equals(@Nullable Object object) {
-    return object instanceof HostPort other && host.equals(other.host) && port == other.port;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(host, port);
   }
 }

@@ -1,6 +1,6 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.internal.config.RingHosts.Entry;
+import io.nuvec.distributed.internal.config.RingHosts.ListedAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -15,20 +15,20 @@ final class InlineHosts {
   private InlineHosts() {}
 
   static RingHosts parse(SettingValue hosts) {
-    Location whole = Location.whole(hosts);
     if (JSON_LIST.matcher(hosts.text()).lookingAt()) {
       throw hosts.error(
           "that is JSON. Write the addresses with commas alone, as in a:32323,b:32323, or put"
-              + " the JSON in a file and set %s.".formatted(Setting.RING_HOSTFILE.property()));
+              + " the JSON in a file and set %s.",
+          Setting.RING_HOSTFILE.property());
     }
-    List<List<Entry>> ranks = new ArrayList<>();
+    List<List<ListedAddress>> ranks = new ArrayList<>();
     Matcher entries = ENTRY.matcher(hosts.text());
     for (int number = 1; entries.find(); number++) {
-      Location location = new Location(hosts, "entry " + number);
-      for (String address : HostRanges.expand(entries.group(), location)) {
-        ranks.add(List.of(new Entry(AddressParser.parse(address, location), location)));
+      Position position = hosts.at("entry " + number);
+      for (String address : HostRanges.expand(entries.group(), position)) {
+        ranks.add(List.of(new ListedAddress(AddressParser.parse(address, position), position)));
       }
-      whole.checkRankCount(ranks.size());
+      Limits.checkRankCount(ranks.size(), hosts);
     }
     return new RingHosts(hosts, ranks);
   }

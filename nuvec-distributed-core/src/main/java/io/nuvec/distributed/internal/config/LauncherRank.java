@@ -79,9 +79,9 @@ record LauncherRank(SettingValue rank, String sizeVariable, @Nullable String siz
   SettingValue among(int ranks, SettingValue source) {
     if (size != null && !size.equals(Integer.toString(ranks))) {
       throw source.error(
-          ("the number of ranks in it is %s, but %s is %s. Start one process for each rank, or set"
-                  + " %s yourself.")
-              .formatted(ranks, sizeVariable, UserText.quote(size), Setting.RANK.property()));
+          "the number of ranks in it is %s, but %s is %s. Start one process for each rank, or set"
+              + " %s yourself.",
+          ranks, sizeVariable, UserText.quote(size), Setting.RANK.property());
     }
     return rank;
   }

@@ -5,7 +5,9 @@ import io.nuvec.distributed.Backend;
 /** Who is in a group and how they are reached, already checked. */
 public sealed interface Layout
     permits RingLayout, CoordinatorLayout, ExchangeLayout, ElasticLayout, JacclLayout {
-  Backend backend();
+  default Backend backend() {
+    return Backend.RING;
+  }
 
   int rank();
 

@@ -10,4 +10,14 @@ public final class Limits {
   static final int CABLES = 4;
 
   private Limits() {}
+
+  /** Refuses a group that is empty or too large. */
+  static void checkRankCount(long ranks, Position list) {
+    if (ranks == 0) {
+      throw list.error("it lists no ranks. List every rank of the group, in order.");
+    }
+    if (ranks > RANKS) {
+      throw list.error("it lists more ranks than the limit of %s. Use fewer.", RANKS);
+    }
+  }
 }

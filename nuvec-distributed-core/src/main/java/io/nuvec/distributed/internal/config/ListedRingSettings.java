@@ -63,9 +63,9 @@ final class ListedRingSettings implements BackendSettings {
         && Set.copyOf(layout.listenAddresses()).size() < layout.addressesPerRank()) {
       throw raw.get(Setting.RING_LISTEN)
           .error(
-              ("this rank's addresses, %s, would then share a socket. Give them different ports"
-                      + " and name only a host here, or unset it.")
-                  .formatted(layout.hosts().get(layout.rank())));
+              "this rank's addresses, %s, would then share a socket. Give them different ports"
+                  + " and name only a host here, or unset it.",
+              layout.hosts().get(layout.rank()));
     }
     return new Selection.Chosen(
         layout, "The ring is set: %s, and %s.".formatted(hosts.source(), rank));

@@ -8,8 +8,6 @@ import java.util.Optional;
  * file: a list of host objects, alone or under {@code "hosts"}.
  */
 final class MlxLaunchFile {
-  static final String HOSTS = "hosts";
-
   /** The launcher gives out ports from here upwards, one for each address in the file's order. */
   static final int FIRST_PORT = 32_323;
 
@@ -17,15 +15,13 @@ final class MlxLaunchFile {
 
   /** The file's one entry for each rank, whichever shape it has. */
   static List<JsonValue> ranksOf(JsonValue root, String example) {
-    JsonValue list = root.field(HOSTS).orElse(root);
+    JsonValue list = root.field("hosts").orElse(root);
     if (!list.isList()) {
-      throw list.location()
-          .error(
-              "it has %s where the list of ranks belongs. Write it as in %s."
-                  .formatted(
-                      list.isObject() ? "an object without \"hosts\"" : list.described(), example));
+      throw list.error(
+          "it has %s where the list of ranks belongs. Write it as in %s.",
+          list.isObject() ? "an object without \"hosts\"" : list.described(), example);
     }
-    list.location().checkRankCount(list.items().size());
+    Limits.checkRankCount(list.items().size(), list);
     return list.items();
   }
 
@@ -39,7 +35,7 @@ final class MlxLaunchFile {
 
   static boolean prefersRing(JsonValue root) {
     return root.field("backend")
-        .filter(backend -> backend.text().equalsIgnoreCase("jaccl-ring"))
+        .filter(backend -> UserText.strip(backend.text()).equalsIgnoreCase("jaccl-ring"))
         .isPresent();
   }
 }

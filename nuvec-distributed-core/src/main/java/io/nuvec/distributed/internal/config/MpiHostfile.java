@@ -1,6 +1,6 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.internal.config.RingHosts.Entry;
+import io.nuvec.distributed.internal.config.RingHosts.ListedAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +33,7 @@ final class MpiHostfile {
   /** After a colon, a lower number is MPICH's count of ranks: as a port it would need root. */
   private static final int FIRST_PORT_FOR_USERS = 1024;
 
-  private final List<List<Entry>> ranks = new ArrayList<>();
+  private final List<List<ListedAddress>> ranks = new ArrayList<>();
   private final Set<String> hostsWithoutPort = new HashSet<>();
   private String previousHost = "";
 
@@ -53,7 +53,7 @@ final class MpiHostfile {
     for (int number = 1; lines.hasNext(); number++) {
       String line = lines.next();
       if (!line.isEmpty()) {
-        reader.readLine(line, Location.line(file, number));
+        reader.readLine(line, file.at("line " + number));
       }
     }
     return new RingHosts(file, reader.ranks);
@@ -63,48 +63,48 @@ final class MpiHostfile {
     return text.lines().map(line -> UserText.strip(line.replaceFirst("(?s)(#|(?<!:)//).*", "")));
   }
 
-  private void readLine(String line, Location location) {
+  private void readLine(String line, Position position) {
     String[] hostAndOptions = line.split("\\s+", 2);
     Optional<Integer> slots =
-        hostAndOptions.length == 1 ? Optional.empty() : slotsIn(hostAndOptions[1], location);
+        hostAndOptions.length == 1 ? Optional.empty() : slotsIn(hostAndOptions[1], position);
     String withoutUser = hostAndOptions[0].replaceFirst("^[\\w.-]+@", "");
-    for (String text : HostRanges.expand(withoutUser, location)) {
-      HostPort written = AddressParser.withOptionalPort(text, location);
+    for (String text : HostRanges.expand(withoutUser, position)) {
+      HostPort written = AddressParser.withOptionalPort(text, position);
       if (written.port() >= FIRST_PORT_FOR_USERS) {
-        add(written, slots.orElse(1), location);
+        add(written, slots.orElse(1), position);
       } else if (!AddressParser.hasPort(text)) {
-        addWithoutPort(written.host(), slots.orElse(1), location);
+        addWithoutPort(written.host(), slots.orElse(1), position);
       } else if (slots.isEmpty() && written.port() > 0) {
-        addWithoutPort(written.host(), written.port(), location);
+        addWithoutPort(written.host(), written.port(), position);
       } else {
-        throw location.error(
-            "in %s, the number could be a port or a count of ranks. Write slots=N alone, or a port from %s."
-                .formatted(UserText.quote(line), FIRST_PORT_FOR_USERS));
+        throw position.error(
+            "in %s, the number could be a port or a count of ranks. Write slots=N alone, or a port from %s.",
+            UserText.quote(line), FIRST_PORT_FOR_USERS);
       }
     }
   }
 
-  private void addWithoutPort(String host, int slots, Location location) {
+  private void addWithoutPort(String host, int slots, Position position) {
     // Open MPI would gather such a host's ranks, and MPICH would keep the order of the lines.
     if (!hostsWithoutPort.add(host) && !host.equals(previousHost)) {
-      throw location.error(
-          "%s is listed again after another host, so the order of the ranks is unclear. List it once, with slots=N."
-              .formatted(host));
+      throw position.error(
+          "%s is listed again after another host, so the order of the ranks is unclear. List it once, with slots=N.",
+          host);
     }
-    add(new HostPort(host, MlxLaunchFile.FIRST_PORT + ranks.size()), slots, location);
+    add(new HostPort(host, MlxLaunchFile.FIRST_PORT + ranks.size()), slots, position);
   }
 
-  private void add(HostPort first, int slots, Location location) {
+  private void add(HostPort first, int slots, Position position) {
     previousHost = first.host();
     for (int slot = 0; slot < slots; slot++) {
       int port =
-          AddressParser.port(Integer.toString(first.port() + slot), first.toString(), location);
-      ranks.add(List.of(new Entry(new HostPort(first.host(), port), location)));
-      location.checkRankCount(ranks.size());
+          AddressParser.port(Integer.toString(first.port() + slot), first.toString(), position);
+      ranks.add(List.of(new ListedAddress(new HostPort(first.host(), port), position)));
+      Limits.checkRankCount(ranks.size(), position);
     }
   }
 
-  private static Optional<Integer> slotsIn(String options, Location location) {
+  private static Optional<Integer> slotsIn(String options, Position position) {
     Map<String, Integer> counts = new HashMap<>();
     Matcher words = WORD.matcher(options);
     while (words.find()) {
@@ -113,9 +113,9 @@ final class MpiHostfile {
       if (COUNTS.contains(name) && option.group(2).matches("\\d{1,9}")) {
         counts.put(name, Integer.valueOf(option.group(2)));
       } else if (!IGNORED.contains(name)) {
-        throw location.error(
-            "%s follows the host. Write one host on each line, as in node1 slots=2, or write JSON."
-                .formatted(UserText.quote(words.group())));
+        throw position.error(
+            "%s follows the host. Write one host on each line, as in node1 slots=2, or write JSON.",
+            UserText.quote(words.group()));
       }
     }
     return COUNTS.stream().filter(counts::containsKey).findFirst().map(counts::get);

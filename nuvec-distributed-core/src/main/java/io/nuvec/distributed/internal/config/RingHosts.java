@@ -10,12 +10,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param source the setting that gave them
  */
-record RingHosts(SettingValue source, List<List<Entry>> ranks) {
+record RingHosts(SettingValue source, List<List<ListedAddress>> ranks) {
   /** An address and where it was written. */
-  record Entry(HostPort address, Location location) {}
+  record ListedAddress(HostPort address, Position position) implements Position {
+    @Override
+    public String where() {
+      return position.where();
+    }
+  }
 
   RingHosts {
-    Location.whole(source).checkRankCount(ranks.size());
+    Limits.checkRankCount(ranks.size(), source);
     checkEqualCounts(ranks);
     checkDistinct(ranks);
   }
@@ -25,7 +30,9 @@ record RingHosts(SettingValue source, List<List<Entry>> ranks) {
     RingLayout layout =
         new RingLayout(
             ValueParser.rankAmong(rank, ranks.size(), source),
-            ranks.stream().map(entries -> entries.stream().map(Entry::address).toList()).toList(),
+            ranks.stream()
+                .map(entries -> entries.stream().map(ListedAddress::address).toList())
+                .toList(),
             listen);
     if (layout.size() > 1) {
       checkCanListen(layout);
@@ -35,36 +42,32 @@ record RingHosts(SettingValue source, List<List<Entry>> ranks) {
   }
 
   private void checkCanListen(RingLayout layout) {
-    for (Entry own : ranks.get(layout.rank())) {
+    for (ListedAddress own : ranks.get(layout.rank())) {
       if (own.address().port() == 0) {
-        throw own.location()
-            .error(
-                "rank %s must listen on %s, but no rank could dial port 0. Give it a fixed port."
-                    .formatted(layout.rank(), own.address()));
+        throw own.error(
+            "rank %s must listen on %s, but no rank could dial port 0. Give it a fixed port.",
+            layout.rank(), own.address());
       }
     }
   }
 
   private void checkCanDial(RingLayout layout) {
-    for (Entry right : ranks.get(layout.right())) {
+    for (ListedAddress right : ranks.get(layout.right())) {
       if (right.address().isPlaceholder()) {
-        throw right
-            .location()
-            .error(
-                "rank %s must dial rank %s, but %s is a placeholder. Give that rank's real address."
-                    .formatted(layout.rank(), layout.right(), right.address()));
+        throw right.error(
+            "rank %s must dial rank %s, but %s is a placeholder. Give that rank's real address.",
+            layout.rank(), layout.right(), right.address());
       }
     }
   }
 
-  private static void checkEqualCounts(List<List<Entry>> ranks) {
+  private static void checkEqualCounts(List<List<ListedAddress>> ranks) {
     int expected = ranks.get(0).size();
     for (int rank = 1; rank < ranks.size(); rank++) {
-      List<Entry> entries = ranks.get(rank);
+      List<ListedAddress> entries = ranks.get(rank);
       if (entries.size() != expected) {
         throw entries
             .get(0)
-            .location()
             .error(
                 "rank %s has %s addresses, but rank 0 has %s. Give every rank the same number."
                     .formatted(rank, entries.size(), expected)
@@ -73,17 +76,15 @@ record RingHosts(SettingValue source, List<List<Entry>> ranks) {
     }
   }
 
-  private static void checkDistinct(List<List<Entry>> ranks) {
+  private static void checkDistinct(List<List<ListedAddress>> ranks) {
     Map<HostPort, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < ranks.size(); rank++) {
-      for (Entry entry : ranks.get(rank)) {
+      for (ListedAddress entry : ranks.get(rank)) {
         Integer owner = owners.put(AddressParser.canonical(entry.address()), rank);
         if (owner != null && !entry.address().isPlaceholder()) {
-          throw entry
-              .location()
-              .error(
-                  "%s is listed twice, for rank %s and for rank %s. Give each its own host or port."
-                      .formatted(entry.address(), owner, rank));
+          throw entry.error(
+              "%s is listed twice, for rank %s and for rank %s. Give each its own host or port.",
+              entry.address(), owner, rank);
         }
       }
     }

@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.Backend;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +15,6 @@ public record RingLayout(int rank, List<List<HostPort>> hosts, @Nullable HostPor
     implements Layout {
   public RingLayout(int rank, List<List<HostPort>> hosts) {
     this(rank, hosts, null);
-  }
-
-  @Override
-  public Backend backend() {
-    return Backend.RING;
   }
 
   @Override

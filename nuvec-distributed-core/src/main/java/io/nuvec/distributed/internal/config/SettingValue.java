@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.config;
 
-import io.nuvec.distributed.DistributedConfigurationException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -9,7 +8,7 @@ import java.util.regex.Pattern;
  *
  * @param origin names the source in messages, such as {@code MLX_RANK} or "a system property"
  */
-public record SettingValue(Setting setting, String text, String origin) {
+public record SettingValue(Setting setting, String text, String origin) implements Position {
   // An env file read by Docker keeps the quotes that a shell would have removed.
   private static final Pattern QUOTED = Pattern.compile("([\"'])([^\"']*)\\1");
 
@@ -31,9 +30,9 @@ public record SettingValue(Setting setting, String text, String origin) {
         setting == Setting.ELASTIC_STORE ? text.replaceFirst("(?is)^(jdbc:).+", "$1...") : text);
   }
 
-  /** An error about this value. The problem is one or more sentences, ending with the way out. */
-  DistributedConfigurationException error(String problem) {
-    return new DistributedConfigurationException(this + ": " + problem);
+  @Override
+  public String where() {
+    return toString();
   }
 
   @Override

@@ -1,20 +1,22 @@
 package io.nuvec.distributed.internal.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
-import java.io.StringWriter;
+import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import tools.jackson.core.ErrorReportConfiguration;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.JsonEncoding;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
+import tools.jackson.core.io.ContentReference;
+import tools.jackson.core.io.IOContext;
+import tools.jackson.core.json.ByteSourceJsonBootstrapper;
+import tools.jackson.core.util.BufferRecycler;
 
 /** Reads the small text file that a setting names, in whichever Unicode encoding it was saved. */
 final class TextFile {
@@ -63,21 +65,21 @@ final class TextFile {
     }
   }
 
-  /**
-   * Jackson tells the encoding from the first bytes, and makes a reader for any but UTF-8. Its
-   * parser is not given the bytes directly, because a file may be no JSON, or have a fence around
-   * it.
-   */
+  /** Bytes of older encodings can only stand in comments, so reading them as UTF-8 does no harm. */
   private static String decode(SettingValue file, byte[] bytes) {
-    try (JsonParser parser = new JsonFactory().createParser(ObjectReadContext.empty(), bytes)) {
-      if (parser.streamReadInputSource() instanceof Reader reader) {
-        StringWriter text = new StringWriter();
-        reader.transferTo(text);
-        return text.toString();
-      }
-      // Bytes of older encodings can only stand in comments, so their replacement does no harm.
-      return new String(bytes, UTF_8);
-    } catch (IOException | JacksonException e) {
+    try (IOContext context =
+        new IOContext(
+            StreamReadConstraints.defaults(),
+            StreamWriteConstraints.defaults(),
+            ErrorReportConfiguration.defaults(),
+            new BufferRecycler(),
+            ContentReference.unknown(),
+            /* managedResource= */ false,
+            JsonEncoding.UTF8)) {
+      JsonEncoding encoding =
+          new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length).detectEncoding();
+      return new String(bytes, Charset.forName(encoding.getJavaName()));
+    } catch (JacksonException e) {
       throw file.error(NOT_TEXT);
     }
   }

@@ -39,8 +39,8 @@ final class UnlistedRingSettings implements BackendSettings {
     int rank = ValueParser.rank(rankValue);
     if (rank >= size) {
       throw rankValue.error(
-          "that is out of range, since %s. Use a rank from 0 to %s, or raise the size."
-              .formatted(sizeValue, size - 1));
+          "that is out of range, since %s. Use a rank from 0 to %s, or raise the size.",
+          sizeValue, size - 1);
     }
     return new Selection.Chosen(
         layoutFor(rank, size),

@@ -38,7 +38,7 @@ final class ValueParser {
   static int number(SettingValue value, int least, int most) {
     int number = naturalOrNegative(value);
     if (number < least || number > most) {
-      throw value.error("give a whole number from %s to %s.".formatted(least, most));
+      throw value.error("give a whole number from %s to %s.", least, most);
     }
     return number;
   }
@@ -52,7 +52,8 @@ final class ValueParser {
     if (rank < 0 || rank >= Limits.RANKS) {
       throw value.error(
           "that is not a rank. Give a whole number from 0 to one less than the number of ranks,"
-              + " of which the limit is %s.".formatted(Limits.RANKS));
+              + " of which the limit is %s.",
+          Limits.RANKS);
     }
     return rank;
   }
@@ -62,8 +63,8 @@ final class ValueParser {
     int rank = rank(value);
     if (rank >= size) {
       throw value.error(
-          "that is out of range, since %s and lists %s. Use a rank from 0 to %s, or list more."
-              .formatted(ranks, size == 1 ? "1 rank" : size + " ranks", size - 1));
+          "that is out of range, since %s and lists %s. Use a rank from 0 to %s, or list more.",
+          ranks, size == 1 ? "1 rank" : size + " ranks", size - 1);
     }
     return rank;
   }
@@ -91,9 +92,9 @@ final class ValueParser {
   static Secret key(SettingValue value) {
     if (value.text().getBytes(UTF_8).length < LEAST_KEY_BYTES) {
       throw value.error(
-          ("it is %s, and a key needs at least %s bytes. Make one with 'openssl rand -hex 32',"
-                  + " or unset it to run without a key.")
-              .formatted(value.text().isEmpty() ? "empty" : "too short", LEAST_KEY_BYTES));
+          "it is %s, and a key needs at least %s bytes. Make one with 'openssl rand -hex 32',"
+              + " or unset it to run without a key.",
+          value.text().isEmpty() ? "empty" : "too short", LEAST_KEY_BYTES);
     }
     // Spring leaves a placeholder that it cannot fill as it is, and that would be a known key.
     if (value.text().matches("\\$\\{[^}]*}")) {
@@ -118,8 +119,8 @@ final class ValueParser {
   static String label(SettingValue value) {
     if (value.text().length() > LONGEST_LABEL) {
       throw value.error(
-          "it has %s characters, and the limit is %s. Shorten it."
-              .formatted(value.text().length(), LONGEST_LABEL));
+          "it has %s characters, and the limit is %s. Shorten it.",
+          value.text().length(), LONGEST_LABEL);
     }
     return value.text();
   }

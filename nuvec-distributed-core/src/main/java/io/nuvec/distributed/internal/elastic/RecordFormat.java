@@ -1,13 +1,18 @@
 package io.nuvec.distributed.internal.elastic;
 
+import static tools.jackson.core.JsonToken.START_ARRAY;
+import static tools.jackson.core.JsonToken.START_OBJECT;
+import static tools.jackson.core.JsonToken.VALUE_NUMBER_INT;
+import static tools.jackson.core.JsonToken.VALUE_STRING;
+
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.JsonValue;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -15,15 +20,14 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.json.JsonFactory;
 
 /** The record as JSON. Readers ignore fields that they do not know. */
 final class RecordFormat {
   private static final long FORMAT = 1;
+  private static final BigInteger COUNT_LIMIT = BigInteger.valueOf(Long.MAX_VALUE / 2);
   private static final HexFormat HEX = HexFormat.of();
-  private static final JsonFactory JSON =
-      JsonFactory.builder().enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION).build();
+  private static final JsonFactory JSON = new JsonFactory();
 
   private RecordFormat() {}
 
@@ -51,8 +55,8 @@ final class RecordFormat {
 
   static RosterRecord read(String text) throws UnreadableRecordException {
     try (JsonParser in = JSON.createParser(ObjectReadContext.empty(), text)) {
-      in.nextToken();
-      Map<?, ?> fields = as(Map.class, readValue(in), "the text");
+      require(in.nextToken() == START_OBJECT, "the text is missing or of the wrong type");
+      JsonValue fields = JsonValue.read(() -> "the record", in);
       long format = count(fields, "format");
       if (format > FORMAT) {
         throw new UnreadableRecordException(
@@ -83,28 +87,30 @@ final class RecordFormat {
     out.writeEndArray();
   }
 
-  private static RosterRecord toRecord(Map<?, ?> fields) {
-    require(!list(fields.get("claims"), "claims").contains(List.of()), "a claim is empty");
+  private static RosterRecord toRecord(JsonValue record) {
+    List<List<Peer>> claims =
+        list(record, "claims").stream().map(claim -> peers(claim, "claims")).toList();
+    require(!claims.contains(List.of()), "a claim is empty");
     return new RosterRecord(
-        text(fields, "token"),
+        text(record, "token"),
         new Generation(
-            count(fields, "generation"),
-            id(fields.get("session"), "session"),
-            peers(fields.get("members"), "members")),
-        count(fields, "leaseMillis"),
-        count(fields, "renewals"),
-        list(fields.get("left"), "left").stream().map(id -> id(id, "left")).toList(),
-        list(fields.get("claims"), "claims").stream().map(set -> peers(set, "claims")).toList());
+            count(record, "generation"),
+            id(field(record, "session"), "session"),
+            peers(field(record, "members"), "members")),
+        count(record, "leaseMillis"),
+        count(record, "renewals"),
+        list(record, "left").stream().map(id -> id(id, "left")).toList(),
+        claims);
   }
 
-  private static List<Peer> peers(@Nullable Object value, String name) {
+  private static List<Peer> peers(JsonValue list, String name) {
     List<Peer> peers = new ArrayList<>();
-    for (Object item : list(value, name)) {
-      Map<?, ?> peer = as(Map.class, item, "an entry of '" + name + "'");
+    for (JsonValue peer : ofKind(START_ARRAY, list, name).items()) {
+      require(peer.kind() == START_OBJECT, "an entry of '" + name + "' is of the wrong type");
       long port = count(peer, "port");
       require(port > 0 && port <= 0xffff, "'port' is out of range");
       HostPort address = new HostPort(text(peer, "host"), (int) port);
-      peers.add(new Peer(id(peer.get("process"), "process"), text(peer, "id"), address));
+      peers.add(new Peer(id(field(peer, "process"), "process"), text(peer, "id"), address));
     }
     require(
         peers.stream().map(Peer::id).distinct().count() == peers.size(),
@@ -112,59 +118,43 @@ final class RecordFormat {
     return peers;
   }
 
-  private static List<?> list(@Nullable Object value, String name) {
-    return as(List.class, value, "'" + name + "'");
+  private static List<JsonValue> list(JsonValue object, String name) {
+    return ofKind(START_ARRAY, field(object, name), name).items();
   }
 
-  private static String text(Map<?, ?> fields, String name) {
-    return as(String.class, fields.get(name), "'" + name + "'");
+  private static String text(JsonValue object, String name) {
+    return ofKind(VALUE_STRING, field(object, name), name).text();
   }
 
-  private static long count(Map<?, ?> fields, String name) {
-    long count = as(Long.class, fields.get(name), "'" + name + "'");
-    require(count >= 0 && count < Long.MAX_VALUE / 2, "'" + name + "' is out of range");
-    return count;
+  private static long count(JsonValue object, String name) {
+    String digits = ofKind(VALUE_NUMBER_INT, field(object, name), name).text();
+    BigInteger count = new BigInteger(digits);
+    require(
+        count.signum() >= 0 && count.compareTo(COUNT_LIMIT) < 0, "'" + name + "' is out of range");
+    return count.longValue();
   }
 
-  private static long id(@Nullable Object value, String name) {
-    String digits = as(String.class, value, "'" + name + "'");
+  private static long id(JsonValue value, String name) {
+    String digits = ofKind(VALUE_STRING, value, name).text();
     require(digits.matches("\\p{XDigit}{16}"), "'" + name + "' is not 16 hexadecimal digits");
     return HexFormat.fromHexDigitsToLong(digits);
   }
 
-  private static <T> T as(Class<T> type, @Nullable Object value, String what) {
-    if (value == null || !type.isInstance(value)) {
-      throw new IllegalArgumentException(what + " is missing or of the wrong type");
-    }
-    return type.cast(value);
+  private static JsonValue field(JsonValue object, String name) {
+    return object
+        .field(name)
+        .orElseThrow(() -> new IllegalArgumentException("'" + name + "' is missing"));
+  }
+
+  private static JsonValue ofKind(JsonToken kind, JsonValue value, String name) {
+    require(value.kind() == kind, "'" + name + "' is of the wrong type");
+    return value;
   }
 
   private static void require(boolean holds, String otherwise) {
     if (!holds) {
       throw new IllegalArgumentException(otherwise);
     }
-  }
-
-  /** Maps, lists, strings and longs; null for any other value. */
-  private static @Nullable Object readValue(JsonParser in) {
-    JsonToken token = in.currentToken();
-    if (token == JsonToken.START_OBJECT) {
-      Map<String, @Nullable Object> fields = new HashMap<>();
-      for (String name = in.nextName(); name != null; name = in.nextName()) {
-        in.nextToken();
-        fields.put(name, readValue(in));
-      }
-      return fields;
-    } else if (token == JsonToken.START_ARRAY) {
-      List<@Nullable Object> items = new ArrayList<>();
-      while (in.nextToken() != JsonToken.END_ARRAY) {
-        items.add(readValue(in));
-      }
-      return items;
-    } else if (token == JsonToken.VALUE_NUMBER_INT) {
-      return in.getLongValue();
-    }
-    return token == JsonToken.VALUE_STRING ? in.getString() : null;
   }
 
   private static UnreadableRecordException damaged(@Nullable String why) {

@@ -3,12 +3,16 @@ package io.nuvec.distributed.internal.store;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,9 +25,19 @@ public final class StoreCalls {
 
   static final int MAX_OVERDUE = 16;
 
+  /** A thread ends with its call, so there is nothing to shut down. */
+  private static final ExecutorService THREADS =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          0,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          StoreCalls::newThread);
+
   private final String store;
   private final Duration limit;
-  private final AtomicInteger overdue = new AtomicInteger();
+  private final Set<Future<?>> overdue = ConcurrentHashMap.newKeySet();
 
   /** Takes the words that name the store in errors. */
   public StoreCalls(String store) {
@@ -37,23 +51,21 @@ public final class StoreCalls {
 
   /** Returns the call's result. Whatever goes wrong is an exception that names the store. */
   public <T> T run(Callable<T> work) throws IOException {
-    if (overdue.get() >= MAX_OVERDUE) {
+    overdue.removeIf(Future::isDone);
+    if (overdue.size() >= MAX_OVERDUE) {
       throw new IOException(store + " has not answered the last " + MAX_OVERDUE + " calls");
     }
-    Call<T> call = new Call<>(work);
-    Thread thread = new Thread(null, call, "nuvec-store", 0, false);
-    thread.setDaemon(true);
-    thread.start();
+    Future<T> call = THREADS.submit(work);
     try {
       return call.get(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException e) {
       throw new IOException(store + ": " + describe(e.getCause()), e.getCause());
     } catch (TimeoutException e) {
       // It is not interrupted, which would close the files of an embedded database.
-      call.abandon();
+      overdue.add(call);
       throw new IOException(store + " did not answer within " + limit.toSeconds() + " s", e);
     } catch (InterruptedException e) {
-      call.abandon();
+      overdue.add(call);
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted while waiting for " + store);
     }
@@ -66,25 +78,9 @@ public final class StoreCalls {
         : String.valueOf(failure);
   }
 
-  private final class Call<T> extends FutureTask<T> {
-    private boolean abandoned;
-
-    Call(Callable<T> work) {
-      super(work);
-    }
-
-    synchronized void abandon() {
-      if (!isDone()) {
-        abandoned = true;
-        overdue.incrementAndGet();
-      }
-    }
-
-    @Override
-    protected synchronized void done() {
-      if (abandoned) {
-        overdue.decrementAndGet();
-      }
-    }
+  private static Thread newThread(Runnable work) {
+    Thread thread = new Thread(null, work, "nuvec-store", 0, /* inheritThreadLocals= */ false);
+    thread.setDaemon(true);
+    return thread;
   }
 }
