@@ -6,7 +6,7 @@
 
   <groupId>io.nuvec</groupId>
   <artifactId>nuvec-distributed</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>nuvec-distributed</name>

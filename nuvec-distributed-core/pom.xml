@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.nuvec</groupId>
     <artifactId>nuvec-distributed</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>nuvec-distributed-core</artifactId>

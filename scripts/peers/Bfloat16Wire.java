@@ -4,7 +4,7 @@ import io.nuvec.distributed.TypedBuffer;
 import java.io.IOException;
 import java.util.List;
 
-/** {@link Collectives} with bfloat16 on the wire. It is apart because 0.1.0 lacks the method. */
+/** {@link Collectives} with bfloat16 on the wire. */
 final class Bfloat16Wire implements Collectives.Variant {
   public static void main(String[] arguments) throws IOException {
     Collectives.serve(arguments, new Bfloat16Wire());

@@ -1,6 +1,7 @@
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.registry.Distributed;
 import java.io.IOException;
@@ -11,7 +12,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 
 /**
- * One rank of this library, on the public API of any release.
+ * One rank of this library, on the public API.
  *
  * <p>Usage: java Collectives FOLDER OPERATION TYPE direct|heap
  */
@@ -27,7 +28,7 @@ final class Collectives implements Sampler.Batch {
     ALL_TO_ALL
   }
 
-  /** What another program does differently, often with methods that 0.1.0 lacks. */
+  /** What another program does differently. */
   interface Variant {
     default Group groupOf(Group all) {
       return all;
@@ -35,10 +36,6 @@ final class Collectives implements Sampler.Batch {
 
     default void fusedSum(Group group, List<TypedBuffer> buffers) {
       group.allSumFused(buffers);
-    }
-
-    default void call(Group group, Operation operation, TypedBuffer in, TypedBuffer out, int root) {
-      throw new UnsupportedOperationException(operation + " needs NewerCalls");
     }
   }
 
@@ -137,14 +134,15 @@ final class Collectives implements Sampler.Batch {
       return;
     }
     for (int i = 0; i < in.length; i++) {
-      if (job.operation == Operation.ALL_REDUCE) {
-        group.allSum(in[i].typed);
-      } else if (job.operation == Operation.ALL_GATHER) {
-        group.allGather(in[i].typed, out[i].typed);
-      } else if (job.operation == Operation.BROADCAST) {
-        group.broadcast(in[i].typed, (serial + i) % ranks);
-      } else {
-        job.variant.call(group, job.operation, in[i].typed, out[i].typed, (serial + i) % ranks);
+      int root = (serial + i) % ranks;
+      switch (job.operation) {
+        case ALL_REDUCE -> group.allSum(in[i].typed);
+        case ALL_GATHER -> group.allGather(in[i].typed, out[i].typed);
+        case BROADCAST -> group.broadcast(in[i].typed, root);
+        case REDUCE -> group.reduce(in[i].typed, out[i].typed, ReduceOp.SUM, root);
+        case GATHER -> group.gather(in[i].typed, out[i].typed, root);
+        case SCATTER -> group.scatter(in[i].typed, out[i].typed, root);
+        default -> group.allToAll(in[i].typed, out[i].typed);
       }
     }
   }

@@ -95,9 +95,11 @@ def other_cases(ours):
     for link, words in LINKS.items():
         linked = replace(ours, transport=link)
         yield against_release(f"release/{link}", f"Warm sum, {words}", linked)
+        title = f"A new JVM's second pass, {words}"
+        yield against_release(f"release-cold/{link}", title, linked, measure=pairing.cold, runs=9)
         crowded = replace(linked, network=Loopback(4))
         yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
-    yield from newer_calls(ours)
+    yield from other_calls(ours)
     shm = replace(ours, transport="shm")
     title = "This build against itself, shared memory"
     yield Case("self-shm", title, shm, shm, ("First", "Second"))
@@ -127,11 +129,10 @@ def other_cases(ours):
     yield on_four_hosts("shaped", "4 hosts at 1 Gbit/s", ours, Hosts("ABCD"), runs=2, rounds=4)
 
 
-def newer_calls(ours):
-    newer = replace(ours, main="NewerCalls")
+def other_calls(ours):
     for operation in ("all-to-all", "reduce", "gather", "scatter"):
         for ranks in (2, 4):
-            program = replace(newer, operation=operation, network=Loopback(ranks))
+            program = replace(ours, operation=operation, network=Loopback(ranks))
             title = f"Warm {operation} on {ranks} ranks, TCP"
             yield against_open_mpi(f"{operation}/{ranks}", title, program)
     title = "A sum in a sub-group against one in a group of that size, TCP"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import tools
 from .network import Hosts, Loopback
-from .processes import Failure, Unavailable
+from .processes import Unavailable
 
 MAX_CALLS = 32
 BATCH_BYTES = 65536
@@ -83,13 +83,7 @@ class Ours(Program):
 
     def prepare(self):
         super().prepare()
-        jar = self.jar or tools.release_jar()
-        try:
-            tools.java_program(self.main, jar)
-        except Failure as failure:
-            if self.main == "Bfloat16Wire" and "allSumFused" in str(failure):
-                raise Unavailable("this jar has no allSumFused with a wire type") from None
-            raise
+        tools.java_program(self.main, self.jar or tools.release_jar())
 
     def launches(self, folder, stack):
         program = tools.java_program(self.main, self.jar or tools.release_jar())

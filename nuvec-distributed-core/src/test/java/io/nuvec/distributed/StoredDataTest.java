@@ -67,7 +67,8 @@ class StoredDataTest {
           mlx-launch.json        | [[10.0.0.1:32323], [10.0.0.2:32324], [10.0.0.3:32325]]
           """)
   void aHostfileGivesTheSameRanks(String file, String hosts) {
-    RingLayout ring = (RingLayout) layoutOf(GroupConfig.builder().ringHostfile(STORED.resolve(file)));
+    RingLayout ring =
+        (RingLayout) layoutOf(GroupConfig.builder().ringHostfile(STORED.resolve(file)));
 
     assertThat(ring.hosts()).hasToString(hosts);
   }

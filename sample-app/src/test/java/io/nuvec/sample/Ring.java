@@ -7,7 +7,6 @@ import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.sample.Searches.Search;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -75,11 +74,7 @@ final class Ring implements AutoCloseable {
   }
 
   void start(int rank, String... arguments) {
-    start(rank, App.JAR, arguments);
-  }
-
-  void start(int rank, Path jar, String... arguments) {
-    List<String> command = App.command(jar, arguments);
+    List<String> command = App.command(arguments);
     command.add("--server.port=" + app(rank).port());
     Map<String, String> place =
         Map.of(
@@ -101,13 +96,6 @@ final class Ring implements AutoCloseable {
       App.awaitReferenceScore(process(rank));
       awaitStatus(app(rank), 200);
     }
-  }
-
-  /** Ends it in good order, as a deployment does. */
-  void stop(int rank) throws IOException, InterruptedException {
-    process(rank).signal("TERM");
-    process(rank).awaitExit(App.PATIENCE);
-    kill(rank);
   }
 
   void kill(int rank) {

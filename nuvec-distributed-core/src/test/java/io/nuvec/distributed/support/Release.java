@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /** The jars of the last release, for tests that run it beside this code. Only under CI. */
 public final class Release {
-  public static final String VERSION = "0.1.0";
+  public static final String VERSION = "0.2.0";
 
   private static Path folder;
 

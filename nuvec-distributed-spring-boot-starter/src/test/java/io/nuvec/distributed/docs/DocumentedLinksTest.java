@@ -16,7 +16,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Every relative link in the README and the docs leads to a file, and to a heading in it. */
+/**
+ * Every relative link in the README, the changelog and the docs leads to a file, and to a heading
+ * in it.
+ */
 class DocumentedLinksTest {
   private static final Path ROOT = Path.of("..");
 
@@ -35,6 +38,7 @@ class DocumentedLinksTest {
     assertThat(pages).isNotEmpty();
 
     List<String> broken = brokenLinksOf(ROOT.resolve("README.md"));
+    broken.addAll(brokenLinksOf(ROOT.resolve("CHANGELOG.md")));
     for (Path page : pages) {
       broken.addAll(brokenLinksOf(page));
     }
