@@ -33,11 +33,7 @@ record App(int port) {
   record Answer(int status, JsonNode body) {}
 
   static List<String> command(String... arguments) {
-    return command(JAR, arguments);
-  }
-
-  static List<String> command(Path jar, String... arguments) {
-    List<String> command = Child.java("-jar", jar.toString(), "--server.address=127.0.0.1");
+    List<String> command = Child.java("-jar", JAR.toString(), "--server.address=127.0.0.1");
     command.addAll(List.of(arguments));
     return command;
   }
