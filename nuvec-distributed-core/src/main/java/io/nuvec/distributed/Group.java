@@ -23,10 +23,10 @@ import java.util.stream.IntStream;
  * settings, wire, topology and placement of ranks on hosts. In a group of one, collectives are
  * identities.
  *
- * <p>On the {@code mlx} wire, and with a rank of release 0.1.0, these throw an {@link
- * UnsupportedOperationException} before any byte moves: {@link #split}, {@link #reduce}, {@link
- * #gather}, {@link #scatter}, {@code allToAll}, {@code allGather} with counts, {@link #allCombine},
- * {@link #allAverageWeighted} and {@link #requireSame}.
+ * <p>On the {@code mlx} wire these throw an {@link UnsupportedOperationException} before any byte
+ * moves: {@link #split}, {@link #reduce}, {@link #gather}, {@link #scatter}, {@code allToAll},
+ * {@code allGather} with counts, {@link #allCombine}, {@link #allAverageWeighted} and {@link
+ * #requireSame}.
  */
 public interface Group extends AutoCloseable {
   /** This process's rank, from 0. Answers while the group is down too. */
@@ -116,25 +116,18 @@ public interface Group extends AutoCloseable {
    * gets the same bits, and a group of one rounds nothing.
    *
    * @param wireType must be {@link DType#BFLOAT16}
-   * @throws UnsupportedOperationException on the {@code mlx} wire or with a rank of release 0.1.0,
-   *     before any byte moves
+   * @throws UnsupportedOperationException on the {@code mlx} wire , before any byte moves
    */
-  default void allSumFused(List<TypedBuffer> buffers, DType wireType) {
-    throw unsupported("allSumFused with a wireType");
-  }
+  void allSumFused(List<TypedBuffer> buffers, DType wireType);
 
   /**
    * As {@link #allSumFused(List)}, then divides by {@link #size}. The types must be floating-point,
    * and the sum must fit the type.
    */
-  default void allAverageFused(List<TypedBuffer> buffers) {
-    throw unsupported("allAverageFused");
-  }
+  void allAverageFused(List<TypedBuffer> buffers);
 
   /** As {@link #allSumFused(List, DType)}, then divides by {@link #size} in float32. */
-  default void allAverageFused(List<TypedBuffer> buffers, DType wireType) {
-    throw unsupported("allAverageFused with a wireType");
-  }
+  void allAverageFused(List<TypedBuffer> buffers, DType wireType);
 
   /**
    * Averages each of the buffers over all ranks, in place, with this rank's counted {@code weight}
@@ -144,18 +137,14 @@ public interface Group extends AutoCloseable {
    * @param weight finite and not negative. At 0 this rank's values are ignored, even NaNs.
    * @return the sum of the weights. If that is 0, the buffers hold zeros.
    */
-  default double allAverageWeighted(List<TypedBuffer> buffers, double weight) {
-    throw unsupported("allAverageWeighted");
-  }
+  double allAverageWeighted(List<TypedBuffer> buffers, double weight);
 
   /**
    * Combines every rank's {@code data} with an operation of the caller's, in rank order and in
    * place. Every rank gets the same bits. The operation runs on some ranks only, and not at all for
    * one rank or no elements. If it throws, the group fails. It takes scratch as large as the data.
    */
-  default void allCombine(TypedBuffer data, Combiner combiner) {
-    throw unsupported("allCombine");
-  }
+  void allCombine(TypedBuffer data, Combiner combiner);
 
   /**
    * Checks that each of the buffers has the same bits on all ranks. Only digests travel.
@@ -163,43 +152,33 @@ public interface Group extends AutoCloseable {
    * @throws IllegalStateException on all ranks, naming the first buffer that differs and the ranks
    *     that differ from most. The group stays usable, so that a broadcast can mend it.
    */
-  default void requireSame(List<TypedBuffer> buffers) {
-    throw unsupported("requireSame");
-  }
+  void requireSame(List<TypedBuffer> buffers);
 
   /**
    * Combines every rank's {@code in} into the root's {@code out}, which has the same type and count
    * and may be {@code in} itself. On other ranks {@code out} is not used, and may be empty.
    */
-  default void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
-    throw unsupported("reduce");
-  }
+  void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root);
 
   /**
    * As {@link #allGather(TypedBuffer, TypedBuffer)}, for the root alone. On other ranks {@code out}
    * is not used, and may be empty.
    */
-  default void gather(TypedBuffer in, TypedBuffer out, int root) {
-    throw unsupported("gather");
-  }
+  void gather(TypedBuffer in, TypedBuffer out, int root);
 
   /**
    * Leaves part {@link #rank} of the root's {@code in} in {@code out}. The root's {@code in} has
    * the same type and {@link #size} times the count, and its {@code out} may be its own part of
    * that. On other ranks {@code in} is not used, and may be empty.
    */
-  default void scatter(TypedBuffer in, TypedBuffer out, int root) {
-    throw unsupported("scatter");
-  }
+  void scatter(TypedBuffer in, TypedBuffer out, int root);
 
   /**
    * Cuts {@code in} into {@link #size} equal parts and sends part r to rank r. {@code out} gets the
    * parts from all ranks, in rank order. It has the same type and count, and may not overlap {@code
    * in}.
    */
-  default void allToAll(TypedBuffer in, TypedBuffer out) {
-    throw unsupported("allToAll");
-  }
+  void allToAll(TypedBuffer in, TypedBuffer out);
 
   /**
    * As {@link #allToAll(TypedBuffer, TypedBuffer)} with parts of any lengths, also none. Each pair
@@ -208,9 +187,7 @@ public interface Group extends AutoCloseable {
    * @param sendCounts the elements for each rank, which add up to those of {@code in}
    * @param receiveCounts the elements from each rank, which add up to those of {@code out}
    */
-  default void allToAll(TypedBuffer in, long[] sendCounts, TypedBuffer out, long[] receiveCounts) {
-    throw unsupported("allToAll with counts");
-  }
+  void allToAll(TypedBuffer in, long[] sendCounts, TypedBuffer out, long[] receiveCounts);
 
   /**
    * As {@link #allGather(TypedBuffer, TypedBuffer)} with parts of any lengths, also none.
@@ -218,9 +195,7 @@ public interface Group extends AutoCloseable {
    * @param counts the elements of each rank's {@code in}, which add up to those of {@code out}. All
    *     ranks must give the same.
    */
-  default void allGather(TypedBuffer in, TypedBuffer out, long[] counts) {
-    throw unsupported("allGather with counts");
-  }
+  void allGather(TypedBuffer in, TypedBuffer out, long[] counts);
 
   /**
    * Lays every rank's {@code in} side by side in {@code out}, in rank order. {@code out} has the
@@ -234,9 +209,7 @@ public interface Group extends AutoCloseable {
    *
    * @throws UnsupportedOperationException on the {@code mlx} wire, before any byte moves
    */
-  default List<byte[]> allGatherBytes(byte[] bytes) {
-    throw unsupported("allGatherBytes");
-  }
+  List<byte[]> allGatherBytes(byte[] bytes);
 
   /**
    * Sums every rank's {@code in}, and leaves part {@link #rank} of the sum in {@code out}. {@code
@@ -266,9 +239,7 @@ public interface Group extends AutoCloseable {
    * A {@link #send} and a {@link #recv} at once, so that ranks can swap or shift data without
    * waiting on each other. The two buffers may not overlap.
    */
-  default void sendRecv(TypedBuffer sent, int to, TypedBuffer received, int from) {
-    throw unsupported("sendRecv");
-  }
+  void sendRecv(TypedBuffer sent, int to, TypedBuffer received, int from);
 
   /**
    * Divides the ranks into sub-groups, and returns this rank's: the ranks that gave its {@code
@@ -283,9 +254,7 @@ public interface Group extends AutoCloseable {
    * @throws IllegalStateException if a rank has 64 sub-groups open
    * @throws GroupUnavailableException if the links do not come up
    */
-  default Group split(int color, int key) {
-    throw unsupported("split");
-  }
+  Group split(int color, int key);
 
   /**
    * Runs the calls on this group's own thread, after all that were submitted before, and returns at
@@ -299,18 +268,14 @@ public interface Group extends AutoCloseable {
    * @throws DistributedException if the group has failed already
    * @throws IllegalStateException from within calls submitted to this group
    */
-  default CompletableFuture<Void> submit(Consumer<Group> calls) {
-    throw unsupported("submit");
-  }
+  CompletableFuture<Void> submit(Consumer<Group> calls);
 
   /**
    * Fails the group, from any thread. Every rank's calls, also those under way, throw a {@link
    * PeerFailedException} that names this rank and quotes the cause. On the {@code mlx} wire the
    * others see only a lost link. It does nothing to a group that has failed or is closed.
    */
-  default void abort(Throwable cause) {
-    throw unsupported("abort");
-  }
+  void abort(Throwable cause);
 
   /** What this rank knows now. It never blocks, and sends nothing. */
   GroupHealth health();
@@ -322,9 +287,4 @@ public interface Group extends AutoCloseable {
    */
   @Override
   void close();
-
-  private UnsupportedOperationException unsupported(String method) {
-    return new UnsupportedOperationException(
-        getClass().getName() + " does not implement " + method);
-  }
 }

@@ -20,7 +20,7 @@ class ArchitectureTest {
   /** Each uses only those before it, which also rules out cycles. */
   private static final List<String> LAYERS =
       Stream.of(
-              ".internal.jit",
+              ".internal.util",
               ".internal.memory",
               "",
               ".elastic",
@@ -28,25 +28,18 @@ class ArchitectureTest {
               ".elastic.jdbc",
               ".internal.config",
               ".config",
-              ".internal.reduce",
-              ".internal.noise",
+              ".internal.net",
               ".internal.link",
-              ".internal.verbs",
-              ".rdma",
-              ".internal.control",
+              ".internal.engine",
               ".internal.collective",
-              ".internal.node",
-              ".internal.watch",
+              ".internal.monitor",
               ".internal.group",
-              ".internal.transport",
-              ".internal.forming",
-              ".internal.star",
-              ".internal.version1",
               ".internal.mlx",
-              ".internal.ring",
-              ".internal.jaccl",
+              ".internal.rendezvous",
+              ".internal.rdma",
+              ".rdma",
               ".internal.elastic",
-              ".internal.registry",
+              ".internal.lifecycle",
               ".registry",
               ".testing",
               ".cli",
@@ -106,7 +99,7 @@ class ArchitectureTest {
 
   @Test
   void optionalLibrariesStayWhereTheyAreNeeded() {
-    onlyIn(".internal.verbs", "com.sun.jna..");
+    onlyIn(".internal.rdma", "com.sun.jna..");
     onlyIn(".internal.store", "io.fabric8..");
     onlyIn(".elastic.jdbc", "java.sql..");
     onlyIn(".cli", "picocli..");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.security.auth.module.UnixSystem;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

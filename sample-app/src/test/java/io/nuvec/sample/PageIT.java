@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.sample.Searches.Search;
 import java.io.IOException;
@@ -144,7 +144,7 @@ class PageIT {
             .ringHosts(String.join(",", ring.addresses()))
             .groupId(MARKUP)
             .build();
-    try (Group misfit = new RejoiningGroup(new GroupCache(() -> config)).start(true, true)) {
+    try (Group misfit = new Generations(new GroupCache(() -> config)).start(true, true).handle()) {
       browser.awaitText("#cause", MARKUP);
       assertThat(browser.driver().findElements(By.id("injected"))).isEmpty();
     }

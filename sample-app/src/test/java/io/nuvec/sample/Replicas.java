@@ -3,7 +3,7 @@ package io.nuvec.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.KubernetesApi;
 import io.nuvec.distributed.support.StoreServer;

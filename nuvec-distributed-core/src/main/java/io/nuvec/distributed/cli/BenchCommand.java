@@ -3,7 +3,7 @@ package io.nuvec.distributed.cli;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.registry.RegistryAccess;
+import io.nuvec.distributed.internal.lifecycle.RegistryAccess;
 import io.nuvec.distributed.registry.GroupRegistry;
 import java.io.PrintWriter;
 import java.io.Writer;

@@ -2,10 +2,10 @@ package io.nuvec.distributed.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Limits;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.net.FreePorts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,7 +7,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.registry.Distributed;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.nuvec.distributed.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.util.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,8 +2,8 @@ package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.internal.config.JacclLayout;
-import io.nuvec.distributed.internal.verbs.Device;
-import io.nuvec.distributed.internal.verbs.Verbs;
+import io.nuvec.distributed.internal.rdma.Device;
+import io.nuvec.distributed.internal.rdma.Verbs;
 import io.nuvec.distributed.rdma.RdmaDevice;
 import java.util.List;
 

@@ -1,8 +1,8 @@
 package io.nuvec.distributed.rdma;
 
-import io.nuvec.distributed.internal.verbs.Gid;
-import io.nuvec.distributed.internal.verbs.PortStatus;
-import io.nuvec.distributed.internal.verbs.Verbs;
+import io.nuvec.distributed.internal.rdma.Gid;
+import io.nuvec.distributed.internal.rdma.PortStatus;
+import io.nuvec.distributed.internal.rdma.Verbs;
 import java.net.Inet4Address;
 import java.util.List;
 import java.util.Optional;

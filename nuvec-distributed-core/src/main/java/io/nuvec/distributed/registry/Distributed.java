@@ -5,8 +5,8 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.registry.Backends;
-import io.nuvec.distributed.internal.registry.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.Backends;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import java.util.Objects;
 
 /**
@@ -25,13 +25,13 @@ public final class Distributed {
 
   /** As {@link GroupRegistry#init()}: {@code init(false, ANY)}, unless the settings differ. */
   public static Group init() {
-    return exitHook.cover(cache::init);
+    return exitHook.cover(() -> cache.init().handle());
   }
 
   /** As {@link GroupRegistry#init(boolean, Backend)}. */
   public static Group init(boolean strict, Backend backend) {
     Objects.requireNonNull(backend, "backend");
-    return exitHook.cover(() -> cache.init(strict, backend));
+    return exitHook.cover(() -> cache.init(strict, backend).handle());
   }
 
   /**
@@ -44,7 +44,7 @@ public final class Distributed {
 
   /** As {@link GroupRegistry#defaultGroup()}. */
   public static Group defaultGroup() {
-    return exitHook.cover(cache::defaultGroup);
+    return exitHook.cover(() -> cache.defaultGroup().handle());
   }
 
   /**
@@ -64,6 +64,6 @@ public final class Distributed {
 
   /** A new group of one, whatever the environment says. */
   public static Group single() {
-    return Backends.single();
+    return Backends.single().handle();
   }
 }

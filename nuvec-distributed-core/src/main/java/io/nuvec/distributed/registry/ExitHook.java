@@ -1,15 +1,16 @@
 package io.nuvec.distributed.registry;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.elastic.ElasticGroup;
 import io.nuvec.distributed.internal.elastic.ElasticMember;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.GroupObserver;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.elastic.LinkedGeneration;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.GroupObserver;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,10 +49,11 @@ final class ExitHook implements GroupObserver {
     countForming(1);
     try {
       Group group = form.get();
-      if (group instanceof RejoiningGroup rejoining) {
-        coverUntilClosed(rejoining);
-      } else if (group instanceof FormedGroup generation) {
-        formed(generation);
+      Generations followed = Generations.behind(group);
+      if (followed != null) {
+        coverUntilClosed(followed);
+      } else {
+        formed(Objects.requireNonNull(Communicator.behind(group)));
       }
       return group;
     } finally {
@@ -60,8 +62,8 @@ final class ExitHook implements GroupObserver {
   }
 
   @Override
-  public void formed(FormedGroup group) {
-    if (group instanceof ElasticGroup elastic) {
+  public void formed(Communicator group) {
+    if (group.membership() instanceof LinkedGeneration elastic) {
       ElasticMember member = elastic.member();
       if (add(member, member::close)) {
         member.whenClosed(() -> remove(member));
@@ -72,7 +74,7 @@ final class ExitHook implements GroupObserver {
     }
   }
 
-  private void coverUntilClosed(RejoiningGroup group) {
+  private void coverUntilClosed(Generations group) {
     add(group, group::close);
     group
         .cache()

@@ -6,8 +6,8 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.RegistryAccess;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.RegistryAccess;
 import java.util.Objects;
 
 /**
@@ -35,7 +35,7 @@ public final class GroupRegistry implements AutoCloseable {
    * {@code false} and {@code any} unless set.
    */
   public Group init() {
-    return cache.init();
+    return cache.init().handle();
   }
 
   /**
@@ -57,7 +57,7 @@ public final class GroupRegistry implements AutoCloseable {
    * @throws GroupClosedException if the registry is closed, or the thread is interrupted
    */
   public Group init(boolean strict, Backend backend) {
-    return cache.init(strict, Objects.requireNonNull(backend, "backend"));
+    return cache.init(strict, Objects.requireNonNull(backend, "backend")).handle();
   }
 
   /**
@@ -65,7 +65,7 @@ public final class GroupRegistry implements AutoCloseable {
    * was closed it stays the default, and its calls keep throwing, until {@code init} replaces it.
    */
   public Group defaultGroup() {
-    return cache.defaultGroup();
+    return cache.defaultGroup().handle();
   }
 
   /** Closes its groups and cancels any forming, for good. Idempotent and bounded in time. */

@@ -7,9 +7,9 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,7 +36,7 @@ public final class LocalMembers implements AutoCloseable {
   private final GroupConfig config;
   private final Duration limit;
   private final int maxSize;
-  private final List<RejoiningGroup> members = new CopyOnWriteArrayList<>();
+  private final List<Generations> members = new CopyOnWriteArrayList<>();
   private boolean closed;
 
   LocalMembers(GroupConfig config, Duration limit) {
@@ -51,10 +51,10 @@ public final class LocalMembers implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("these members are closed");
     }
-    RejoiningGroup member = new RejoiningGroup(new GroupCache(() -> config));
+    Generations member = new Generations(new GroupCache(() -> config));
     members.add(member);
     member.joinInBackground(/* reform= */ true);
-    return member;
+    return member.handle();
   }
 
   /**
@@ -63,7 +63,8 @@ public final class LocalMembers implements AutoCloseable {
    * @throws IllegalArgumentException if it is not one of these members, or has ended
    */
   public void fail(Group member) {
-    if (!(member instanceof RejoiningGroup rejoining) || !living().contains(rejoining)) {
+    Generations rejoining = Generations.behind(member);
+    if (rejoining == null || !living().contains(rejoining)) {
       throw new IllegalArgumentException(
           "this is not a living member. Give one that add() or members() returned.");
     }
@@ -97,13 +98,13 @@ public final class LocalMembers implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
-    members.forEach(Group::close);
+    members.forEach(Generations::close);
   }
 
   private List<Place> awaitGeneration() {
     Deadline deadline = Deadline.after(limit);
     while (true) {
-      List<RejoiningGroup> living = living();
+      List<Generations> living = living();
       List<Place> places = placesOf(living);
       if (places.size() == Math.min(living.size(), maxSize) && areOneGeneration(places)) {
         return places;
@@ -116,16 +117,16 @@ public final class LocalMembers implements AutoCloseable {
     }
   }
 
-  private List<RejoiningGroup> living() {
-    members.removeIf(RejoiningGroup::isClosed);
+  private List<Generations> living() {
+    members.removeIf(Generations::isClosed);
     return List.copyOf(members);
   }
 
-  private static List<Place> placesOf(List<RejoiningGroup> living) {
+  private static List<Place> placesOf(List<Generations> living) {
     List<Place> places = new ArrayList<>();
-    for (RejoiningGroup member : living) {
+    for (Generations member : living) {
       try {
-        places.add(new Place(member, member.current(Duration.ZERO)));
+        places.add(new Place(member.handle(), member.current(Duration.ZERO)));
       } catch (DistributedException noPlace) {
         // It is a spare, or between two generations.
       }

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.Limits;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.net.FreePorts;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;

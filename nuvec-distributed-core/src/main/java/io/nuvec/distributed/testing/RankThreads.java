@@ -2,9 +2,9 @@ package io.nuvec.distributed.testing;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.testing.LocalRanks.Computation;
 import java.time.Duration;
@@ -59,11 +59,12 @@ final class RankThreads<T extends @Nullable Object> {
   }
 
   static void fail(Group group) {
-    if (!(group instanceof SideGroup connected)) {
+    Communicator communicator = Communicator.behind(group);
+    if (communicator == null || communicator.membership() != null) {
       throw new IllegalArgumentException(
           "this group did not come from LocalRanks.run or call. To fail a rank of your own, close it. For an elastic group, use LocalMembers.fail.");
     }
-    connected.abort("rank " + group.rank() + " was failed by the test");
+    communicator.abort(group.rank(), "rank " + group.rank() + " was failed by the test");
   }
 
   List<T> run(Duration limit) {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.elastic.RosterStore;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;

@@ -3,9 +3,9 @@ package io.nuvec.distributed.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
 import io.nuvec.distributed.support.Release;

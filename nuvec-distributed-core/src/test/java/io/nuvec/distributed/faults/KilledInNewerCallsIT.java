@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.CheckedCall;
 import io.nuvec.distributed.support.CheckedCall.Kind;
@@ -59,7 +59,8 @@ class KilledInNewerCallsIT {
         loops.add(forEver(subGroups.get(i), CheckedCall.of(kinds.get(i), 400)::run));
       }
       loops.add(forEver(all, group -> group.split(group.rank() / 2, 0).close()));
-      while (subGroups.stream().anyMatch(sub -> ((FormedGroup) sub).recentCalls().size() < 3)) {
+      while (subGroups.stream()
+          .anyMatch(sub -> Communicator.behind(sub).recentCalls().size() < 3)) {
         LockSupport.parkNanos(10_000_000);
       }
       System.out.println("CALLING");

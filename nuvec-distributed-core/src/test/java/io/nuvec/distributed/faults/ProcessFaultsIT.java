@@ -3,7 +3,7 @@ package io.nuvec.distributed.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.internal.config.Setting;
-import io.nuvec.distributed.internal.control.Purpose.Role;
+import io.nuvec.distributed.internal.net.Purpose.Role;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Mlx;
 import io.nuvec.distributed.support.Prerequisites;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.internal.config.Setting;
-import io.nuvec.distributed.internal.control.Dialer;
+import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
 import java.time.Duration;

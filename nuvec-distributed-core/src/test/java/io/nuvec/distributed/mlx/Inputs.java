@@ -2,7 +2,7 @@ package io.nuvec.distributed.mlx;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.internal.reduce.Reference;
+import io.nuvec.distributed.internal.engine.Reference;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

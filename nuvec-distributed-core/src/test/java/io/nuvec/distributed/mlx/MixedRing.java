@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Mlx;

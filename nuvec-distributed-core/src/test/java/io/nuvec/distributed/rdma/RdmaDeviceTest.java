@@ -2,9 +2,9 @@ package io.nuvec.distributed.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nuvec.distributed.internal.verbs.FakeFabric;
-import io.nuvec.distributed.internal.verbs.FakeHost;
-import io.nuvec.distributed.internal.verbs.Platform;
+import io.nuvec.distributed.internal.rdma.FakeFabric;
+import io.nuvec.distributed.internal.rdma.FakeHost;
+import io.nuvec.distributed.internal.rdma.Platform;
 import java.net.InetAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -16,7 +16,7 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.registry.RegistryAccess;
+import io.nuvec.distributed.internal.lifecycle.RegistryAccess;
 import io.nuvec.distributed.support.PairOfRanks;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,15 +2,15 @@ package io.nuvec.distributed.support;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
-import io.nuvec.distributed.internal.control.Awaited;
-import io.nuvec.distributed.internal.control.Connection;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Dialer;
-import io.nuvec.distributed.internal.control.FormingWait;
-import io.nuvec.distributed.internal.control.Identity;
-import io.nuvec.distributed.internal.control.Listener;
-import io.nuvec.distributed.internal.control.Purpose;
-import io.nuvec.distributed.internal.control.Purpose.Role;
+import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.Dialer;
+import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.Identity;
+import io.nuvec.distributed.internal.net.Listener;
+import io.nuvec.distributed.internal.net.Purpose;
+import io.nuvec.distributed.internal.net.Purpose.Role;
+import io.nuvec.distributed.internal.net.WaitReason;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ public final class Door implements AutoCloseable {
       if (connection != null) {
         return connection;
       }
-      waiting.pause(() -> new Awaited("rank " + peer + " did not dial", "a test", "Fix it"));
+      waiting.pause(() -> new WaitReason("rank " + peer + " did not dial", "a test", "Fix it"));
     }
   }
 

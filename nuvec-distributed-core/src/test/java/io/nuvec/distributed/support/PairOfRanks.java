@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.config.FreePorts;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.registry.GroupRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -52,10 +52,10 @@ public final class PairOfRanks implements AutoCloseable {
 
   /** Starts a sum on another thread, and returns once it is inside the call. */
   public static CompletableFuture<Integer> blockedSum(Group group) {
-    FormedGroup generation = (FormedGroup) group.current(PATIENCE);
-    int callsBefore = generation.recentCalls().size();
+    Group generation = group.current(PATIENCE);
+    int callsBefore = Communicator.behind(generation).recentCalls().size();
     CompletableFuture<Integer> sum = inBackground(() -> sum(group));
-    soon().until(() -> generation.recentCalls().size() > callsBefore);
+    soon().until(() -> Communicator.behind(generation).recentCalls().size() > callsBefore);
     return sum;
   }
 

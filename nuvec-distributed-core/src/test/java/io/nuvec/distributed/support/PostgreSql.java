@@ -3,7 +3,7 @@ package io.nuvec.distributed.support;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.elastic.RosterStore;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

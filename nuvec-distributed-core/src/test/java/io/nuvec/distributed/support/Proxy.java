@@ -1,11 +1,11 @@
 package io.nuvec.distributed.support;
 
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.control.Purpose.Role;
-import io.nuvec.distributed.internal.link.FrameLength;
 import io.nuvec.distributed.internal.link.FramedLink;
-import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.net.FrameLength;
+import io.nuvec.distributed.internal.net.FreePorts;
+import io.nuvec.distributed.internal.net.Purpose.Role;
+import io.nuvec.distributed.internal.net.Sockets;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,16 +1,17 @@
 package io.nuvec.distributed.support;
 
-import io.nuvec.distributed.internal.collective.CallStatistics;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Secret;
-import io.nuvec.distributed.internal.control.WireVersion;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.ring.RingBackend;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.FreePorts;
+import io.nuvec.distributed.internal.net.WireVersion;
+import io.nuvec.distributed.internal.rendezvous.RingBackend;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -82,7 +83,7 @@ public final class Rings {
   }
 
   /** A letter for each rank, such as ABAB. Each letter is a loopback address of its own. */
-  public List<FormedGroup> formOn(String hosts) {
+  public List<Group> formOn(String hosts) {
     Prerequisites.requireLinux("loopback addresses other than 127.0.0.1");
     List<List<HostPort>> addresses = addressesOn(hosts, width);
     return Ranks.times(hosts.length(), rank -> join(rank, addresses, 0));
@@ -109,19 +110,29 @@ public final class Rings {
         timeout, formTimeout, callTimeout, key, encryption, groupId, wire, sharedMemory);
   }
 
-  public List<FormedGroup> form(int size) {
+  public List<Group> form(int size) {
     List<List<HostPort>> hosts = FreePorts.ring(size, width);
     return Ranks.times(size, rank -> join(rank, hosts, 0));
   }
 
-  public FormedGroup join(int rank, List<List<HostPort>> hosts, long previousGeneration) {
+  public Group join(int rank, List<List<HostPort>> hosts, long previousGeneration) {
     RingLayout layout = new RingLayout(rank, hosts);
     return RingBackend.form(
-        settings(),
-        neighboursOnly ? withPlaceholders(layout) : layout,
-        wireVersion,
-        previousGeneration,
-        new CallStatistics());
+            settings(),
+            neighboursOnly ? withPlaceholders(layout) : layout,
+            wireVersion,
+            previousGeneration,
+            new CallStatistics())
+        .handle();
+  }
+
+  /** Opens the uncounted child of all ranks. */
+  public static Group openChild(Group root) {
+    return Communicator.behind(root).openChild(Communicator.UNCOUNTED_CHILD).handle();
+  }
+
+  public static void abort(Group group, String message) {
+    Communicator.behind(group).abort(group.rank(), message);
   }
 
   private static RingLayout withPlaceholders(RingLayout layout) {

@@ -8,9 +8,8 @@ import static org.awaitility.Awaitility.await;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.net.FreePorts;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -40,23 +39,23 @@ public final class Trial implements AfterEachCallback, AutoCloseable {
     return resource;
   }
 
-  public List<FormedGroup> form(Rings rings, int size) {
+  public List<Group> form(Rings rings, int size) {
     return form(rings, FreePorts.ring(size, 1));
   }
 
-  public List<FormedGroup> form(Rings rings, List<List<HostPort>> hosts) {
+  public List<Group> form(Rings rings, List<List<HostPort>> hosts) {
     return Ranks.times(hosts.size(), rank -> own(rings.join(rank, hosts, 0)));
   }
 
   /** Rank 0 dials through the proxy. */
-  public List<FormedGroup> form(Rings rings, List<List<HostPort>> hosts, Proxy proxy) {
+  public List<Group> form(Rings rings, List<List<HostPort>> hosts, Proxy proxy) {
     return Ranks.times(
         hosts.size(), rank -> own(rings.join(rank, rank == 0 ? proxy.reroute(hosts) : hosts, 0)));
   }
 
   /** Starts one rank's forming on a thread. */
-  public FutureTask<FormedGroup> join(Rings rings, int rank, List<List<HostPort>> hosts) {
-    FutureTask<FormedGroup> forming = Ranks.start(() -> own(rings.join(rank, hosts, 0)));
+  public FutureTask<Group> join(Rings rings, int rank, List<List<HostPort>> hosts) {
+    FutureTask<Group> forming = Ranks.start(() -> own(rings.join(rank, hosts, 0)));
     opened.add(() -> forming.cancel(true));
     return forming;
   }

@@ -3,8 +3,8 @@ package io.nuvec.distributed.wire;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nuvec.distributed.internal.noise.Ciphers;
-import io.nuvec.distributed.internal.noise.NoiseHandshake;
+import io.nuvec.distributed.internal.net.Ciphers;
+import io.nuvec.distributed.internal.net.NoiseHandshake;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.support.PairOfRanks;
 import io.nuvec.distributed.support.Ranks;

@@ -2,7 +2,7 @@ package io.nuvec.distributed.wire;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Ranks;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring;
 
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -14,20 +14,20 @@ import org.springframework.core.Ordered;
  */
 final class ElasticJoin implements ApplicationListener<ContextRefreshedEvent>, Ordered {
   private final ApplicationContext context;
-  private final AtomicReference<@Nullable RejoiningGroup> waiting = new AtomicReference<>();
+  private final AtomicReference<@Nullable Generations> waiting = new AtomicReference<>();
 
   ElasticJoin(ApplicationContext context) {
     this.context = context;
   }
 
-  void whenStarted(RejoiningGroup group) {
+  void whenStarted(Generations group) {
     waiting.set(group);
   }
 
   @Override
   public void onApplicationEvent(ContextRefreshedEvent event) {
     // A child context, such as Actuator's on a port of its own, may be refreshed first.
-    RejoiningGroup group =
+    Generations group =
         context.equals(event.getApplicationContext()) ? waiting.getAndSet(null) : null;
     if (group != null) {
       group.joinInBackground(/* reform= */ true);

@@ -2,9 +2,9 @@ package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.GroupObserver;
-import io.nuvec.distributed.internal.registry.SerialExecutor;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.GroupObserver;
+import io.nuvec.distributed.internal.lifecycle.SerialExecutor;
 import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
@@ -25,14 +25,14 @@ final class GroupEventPublisher implements GroupObserver {
   }
 
   @Override
-  public void formed(FormedGroup group) {
+  public void formed(Communicator group) {
     generation = group.generation();
-    publish(new GroupFormedEvent(context, group, members));
+    publish(new GroupFormedEvent(context, group.handle(), members));
     members = group.members();
   }
 
   @Override
-  public void failed(FormedGroup group, DistributedException cause) {
+  public void failed(Communicator group, DistributedException cause) {
     publish(new GroupFailedEvent(context, group.generation(), cause));
   }
 

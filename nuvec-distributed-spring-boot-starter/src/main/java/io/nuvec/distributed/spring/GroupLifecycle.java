@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring;
 
-import io.nuvec.distributed.internal.registry.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
 

@@ -1,8 +1,8 @@
 package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.registry.RegistryAccess;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.RegistryAccess;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.spring.NuvecDistributedProperties.Startup;
 import org.springframework.beans.factory.BeanFactory;
@@ -39,14 +39,14 @@ public final class NuvecDistributedAutoConfiguration {
   @Lazy(false)
   Group nuvecGroup(
       GroupRegistry registry, NuvecDistributedProperties properties, ElasticJoin join) {
-    RejoiningGroup group = new RejoiningGroup(RegistryAccess.cacheOf(registry));
+    Generations group = new Generations(RegistryAccess.cacheOf(registry));
     if (group.isElastic()) {
       join.whenStarted(group);
     } else {
       group.start(
           properties.getStartup() == Startup.BACKGROUND, properties.getReform().isEnabled());
     }
-    return group;
+    return group.handle();
   }
 
   @Bean

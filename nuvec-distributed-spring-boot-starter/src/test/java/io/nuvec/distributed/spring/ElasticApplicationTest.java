@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,7 +108,7 @@ class ElasticApplicationTest {
     assertThat(meters.get("nuvec.group.failures").functionCounter().count()).isZero();
     assertThat(meters.get("nuvec.group.size").gauge().value()).isEqualTo(2);
 
-    ((RejoiningGroup) c.getBean(Group.class)).crash("injected");
+    Generations.behind(c.getBean(Group.class)).crash("injected");
     eventually()
         .untilAsserted(
             () ->

@@ -6,14 +6,12 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.Combiner;
 import io.nuvec.distributed.DType;
-import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Combines whole buffers with the user's operation: up a tree in rank order, and then a {@link
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * operation does. Each level of the tree is one {@link Delivery}. Small buffers take one level, and
  * large ones log N, with scratch for one buffer.
  */
-final class AllCombine extends CallDescriptor {
+public final class AllCombine {
   /** A rank takes in as many buffers at once as fit in this, and at least one. */
   private static final long INTAKE = 64 * 1024;
 
@@ -30,55 +28,37 @@ final class AllCombine extends CallDescriptor {
   /** Views of the scratch, kept while calls have one type and count. */
   private final List<TypedBuffer> slots = new ArrayList<>();
 
-  private @Nullable TypedBuffer data;
-  private @Nullable Combiner combiner;
+  private final Collectives group;
 
-  AllCombine(Collectives group) {
-    super(Operation.ALL_COMBINE, group);
+  private AllCombine(Collectives group) {
+    this.group = group;
   }
 
-  AllCombine with(TypedBuffer data, Combiner combiner) {
-    this.data = data;
-    this.combiner = combiner;
-    return this;
-  }
-
-  @Override
-  public long perform(CallSequence sequence) {
-    TypedBuffer buffer = writable(data, "data");
-    Combiner operation = present(combiner, "combiner");
-    sequence.beginCollective(buffer.count(), shape(buffer.dtype(), ReduceOp.SUM, 0));
-    long bytes = memoryOf(buffer).size();
+  public static void run(CallScope call, TypedBuffer data, Combiner combiner) {
+    Collectives group = call.group();
+    long bytes = memoryOf(writable(data, "data")).size();
+    present(combiner, "combiner");
+    call.begin(data.count(), data.dtype(), 0);
+    call.countBytes(bytes);
     if (bytes == 0) {
-      group.barrier().schedule();
-    } else if (size > 1) {
-      int fanIn = (int) Math.min(size, 1 + Math.max(1, INTAKE / bytes));
-      for (int span = 1; span < size; span *= fanIn) {
-        combineLevel(buffer, operation, span, fanIn);
+      group.barrier();
+    } else if (group.size > 1) {
+      AllCombine tree = group.kept(AllCombine.class, AllCombine::new);
+      int fanIn = (int) Math.min(group.size, 1 + Math.max(1, INTAKE / bytes));
+      for (int span = 1; span < group.size; span *= fanIn) {
+        tree.combineLevel(data, combiner, span, fanIn);
       }
-      ((Broadcast) group.descriptor(Operation.BROADCAST)).schedule(memoryOf(buffer), 0);
+      group.broadcast(memoryOf(data), 0);
     }
-    return bytes;
-  }
-
-  @Override
-  public void clear() {
-    data = null;
-    combiner = null;
-  }
-
-  @Override
-  void close() {
-    scratchByType.clear();
-    slots.clear();
   }
 
   /** Every {@code span}th rank holds the result of that many ranks, and the heads take those in. */
   private void combineLevel(TypedBuffer buffer, Combiner operation, int span, int fanIn) {
     Memory mine = memoryOf(buffer);
     long bytes = mine.size();
+    int rank = group.rank;
     int head = rank - rank % (span * fanIn);
-    int arriving = rank == head ? Math.min(fanIn - 1, (size - 1 - rank) / span) : 0;
+    int arriving = rank == head ? Math.min(fanIn - 1, (group.size - 1 - rank) / span) : 0;
     Memory scratch = arriving == 0 ? mine : scratchFor(buffer, arriving);
     Delivery delivery = group.delivery();
     delivery.sent.none(mine).put(head, 0, rank != head && rank % span == 0 ? bytes : 0);

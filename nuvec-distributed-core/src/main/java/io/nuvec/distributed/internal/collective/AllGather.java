@@ -2,16 +2,21 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.QueuedLink;
+import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 
 /**
  * Gives every rank the block of every other. For N ranks and blocks of S bytes:
@@ -23,89 +28,124 @@ import org.jspecify.annotations.Nullable;
  *   <li>Otherwise: a ring. N - 1 steps, and a host receives each block from elsewhere once.
  * </ul>
  */
-public class AllGather extends CallDescriptor {
-  private final Blocks.Even blocks = new Blocks.Even();
-  private @Nullable TypedBuffer in;
-  private @Nullable TypedBuffer out;
+public final class AllGather {
+  private AllGather() {}
 
-  protected AllGather(Collectives group) {
-    super(Operation.ALL_GATHER, group);
+  public static void run(CallScope call, TypedBuffer in, TypedBuffer out) {
+    Collectives group = call.group();
+    Arguments.multiple(writable(out, "out"), "out", group.size, present(in, "in"), "in");
+    Memory mine = memoryOf(in);
+    Arguments.apartOrAt(memoryOf(out), group.rank * mine.size(), mine);
+    call.begin(in.count(), in.dtype(), 0);
+    call.countBytes(memoryOf(out).size());
+    try (Parts blocks = partsOf(group).even(memoryOf(out), mine.size())) {
+      group.allGather(mine, blocks, mine.size());
+    }
   }
 
-  static String describe(Call call) {
-    return "allGather(" + call.data() + ")";
+  /** For blocks whose lengths all ranks know. The header has their digest. */
+  public static void withCounts(CallScope call, TypedBuffer in, TypedBuffer out, long[] counts) {
+    Collectives group = call.group();
+    Arguments.sameType(present(in, "in"), writable(out, "out"));
+    Arguments.counts(counts, "counts", group.size, out, "out");
+    if (counts[group.rank] != in.count()) {
+      throw new IllegalArgumentException(
+          "in is %s, but this rank's count, counts[%d], is %d"
+              .formatted(in, group.rank, counts[group.rank]));
+    }
+    try (Parts blocks = partsOf(group).counted(out, counts)) {
+      Arguments.apartOrAt(memoryOf(out), blocks.offset(group.rank), memoryOf(in));
+      call.begin(out.count(), out.dtype(), call.layout().record(counts, out.dtype()));
+      call.countBytes(memoryOf(out).size());
+      // No rank receives from one whose block is empty, so only a barrier would notice that its
+      // counts differ.
+      if (blocks.hasEmptyPart()) {
+        group.barrier();
+      }
+      if (out.count() > 0) {
+        group.allGather(memoryOf(in), blocks, blocks.longest());
+      }
+    }
   }
 
-  final AllGather with(TypedBuffer in, TypedBuffer out) {
-    this.in = in;
-    this.out = out;
-    return this;
+  /** For arrays of any lengths. */
+  public static List<byte[]> ofBytes(CallScope call, byte[] bytes) {
+    present(bytes, "bytes");
+    call.begin(0, DType.UINT8, 0);
+    List<byte[]> all = lengthsThenBytes(call.group(), bytes);
+    long total = 0;
+    for (byte[] theirs : all) {
+      total += theirs.length;
+    }
+    call.countBytes(total);
+    return all;
   }
 
-  @Override
-  public final long perform(CallSequence sequence) {
-    TypedBuffer part = present(in, "in");
-    TypedBuffer whole = writable(out, "out");
-    Arguments.multiple(whole, "out", size, part, "in");
-    Memory mine = memoryOf(part);
-    Memory all = memoryOf(whole);
-    Arguments.apartOrAt(all, rank * mine.size(), mine);
-    sequence.beginCollective(part.count(), shape(part.dtype(), ReduceOp.SUM, 0));
-    schedule(mine, blocks.over(all, mine.size()), mine.size());
-    return all.size();
+  static List<byte[]> lengthsThenBytes(Collectives group, byte[] mine) {
+    int[] lengths = new int[group.size];
+    lengths[group.rank] = mine.length;
+    Memory all = new ArrayMemory(lengths);
+    try (Parts blocks = partsOf(group).even(all, Integer.BYTES)) {
+      group.allGather(all.slice(blocks.offset(group.rank), Integer.BYTES), blocks, Integer.BYTES);
+    }
+    List<byte[]> arrays = new ArrayList<>();
+    int longest = 0;
+    for (int length : lengths) {
+      arrays.add(new byte[length]);
+      longest = Math.max(longest, length);
+    }
+    if (longest > 0) {
+      group.allGather(Memory.wrap(ByteBuffer.wrap(mine)), new Blocks.Separate(arrays), longest);
+    }
+    return Collections.unmodifiableList(arrays);
   }
 
-  @Override
-  public final void clear() {
-    in = null;
-    out = null;
-    blocks.release();
-  }
-
-  /**
-   * Every rank starts by sending, which is what wakes the ranks of a side group.
-   *
-   * @param longest the size of the largest block of any rank
-   */
-  protected void schedule(Memory mine, Blocks all, long longest) {
+  /** Every rank starts by sending, which is what wakes ranks that sleep between calls. */
+  static void schedule(Collectives group, Memory mine, Blocks all, long longest) {
     if (longest == 0) {
-      group.barrier().schedule();
+      group.barrier();
       return;
     }
-    // Where ranks share a host, sending to each would carry a block there several times.
+    Topology topology = group.topology;
     boolean mesh = topology.graph == Wiring.Graph.MESH;
-    boolean small = longest * (mesh && !topology.placement.hasTwoLevels() ? 1 : size) <= SMALL;
-    if (size == 1 || (small && mesh)) {
-      sendToEach(mine, all);
+    // Where ranks share a host, sending to each would carry a block there several times.
+    boolean small =
+        longest * (mesh && !topology.placement.hasTwoLevels() ? 1 : group.size) <= SMALL;
+    if (group.size == 1 || (small && mesh)) {
+      sendToEach(group, mine, all);
     } else if (small && topology.graph == Wiring.Graph.HYPERCUBE) {
-      sumWithZeros(mine, all, longest);
+      sumWithZeros(group, mine, all, longest);
     } else {
       topology.ring.allGather(Runs.lanes(longest, SEGMENT, topology.ring.lanes()), mine, all);
     }
-    exchange.finish();
+    group.exchange.finish();
   }
 
-  private void sendToEach(Memory mine, Blocks all) {
-    for (int distance = 1; distance < size; distance++) {
-      int peer = (rank + distance) % size;
-      QueuedLink link = topology.link(peer, 0);
-      exchange.send(link, mine, 0, mine.size(), AT_ONCE);
-      exchange.receive(link, all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
+  private static void sendToEach(Collectives group, Memory mine, Blocks all) {
+    for (int distance = 1; distance < group.size; distance++) {
+      int peer = (group.rank + distance) % group.size;
+      QueuedLink link = group.topology.link(peer, 0);
+      group.exchange.send(link, mine, 0, mine.size(), AT_ONCE);
+      group.exchange.receive(link, all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
     }
-    Blocks.place(mine, mine.size(), all.memory(rank), all.offset(rank));
+    Blocks.place(mine, mine.size(), all.memory(group.rank), all.offset(group.rank));
   }
 
-  private void sumWithZeros(Memory mine, Blocks all, long longest) {
+  private static void sumWithZeros(Collectives group, Memory mine, Blocks all, long longest) {
     Memory sum = group.smallScratch();
-    sum.clear(0, longest * size);
-    mine.copyTo(0, sum, longest * rank, mine.size());
+    sum.clear(0, longest * group.size);
+    mine.copyTo(0, sum, longest * group.rank, mine.size());
     // A rank with children would start by waiting for them, so it sends them its header.
-    for (int child : topology.hypercube.children) {
-      exchange.send(topology.link(child, 0), sum, 0, 0, AT_ONCE);
+    for (int child : group.topology.hypercube.children) {
+      group.exchange.send(group.topology.link(child, 0), sum, 0, 0, AT_ONCE);
     }
-    group.allReduce().schedule(sum, sum, longest * size, DType.UINT8, ReduceOp.SUM);
-    for (int owner = 0; owner < size; owner++) {
+    group.allReduce(sum, sum, longest * group.size, DType.UINT8, ReduceOp.SUM);
+    for (int owner = 0; owner < group.size; owner++) {
       sum.copyTo(longest * owner, all.memory(owner), all.offset(owner), all.bytes(owner));
     }
+  }
+
+  private static Parts partsOf(Collectives group) {
+    return group.kept(Parts.class, same -> new Parts(same.size));
   }
 }

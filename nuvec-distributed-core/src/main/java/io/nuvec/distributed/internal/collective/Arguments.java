@@ -53,7 +53,7 @@ public final class Arguments {
   }
 
   /** Checks that there is a count for each rank, and that together they fill the buffer. */
-  static long[] counts(
+  static void counts(
       long @Nullable [] counts, String name, int size, TypedBuffer buffer, String bufferName) {
     long[] given = present(counts, name);
     if (given.length != size) {
@@ -74,7 +74,6 @@ public final class Arguments {
           "%s add up to %d, but %s is %s. To use a part of it, slice it."
               .formatted(name, total, bufferName, buffer));
     }
-    return given;
   }
 
   /** The list itself, or a copy if reading it by index is slow. */
@@ -97,10 +96,10 @@ public final class Arguments {
     }
   }
 
-  static void rank(int rank, String name, Wiring wiring) {
-    if (rank < 0 || rank >= wiring.size()) {
+  static void rank(int rank, String name, int size) {
+    if (rank < 0 || rank >= size) {
       throw new IllegalArgumentException(
-          "%s is %d, but the ranks are 0 to %d".formatted(name, rank, wiring.size() - 1));
+          "%s is %d, but the ranks are 0 to %d".formatted(name, rank, size - 1));
     }
   }
 }

@@ -5,8 +5,9 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.Bfloat16Packer;
+import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.reduce.Bfloat16Packer;
 import java.util.List;
 
 /**
@@ -20,7 +21,7 @@ final class Bfloat16Sum {
   private static final int BLOCKS_BETWEEN_TURNS = 16;
 
   private final Exchange exchange;
-  private final AllReduce allReduce;
+  private final Collectives group;
   private final Memory[] halves;
   private final Bfloat16Packer packer = new Bfloat16Packer();
   private final Cursor packing = new Cursor(/* packs= */ true);
@@ -28,7 +29,7 @@ final class Bfloat16Sum {
 
   Bfloat16Sum(Collectives group, Memory bucket) {
     exchange = group.exchange;
-    allReduce = group.allReduce();
+    this.group = group;
     long half = bucket.size() / 2;
     halves = new Memory[] {bucket.slice(0, half), bucket.slice(half, half)};
   }
@@ -52,7 +53,7 @@ final class Bfloat16Sum {
   private boolean post(List<TypedBuffer> buffers, Memory half) {
     long bytes = packing.convert(buffers, half, 1);
     if (bytes > 0) {
-      allReduce.post(half, half, bytes, DType.BFLOAT16.byteSize());
+      AllReduce.post(group, half, half, bytes, DType.BFLOAT16.byteSize());
     }
     return bytes > 0;
   }

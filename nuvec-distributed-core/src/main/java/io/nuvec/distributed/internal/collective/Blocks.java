@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.collective;
 
-import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -17,39 +16,6 @@ public interface Blocks {
   static void place(Memory in, long bytes, Memory out, long offset) {
     if (!out.holdsAt(offset, in)) {
       in.copyTo(0, out, offset, bytes);
-    }
-  }
-
-  /** Blocks of one size, side by side. Reused from call to call. */
-  final class Even implements Blocks {
-    private static final Memory NOTHING = new ArrayMemory();
-
-    private Memory all = NOTHING;
-    private long each;
-
-    Even over(Memory all, long each) {
-      this.all = all;
-      this.each = each;
-      return this;
-    }
-
-    void release() {
-      all = NOTHING;
-    }
-
-    @Override
-    public Memory memory(int rank) {
-      return all;
-    }
-
-    @Override
-    public long offset(int rank) {
-      return rank * each;
-    }
-
-    @Override
-    public long bytes(int rank) {
-      return each;
     }
   }
 

@@ -2,16 +2,15 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
-import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.memory.Memory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Copies the root's data to every rank. For N ranks and S bytes:
@@ -23,40 +22,21 @@ import org.jspecify.annotations.Nullable;
  *   <li>Large: a pipelined chain. N - 1 steps that overlap, and S bytes a rank.
  * </ul>
  */
-public class Broadcast extends CallDescriptor {
-  private @Nullable TypedBuffer data;
-  private int root;
+public final class Broadcast {
+  private Broadcast() {}
 
-  protected Broadcast(Collectives group) {
-    super(Operation.BROADCAST, group);
+  public static void run(CallScope call, TypedBuffer data, int root) {
+    Collectives group = call.group();
+    Arguments.rank(root, "root", group.size);
+    Memory memory = memoryOf(root == group.rank ? present(data, "data") : writable(data, "data"));
+    call.begin(data.count(), data.dtype(), root);
+    call.countBytes(memory.size());
+    group.broadcast(memory, root);
   }
 
-  static String describe(Call call) {
-    return "broadcast(" + call.data() + ", root " + call.detail() + ")";
-  }
-
-  final Broadcast with(TypedBuffer data, int root) {
-    this.data = data;
-    this.root = root;
-    return this;
-  }
-
-  @Override
-  public final long perform(CallSequence sequence) {
-    Arguments.rank(root, "root", group.wiring);
-    TypedBuffer buffer = root == rank ? present(data, "data") : writable(data, "data");
-    sequence.beginCollective(buffer.count(), shape(buffer.dtype(), ReduceOp.SUM, root));
-    Memory memory = memoryOf(buffer);
-    schedule(memory, root);
-    return memory.size();
-  }
-
-  @Override
-  public final void clear() {
-    data = null;
-  }
-
-  protected void schedule(Memory data, int root) {
+  static void schedule(Collectives group, Memory data, int root) {
+    Exchange exchange = group.exchange;
+    Topology topology = group.topology;
     long bytes = data.size();
     Tree tree = topology.tree.spanning(topology, root, bytes > SMALL);
     // Bare headers travel up the tree, so that a rank that only sends still checks the call.

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.collective;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
 
+import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.memory.Memory;
 import org.jspecify.annotations.Nullable;
 
@@ -14,19 +15,19 @@ import org.jspecify.annotations.Nullable;
  * <p>The caller lays out {@link #sent} and {@link #received}, on whose lengths the ranks must
  * already agree, or be about to by their headers.
  */
-final class Delivery {
+final class Delivery implements Collectives.Pooled {
   final Parts sent;
   final Parts received;
 
   private final Exchange exchange;
-  private final Stripes stripes;
+  private final Topology topology;
   private final int rank;
   private final int size;
   private final @Nullable Relay relay;
 
   Delivery(Collectives group) {
     exchange = group.exchange;
-    stripes = new Stripes(exchange, group.topology.socketsPerAddress);
+    topology = group.topology;
     rank = group.wiring.rank();
     size = group.wiring.size();
     sent = new Parts(size);
@@ -45,14 +46,16 @@ final class Delivery {
     run(size);
   }
 
-  void close() {
+  @Override
+  public void release() {
     if (relay != null) {
       relay.close();
     }
   }
 
   private void run(long mostParts) {
-    try {
+    try (sent;
+        received) {
       if (relay == null) {
         postToEach();
       } else {
@@ -60,9 +63,6 @@ final class Delivery {
       }
       copyOwnPart();
       exchange.finish();
-    } finally {
-      sent.release();
-      received.release();
     }
   }
 
@@ -78,7 +78,13 @@ final class Delivery {
   }
 
   private void post(Parts parts, int peer, boolean sending) {
-    stripes.post(peer, parts.memory(peer), parts.offset(peer), parts.bytes(peer), sending);
+    topology.stripe(
+        peer,
+        topology.socketsPerAddress,
+        parts.memory(peer),
+        parts.offset(peer),
+        parts.bytes(peer),
+        sending);
   }
 
   /** A large part is copied in the pauses of the transfers, so that no peer waits for it. */

@@ -7,6 +7,7 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.link.BufferPool;
 import io.nuvec.distributed.internal.memory.BufferMemory;
 import io.nuvec.distributed.internal.memory.Memory;
@@ -19,154 +20,128 @@ import org.jspecify.annotations.Nullable;
  * a bucket, and each bucket or large buffer is one {@link AllReduce}. With a wire type, all pass
  * through the bucket in a {@link Bfloat16Sum}.
  */
-public class FusedSum extends CallDescriptor {
+public final class FusedSum implements Collectives.Pooled {
   /** Small enough to stay in the cache from packing to unpacking. */
   private static final long BUCKET = 512 * 1024;
 
   /** Each sum waits for the network's delay, which costs more than missing the cache. */
   private static final long BUCKET_BETWEEN_HOSTS = 8 * BUCKET;
 
-  /** In the header of a call without a wire type. */
-  static final DType AS_THEY_ARE = DType.UINT8;
-
+  private final Collectives group;
   private final long bucketBytes;
-  private final boolean average;
   private final OverlapFinder overlaps = new OverlapFinder();
-  private @Nullable List<TypedBuffer> buffers;
-  private boolean narrowed;
-  private @Nullable DType wireType;
   private @Nullable BufferMemory bucket;
   private @Nullable Bfloat16Sum bfloat16Sum;
 
-  protected FusedSum(Operation operation, Collectives group) {
-    super(operation, group);
-    average = operation == Operation.ALL_AVERAGE_FUSED;
-    bucketBytes = topology.placement.spansHosts() ? BUCKET_BETWEEN_HOSTS : BUCKET;
+  private FusedSum(Collectives group) {
+    this.group = group;
+    bucketBytes = group.topology.placement.spansHosts() ? BUCKET_BETWEEN_HOSTS : BUCKET;
   }
 
-  static String describe(Operation operation, Call call) {
-    String wire = call.type() == AS_THEY_ARE ? "" : ", as " + call.typeName();
-    return "%s(%d elements in all, layout %08x%s)"
-        .formatted(operation.method(), call.count(), call.detail(), wire);
-  }
-
-  final FusedSum with(List<TypedBuffer> buffers) {
-    this.buffers = buffers;
-    narrowed = false;
-    return this;
-  }
-
-  final FusedSum with(List<TypedBuffer> buffers, DType wireType) {
-    this.buffers = buffers;
-    this.wireType = wireType;
-    narrowed = true;
-    return this;
-  }
-
-  @Override
-  public final long perform(CallSequence sequence) {
+  public static void run(CallScope call, List<TypedBuffer> buffers, boolean average) {
     List<TypedBuffer> list = Arguments.indexable(buffers);
-    checkOptions();
-    long count = 0;
-    long bytes = 0;
-    for (int i = 0; i < list.size(); i++) {
-      TypedBuffer buffer = writable(list.get(i), "one of the buffers");
-      checkType(buffer, i);
-      count += buffer.count();
-      Memory memory = memoryOf(buffer);
-      bytes += memory.size();
-      overlaps.add(memory);
-    }
-    OverlapFinder.Pair overlap = overlaps.find();
-    if (overlap != null) {
-      throw new IllegalArgumentException(
-          ("buffers %d and %d overlap, so their common elements would be summed twice. List each"
-                  + " element once, also of weights that are tied.")
-              .formatted(overlap.first(), overlap.second()));
-    }
-    int digest = sequence.fusedLayout().record(list);
-    sequence.beginCollective(
-        count, shape(narrowed ? DType.BFLOAT16 : AS_THEY_ARE, ReduceOp.SUM, digest));
-    if (narrowed && size > 1 && count > 0) {
-      bfloat16Sum().run(list, average ? size : 1);
-    } else {
-      schedule(list);
-    }
-    return bytes;
+    FusedSum fused = of(call.group());
+    fused.begin(call, list, Call.MIXED_TYPES, average);
+    fused.schedule(list, average);
   }
 
-  @Override
-  public final void clear() {
-    buffers = null;
-    overlaps.clear();
-  }
-
-  protected void schedule(List<TypedBuffer> buffers) {
-    if (buffers.isEmpty()) {
-      group.barrier().schedule();
-    }
-    for (int start = 0; start < buffers.size(); ) {
-      int end = size == 1 ? start + 1 : endOfBucket(buffers, start);
-      if (end == start + 1) {
-        sumAlone(buffers.get(start));
-      } else {
-        Memory packed = bucket();
-        long bytes = copy(buffers, start, end, packed, /* packing= */ true);
-        sum(packed, bytes, buffers.get(start).dtype());
-        copy(buffers, start, end, packed, /* packing= */ false);
-      }
-      start = end;
-    }
-  }
-
-  protected final void sumAlone(TypedBuffer buffer) {
-    Memory memory = memoryOf(buffer);
-    sum(memory, memory.size(), buffer.dtype());
-  }
-
-  @Override
-  final void close() {
-    if (bucket != null) {
-      BufferMemory given = bucket;
-      bucket = null;
-      bfloat16Sum = null;
-      BufferPool.give(given);
-    }
-  }
-
-  /** Checks the arguments other than the buffers. */
-  void checkOptions() {
-    if (narrowed) {
-      checkWireType();
-    }
-  }
-
-  private void checkWireType() {
+  public static void withWireType(
+      CallScope call, List<TypedBuffer> buffers, DType wireType, boolean average) {
+    Collectives group = call.group();
+    List<TypedBuffer> list = Arguments.indexable(buffers);
     if (present(wireType, "wireType") != DType.BFLOAT16) {
       throw new IllegalArgumentException(
           "wireType is "
               + wireType
               + ", but only BFLOAT16 can be one. Leave it out to send elements as they are.");
     }
-    group.wiring.requireVersion2("a wireType");
-  }
-
-  private void checkType(TypedBuffer buffer, int index) {
-    if (narrowed && buffer.dtype() != DType.FLOAT32) {
-      throw new IllegalArgumentException(
-          "buffer %d is %s, but only float32 can travel as bfloat16. Sum it in a call without a wireType."
-              .formatted(index, buffer));
-    } else if (operation() != Operation.ALL_SUM_FUSED && !buffer.dtype().isFloatingPoint()) {
-      throw new IllegalArgumentException(
-          "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
-              .formatted(index, buffer));
+    group.wiring.requireNuvecWire("a wireType");
+    FusedSum fused = of(group);
+    long count = fused.begin(call, list, wireType, average);
+    if (group.size > 1 && count > 0) {
+      fused.bfloat16Sum().run(list, average ? group.size : 1);
+    } else {
+      fused.schedule(list, average);
     }
   }
 
-  private void sum(Memory data, long bytes, DType type) {
-    group.allReduce().schedule(data, data, bytes, type, ReduceOp.SUM);
-    if (average && size > 1) {
-      exchange.reducer().divide(type, data, 0, bytes, size);
+  static FusedSum of(Collectives group) {
+    return group.kept(FusedSum.class, FusedSum::new);
+  }
+
+  /** Checks the buffers, begins the call, and returns how many elements they have. */
+  long begin(CallScope call, List<TypedBuffer> buffers, DType wireType, boolean average) {
+    long count = 0;
+    long bytes = 0;
+    OverlapFinder.Pair overlap;
+    try {
+      for (int i = 0; i < buffers.size(); i++) {
+        TypedBuffer buffer = writable(buffers.get(i), "one of the buffers");
+        checkType(buffer, i, wireType, average);
+        count += buffer.count();
+        bytes += memoryOf(buffer).size();
+        overlaps.add(memoryOf(buffer));
+      }
+      overlap = overlaps.find();
+    } finally {
+      overlaps.clear();
+    }
+    if (overlap != null) {
+      throw new IllegalArgumentException(
+          ("buffers %d and %d overlap, so their common elements would be summed twice. List each"
+                  + " element once, also of weights that are tied.")
+              .formatted(overlap.first(), overlap.second()));
+    }
+    call.begin(count, wireType, call.layout().record(buffers));
+    call.countBytes(bytes);
+    return count;
+  }
+
+  void schedule(List<TypedBuffer> buffers, boolean average) {
+    // On MLX's wire each buffer is a sum of its own, which a Python rank can match.
+    boolean mlx = group.wiring.wire() == Wiring.Wire.MLX;
+    if (buffers.isEmpty() && !mlx) {
+      group.barrier();
+    }
+    for (int start = 0; start < buffers.size(); ) {
+      int end = mlx || group.size == 1 ? start + 1 : endOfBucket(buffers, start);
+      TypedBuffer first = buffers.get(start);
+      if (end == start + 1) {
+        sum(memoryOf(first), memoryOf(first).size(), first.dtype(), average);
+      } else {
+        long bytes = copy(buffers, start, end, bucket(), /* packing= */ true);
+        sum(bucket(), bytes, first.dtype(), average);
+        copy(buffers, start, end, bucket(), /* packing= */ false);
+      }
+      start = end;
+    }
+  }
+
+  @Override
+  public void release() {
+    if (bucket != null) {
+      BufferMemory given = bucket;
+      bucket = null;
+      BufferPool.give(given);
+    }
+  }
+
+  private void sum(Memory data, long bytes, DType type, boolean average) {
+    group.allReduce(data, data, bytes, type, ReduceOp.SUM);
+    if (average && group.size > 1) {
+      group.exchange.reducer().divide(type, data, 0, bytes, group.size);
+    }
+  }
+
+  private static void checkType(TypedBuffer buffer, int index, DType wireType, boolean average) {
+    if (wireType == DType.BFLOAT16 && buffer.dtype() != DType.FLOAT32) {
+      throw new IllegalArgumentException(
+          "buffer %d is %s, but only float32 can travel as bfloat16. Sum it in a call without a wireType."
+              .formatted(index, buffer));
+    } else if (average && !buffer.dtype().isFloatingPoint()) {
+      throw new IllegalArgumentException(
+          "buffer %d is %s, but an average needs a floating-point type. Use allSumFused."
+              .formatted(index, buffer));
     }
   }
 

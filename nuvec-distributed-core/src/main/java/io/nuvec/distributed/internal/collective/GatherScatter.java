@@ -1,9 +1,9 @@
 package io.nuvec.distributed.internal.collective;
 
+import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
-import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
 
@@ -11,41 +11,53 @@ import io.nuvec.distributed.internal.memory.Memory;
  * Takes a part from every rank to the root, or from the root to every rank. For N ranks and parts
  * of S bytes, a mesh takes one step, in which the root moves S(N - 1) bytes. See {@link Delivery}.
  */
-final class GatherScatter extends RootedCall {
-  private final boolean gathers;
+public final class GatherScatter {
+  private GatherScatter() {}
 
-  GatherScatter(Operation operation, Collectives group) {
-    super(operation, group);
-    gathers = operation == Operation.GATHER;
+  public static void gather(CallScope call, TypedBuffer in, TypedBuffer out, int root) {
+    Collectives group = call.group();
+    Arguments.rank(root, "root", group.size);
+    present(in, "in");
+    present(out, "out");
+    if (group.rank == root) {
+      Arguments.multiple(writable(out, "out"), "out", group.size, in, "in");
+    }
+    run(call, in, group.delivery().sent, out, group.delivery().received, root);
   }
 
-  static String describe(Operation operation, Call call) {
-    return operation.method() + "(" + call.data() + " a rank, root " + call.detail() + ")";
+  public static void scatter(CallScope call, TypedBuffer in, TypedBuffer out, int root) {
+    Collectives group = call.group();
+    Arguments.rank(root, "root", group.size);
+    present(in, "in");
+    writable(out, "out");
+    if (group.rank == root) {
+      Arguments.multiple(in, "in", group.size, out, "out");
+    }
+    run(call, out, group.delivery().received, in, group.delivery().sent, root);
   }
 
-  @Override
-  long perform(CallSequence sequence, TypedBuffer in, TypedBuffer out, int root) {
-    TypedBuffer part = gathers ? in : out;
-    TypedBuffer whole = gathers ? out : in;
+  private static void run(
+      CallScope call,
+      TypedBuffer part,
+      Parts ofThisRank,
+      TypedBuffer whole,
+      Parts ofRoot,
+      int root) {
+    Collectives group = call.group();
+    boolean isRoot = group.rank == root;
     Memory mine = memoryOf(part);
-    Memory all = memoryOf(whole);
-    long bytes = mine.size();
-    if (rank == root || !gathers) {
-      writable(out, "out");
+    Memory all = isRoot ? memoryOf(whole) : mine;
+    if (isRoot) {
+      Arguments.apartOrAt(all, root * mine.size(), mine);
     }
-    if (rank == root) {
-      Arguments.multiple(whole, gathers ? "out" : "in", size, part, gathers ? "in" : "out");
-      Arguments.apartOrAt(all, rank * bytes, mine);
+    call.begin(part.count(), part.dtype(), root);
+    call.countBytes(all.size());
+    if (mine.size() == 0) {
+      group.barrier();
+      return;
     }
-    sequence.beginCollective(part.count(), shape(part.dtype(), ReduceOp.SUM, root));
-    if (bytes == 0) {
-      group.barrier().schedule();
-      return 0;
-    }
-    Delivery delivery = group.delivery();
-    (gathers ? delivery.sent : delivery.received).none(mine).put(root, 0, bytes);
-    (gathers ? delivery.received : delivery.sent).even(all, rank == root ? bytes : 0);
-    delivery.amongFew();
-    return rank == root ? all.size() : bytes;
+    ofThisRank.none(mine).put(root, 0, mine.size());
+    ofRoot.even(all, isRoot ? mine.size() : 0);
+    group.delivery().amongFew();
   }
 }

@@ -1,7 +1,8 @@
 package io.nuvec.distributed.internal.collective;
 
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
 
+import io.nuvec.distributed.internal.engine.Call;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 

@@ -7,7 +7,7 @@ import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 
 /** A run of one memory for each rank, of any length. Reused from call to call. */
-final class Parts implements Blocks {
+final class Parts implements Blocks, AutoCloseable {
   private static final Memory NOTHING = new ArrayMemory();
 
   private final long[] offsets;
@@ -66,7 +66,9 @@ final class Parts implements Blocks {
     return false;
   }
 
-  void release() {
+  /** Lets go of the caller's memory. */
+  @Override
+  public void close() {
     all = NOTHING;
   }
 

@@ -2,97 +2,60 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.memory.Memory;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 
 /** A send, a receive, or both at once. One step, and a large message is striped over the links. */
-public class PointToPoint extends CallDescriptor {
-  private final Stripes stripes = new Stripes(exchange, 1);
-  private @Nullable TypedBuffer sent;
-  private @Nullable TypedBuffer received;
-  private int to;
-  private int from;
+public final class PointToPoint {
+  private PointToPoint() {}
 
-  protected PointToPoint(Operation operation, Collectives group) {
-    super(operation, group);
+  public static void send(CallScope call, TypedBuffer data, int to) {
+    run(call, present(data, "data"), linked(call, to, "to"), data, NOBODY);
   }
 
-  static String describe(Operation operation, Call call) {
-    return switch (operation) {
-      case SEND -> "send(" + call.data() + ", to " + call.to() + ")";
-      case RECV -> "recv(" + call.data() + ", from " + call.from() + ")";
-      default -> "sendRecv(to " + call.to() + ", " + call.data() + " from " + call.from() + ")";
-    };
+  public static void recv(CallScope call, TypedBuffer data, int from) {
+    run(call, writable(data, "data"), NOBODY, data, linked(call, from, "from"));
   }
 
-  /** A lone send or receive gives its buffer twice, and {@link Call#NOBODY} as the other peer. */
-  final PointToPoint with(TypedBuffer sent, int to, TypedBuffer received, int from) {
-    this.sent = sent;
-    this.to = to;
-    this.received = received;
-    this.from = from;
-    return this;
+  public static void sendRecv(
+      CallScope call, TypedBuffer sent, int to, TypedBuffer received, int from) {
+    Arguments.apart(memoryOf(present(sent, "sent")), memoryOf(writable(received, "received")));
+    run(call, sent, linked(call, to, "to"), received, linked(call, from, "from"));
   }
 
-  @Override
-  public final long perform(CallSequence sequence) {
-    boolean sends = operation() != Operation.RECV;
-    boolean receives = operation() != Operation.SEND;
-    boolean both = sends && receives;
-    TypedBuffer outgoing = present(sent, both ? "sent" : "data");
-    TypedBuffer incoming = receives ? writable(received, both ? "received" : "data") : outgoing;
-    Memory source = memoryOf(outgoing);
-    Memory target = memoryOf(incoming);
-    if (both) {
-      Arguments.apart(source, target);
+  private static void run(
+      CallScope call, TypedBuffer sent, int to, TypedBuffer received, int from) {
+    Collectives group = call.group();
+    call.beginTransfer(sent, to, received, from);
+    call.countBytes(Math.max(memoryOf(sent).size(), memoryOf(received).size()));
+    if (to != NOBODY) {
+      group.post(to, memoryOf(sent), /* sending= */ true);
     }
-    if (sends) {
-      checkPeer(to, "to");
+    if (from != NOBODY) {
+      group.post(from, memoryOf(received), /* sending= */ false);
     }
-    if (receives) {
-      checkPeer(from, "from");
-    }
-    sequence.beginTransfer(operation(), outgoing, to, incoming, from);
-    if (sends) {
-      post(to, source, /* sending= */ true);
-    }
-    if (receives) {
-      post(from, target, /* sending= */ false);
-    }
-    exchange.finish();
-    return Math.max(source.size(), target.size());
+    group.exchange.finish();
   }
 
-  @Override
-  public final void clear() {
-    sent = null;
-    received = null;
-  }
-
-  /** Posts the transfers that send the data to the peer, or receive it. */
-  protected void post(int peer, Memory data, boolean sending) {
-    stripes.post(peer, data, 0, data.size(), sending);
-  }
-
-  private void checkPeer(int peer, String name) {
-    Wiring wiring = group.wiring;
-    if (size == 1) {
+  private static int linked(CallScope call, int peer, String name) {
+    Collectives group = call.group();
+    if (group.size == 1) {
       throw new IllegalArgumentException(
           "a group of one has no other rank to send to or receive from");
     }
-    Arguments.rank(peer, name, wiring);
-    if (peer == rank) {
+    Arguments.rank(peer, name, group.size);
+    if (peer == group.rank) {
       throw new IllegalArgumentException(name + " is " + peer + ", which is this rank itself");
     }
-    if (exchange.linksTo(peer).length == 0) {
+    if (group.exchange.linksTo(peer).length == 0) {
       throw new IllegalArgumentException(
           ("rank %d has no link to rank %d: only neighbours are sure to have one, and this rank is"
                   + " linked to ranks %s. Pass the data along the ring, or use a collective.")
-              .formatted(rank, peer, new TreeSet<>(wiring.linksByPeer().keySet())));
+              .formatted(group.rank, peer, new TreeSet<>(group.wiring.linksByPeer().keySet())));
     }
+    return peer;
   }
 }

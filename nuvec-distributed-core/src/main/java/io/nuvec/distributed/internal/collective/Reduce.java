@@ -2,70 +2,66 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Combines every rank's elements at the root: a {@link Broadcast} in reverse, on the same trees. So
  * a small one takes about log N steps, and a large one is a pipelined chain that leaves each host
  * once. A rank in between passes its partial result through one tile of scratch for each lane.
  */
-final class Reduce extends RootedCall {
+public final class Reduce implements Collectives.Pooled {
+  private final Exchange exchange;
+  private final Topology topology;
   private final Scratch scratch = new Scratch();
   private final long[] lastSend;
-  private @Nullable ReduceOp op;
 
-  Reduce(Collectives group) {
-    super(Operation.REDUCE, group);
+  private Reduce(Collectives group) {
+    exchange = group.exchange;
+    topology = group.topology;
     lastSend = new long[Math.max(1, topology.linksPerNeighbour / topology.socketsPerAddress)];
   }
 
-  static String describe(Call call) {
-    return "reduce(" + call.data() + ", " + call.op() + ", root " + call.detail() + ")";
-  }
-
-  RootedCall with(TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
-    this.op = op;
-    return with(in, out, root);
-  }
-
-  @Override
-  long perform(CallSequence sequence, TypedBuffer in, TypedBuffer out, int root) {
-    ReduceOp reduction = present(op, "op");
-    Memory source = memoryOf(in);
-    if (rank == root) {
+  public static void run(CallScope call, TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
+    Collectives group = call.group();
+    Arguments.rank(root, "root", group.size);
+    Memory source = memoryOf(present(in, "in"));
+    Memory target = memoryOf(present(out, "out"));
+    if (group.rank == root) {
       Arguments.multiple(writable(out, "out"), "out", 1, in, "in");
-      Arguments.apartOrAt(memoryOf(out), 0, source);
+      Arguments.apartOrAt(target, 0, source);
     }
-    sequence.beginCollective(in.count(), shape(in.dtype(), reduction, root));
-    if (size == 1) {
-      Blocks.place(source, source.size(), memoryOf(out), 0);
+    call.begin(in.count(), in.dtype(), present(op, "op"), root);
+    call.countBytes(source.size());
+    if (group.size == 1) {
+      Blocks.place(source, source.size(), target, 0);
     } else if (source.size() == 0) {
-      group.barrier().schedule();
+      group.barrier();
     } else {
-      exchange.reduceWith(in.dtype(), reduction);
-      // A chain pays once its steps overlap, or where it spares the network.
-      boolean large = source.size() > (topology.placement.spansHosts() ? SMALL : SEGMENT);
-      schedule(topology.tree.spanning(topology, root, large), source, memoryOf(out));
+      group.exchange.reduceWith(in.dtype(), op);
+      group.kept(Reduce.class, Reduce::new).schedule(source, target, root);
     }
-    return source.size();
   }
 
   @Override
-  void close() {
+  public void release() {
     scratch.close();
   }
 
-  private void schedule(Tree tree, Memory in, Memory out) {
+  private void schedule(Memory in, Memory out, int root) {
+    // A chain pays once its steps overlap, or where it spares the network.
+    boolean large = in.size() > (topology.placement.spansHosts() ? SMALL : SEGMENT);
+    Tree tree = topology.tree.spanning(topology, root, large);
     boolean isRoot = tree.parent() == NOBODY;
     // Bare headers travel down the tree, so that a rank that only sends still checks the call.
     for (int i = 0; i < tree.childCount(); i++) {

@@ -1,8 +1,10 @@
 package io.nuvec.distributed.internal.collective;
 
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.ArrayList;
 import java.util.Arrays;

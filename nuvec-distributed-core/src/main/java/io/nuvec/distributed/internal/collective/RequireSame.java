@@ -7,8 +7,9 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.RankNames;
+import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.RankNames;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,13 +20,12 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Compares buffers between ranks by 64-bit digests. One small {@link AllReduce} gives the greatest
  * and the least digest of each buffer. Only if those differ do the ranks gather who has which.
  */
-final class RequireSame extends CallDescriptor {
+public final class RequireSame {
   /** A digest and its complement, whose maximum is the complement of the least digest. */
   private static final int BOUNDS = 2 * Long.BYTES;
 
@@ -40,19 +40,17 @@ final class RequireSame extends CallDescriptor {
   private final CRC32 crc32 = new CRC32();
   private final CRC32C crc32c = new CRC32C();
 
-  private @Nullable List<TypedBuffer> buffers;
+  private final Collectives group;
 
-  RequireSame(Collectives group) {
-    super(Operation.REQUIRE_SAME, group);
+  private RequireSame(Collectives group) {
+    this.group = group;
   }
 
-  RequireSame with(List<TypedBuffer> buffers) {
-    this.buffers = buffers;
-    return this;
+  public static void run(CallScope call, List<TypedBuffer> buffers) {
+    call.group().kept(RequireSame.class, RequireSame::new).compare(call, buffers);
   }
 
-  @Override
-  public long perform(CallSequence sequence) {
+  private void compare(CallScope call, List<TypedBuffer> buffers) {
     List<TypedBuffer> list = Arguments.indexable(buffers);
     long count = 0;
     long bytes = 0;
@@ -61,23 +59,17 @@ final class RequireSame extends CallDescriptor {
       count += buffer.count();
       bytes += memoryOf(buffer).size();
     }
-    int layout = sequence.fusedLayout().record(list);
-    sequence.beginCollective(count, shape(FusedSum.AS_THEY_ARE, ReduceOp.SUM, layout));
+    call.begin(count, Call.MIXED_TYPES, call.layout().record(list));
+    call.countBytes(bytes);
     if (list.isEmpty()) {
-      group.barrier().schedule();
+      group.barrier();
     }
-    for (int first = 0; first < list.size() && size > 1; first += BUFFERS_PER_STEP) {
+    for (int first = 0; first < list.size() && group.size > 1; first += BUFFERS_PER_STEP) {
       int differing = findDifference(list, first, Math.min(list.size() - first, BUFFERS_PER_STEP));
       if (differing >= 0) {
-        throw sequence.refuseTogether(whoDiffers(differing, list.get(differing)));
+        throw call.refuseTogether(whoDiffers(differing, list.get(differing)));
       }
     }
-    return bytes;
-  }
-
-  @Override
-  public void clear() {
-    buffers = null;
   }
 
   /** The index of the first of these buffers that is not the same on all ranks, or -1. */
@@ -88,7 +80,7 @@ final class RequireSame extends CallDescriptor {
       bounds.setBits(at, Long.BYTES, digest);
       bounds.setBits(at + Long.BYTES, Long.BYTES, ~digest);
     }
-    group.allReduce().schedule(bounds, bounds, (long) count * BOUNDS, DType.INT64, ReduceOp.MAX);
+    group.allReduce(bounds, bounds, (long) count * BOUNDS, DType.INT64, ReduceOp.MAX);
     for (int i = 0; i < count; i++) {
       long at = (long) i * BOUNDS;
       if (bounds.getBits(at, Long.BYTES) != ~bounds.getBits(at + Long.BYTES, Long.BYTES)) {
@@ -100,10 +92,11 @@ final class RequireSame extends CallDescriptor {
 
   /** Blames the ranks that differ from most others, or in a tie from the lowest. */
   private IllegalStateException whoDiffers(int index, TypedBuffer buffer) {
+    int size = group.size;
     Memory mine = Memory.allocate(Long.BYTES);
     mine.setBits(0, Long.BYTES, digestOf(buffer));
     Memory all = Memory.allocate((long) size * Long.BYTES);
-    group.allGather().schedule(mine, new Parts(size).even(all, Long.BYTES), Long.BYTES);
+    group.allGather(mine, new Parts(size).even(all, Long.BYTES), Long.BYTES);
     Map<Long, List<Integer>> ranksByDigest = new LinkedHashMap<>();
     for (int peer = 0; peer < size; peer++) {
       long digest = all.getBits((long) peer * Long.BYTES, Long.BYTES);
@@ -123,7 +116,7 @@ final class RequireSame extends CallDescriptor {
     crc32c.reset();
     for (long at = 0; at < data.size(); at += BLOCK_BYTES) {
       // Gigabytes take a while, in which the group may fail or its links need tending.
-      exchange.moveWithoutWaiting();
+      group.exchange.moveWithoutWaiting();
       int bytes = (int) Math.min(BLOCK_BYTES, data.size() - at);
       data.copyTo(at, block, 0, bytes);
       crc32.update(blockBytes.clear().limit(bytes));

@@ -8,7 +8,7 @@ public interface SubGroups {
   /** How many a process may have open in one generation, at any depth. */
   int MOST_OPEN = 64;
 
-  boolean hasRoom();
+  long openSubGroups();
 
   /**
    * Links these ranks of the communicator, in this order. All of them must ask for the same id.
@@ -16,5 +16,5 @@ public interface SubGroups {
    * @throws UnsupportedOperationException if there is no route between them
    * @throws io.nuvec.distributed.DistributedException if their links do not come up
    */
-  Group open(long id, List<Integer> ranks);
+  Group openSubGroup(long id, List<Integer> ranks);
 }

@@ -3,13 +3,13 @@ package io.nuvec.distributed.internal.collective;
 import static io.nuvec.distributed.internal.collective.Arguments.present;
 import static io.nuvec.distributed.internal.collective.Arguments.writable;
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
+import static io.nuvec.distributed.internal.collective.Topology.SMALL;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sums every rank's blocks, and leaves each rank its own. For N ranks and blocks of S bytes:
@@ -19,64 +19,41 @@ import org.jspecify.annotations.Nullable;
  *   <li>Otherwise: a ring, a tile at a time. N - 1 steps a tile, and S(N - 1) bytes a rank.
  * </ul>
  */
-public class SumScatter extends CallDescriptor {
-  private @Nullable TypedBuffer in;
-  private @Nullable TypedBuffer out;
+public final class SumScatter {
+  private SumScatter() {}
 
-  protected SumScatter(Collectives group) {
-    super(Operation.SUM_SCATTER, group);
+  public static void run(CallScope call, TypedBuffer in, TypedBuffer out) {
+    Arguments.apart(memoryOf(present(in, "in")), memoryOf(writable(out, "out")));
+    Arguments.multiple(in, "in", call.group().size, out, "out");
+    call.begin(in.count(), in.dtype(), 0);
+    call.countBytes(memoryOf(in).size());
+    call.group().sumScatter(memoryOf(in), memoryOf(out), in.dtype());
   }
 
-  static String describe(Call call) {
-    return "sumScatter(" + call.data() + ")";
-  }
-
-  final SumScatter with(TypedBuffer in, TypedBuffer out) {
-    this.in = in;
-    this.out = out;
-    return this;
-  }
-
-  @Override
-  public final long perform(CallSequence sequence) {
-    TypedBuffer whole = present(in, "in");
-    TypedBuffer part = writable(out, "out");
-    Arguments.apart(memoryOf(whole), memoryOf(part));
-    Arguments.multiple(whole, "in", size, part, "out");
-    sequence.beginCollective(whole.count(), shape(whole.dtype(), ReduceOp.SUM, 0));
-    schedule(memoryOf(whole), memoryOf(part), whole.dtype());
-    return memoryOf(whole).size();
-  }
-
-  @Override
-  public final void clear() {
-    in = null;
-    out = null;
-  }
-
-  protected void schedule(Memory in, Memory out, DType type) {
+  static void schedule(Collectives group, Memory in, Memory out, DType type) {
     long bytes = out.size();
-    if (size == 1) {
+    if (group.size == 1) {
       in.copyTo(0, out, 0, bytes);
-      return;
-    }
-    if (bytes == 0) {
-      group.barrier().schedule();
-      return;
-    }
-    if (topology.graph == Wiring.Graph.HYPERCUBE && in.size() <= Topology.SMALL) {
+    } else if (bytes == 0) {
+      group.barrier();
+    } else if (group.topology.graph == Wiring.Graph.HYPERCUBE && in.size() <= SMALL) {
       Memory sum = group.smallScratch();
-      group.allReduce().schedule(in, sum, in.size(), type, ReduceOp.SUM);
-      sum.copyTo(rank * bytes, out, 0, bytes);
-      return;
+      group.allReduce(in, sum, in.size(), type, ReduceOp.SUM);
+      sum.copyTo(group.rank * bytes, out, 0, bytes);
+    } else {
+      roundTheRing(group, in, out, type);
     }
-    exchange.reduceWith(type, ReduceOp.SUM);
-    int lanes = Runs.lanes(bytes, SEGMENT, topology.ring.lanes());
-    long tile = lanes * topology.segment;
-    for (long base = 0; base < bytes; base += tile) {
-      long count = Math.min(tile, bytes - base) / type.byteSize();
-      topology.ring.sumScatter(lanes, in, out, base, count, type.byteSize());
+  }
+
+  private static void roundTheRing(Collectives group, Memory in, Memory out, DType type) {
+    RingPasses ring = group.topology.ring;
+    group.exchange.reduceWith(type, ReduceOp.SUM);
+    int lanes = Runs.lanes(out.size(), SEGMENT, ring.lanes());
+    long tile = lanes * group.topology.segment;
+    for (long base = 0; base < out.size(); base += tile) {
+      long count = Math.min(tile, out.size() - base) / type.byteSize();
+      ring.sumScatter(lanes, in, out, base, count, type.byteSize());
     }
-    exchange.finish();
+    group.exchange.finish();
   }
 }

@@ -1,7 +1,10 @@
 package io.nuvec.distributed.internal.collective;
 
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
 
@@ -71,6 +74,24 @@ final class Topology {
   QueuedLink link(int peer, int lane) {
     QueuedLink[] links = exchange.linksTo(peer);
     return links[lane < links.length ? lane : lane % links.length];
+  }
+
+  /**
+   * Spreads a large message over the links to one peer, of which a lane counts for {@code
+   * linksPerLane}.
+   */
+  void stripe(int peer, int linksPerLane, Memory data, long offset, long bytes, boolean sending) {
+    QueuedLink[] links = exchange.linksTo(peer);
+    int lanes = Runs.lanes(bytes, SEGMENT, links.length / linksPerLane);
+    long run = Runs.size(bytes, lanes);
+    for (int lane = 0; lane < lanes; lane++) {
+      long start = offset + Runs.start(bytes, run, lane);
+      if (sending) {
+        exchange.send(links[lane], data, start, Runs.length(bytes, run, lane), AT_ONCE);
+      } else {
+        exchange.receive(links[lane], data, start, Runs.length(bytes, run, lane), AT_ONCE);
+      }
+    }
   }
 
   /**

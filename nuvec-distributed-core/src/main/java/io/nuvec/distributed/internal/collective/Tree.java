@@ -1,5 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
+import io.nuvec.distributed.internal.engine.Call;
+
 /** This rank's place in a tree over all ranks. One instance is laid out anew for each call. */
 final class Tree {
   private final Placement placement;

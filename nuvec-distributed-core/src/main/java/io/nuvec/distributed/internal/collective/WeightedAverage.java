@@ -3,6 +3,9 @@ package io.nuvec.distributed.internal.collective;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.engine.Call;
+import io.nuvec.distributed.internal.engine.Scaler;
+import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.List;
 
@@ -13,57 +16,44 @@ import java.util.List;
  * <p>Float16 has so little range that a rank's share of a small gradient would round to zero. So
  * its shares are up to N times too large, as in a plain average, and the sum is scaled down.
  */
-final class WeightedAverage extends FusedSum {
+public final class WeightedAverage {
   /** So that the weights of any number of ranks have a finite sum. */
   private static final double GREATEST_WEIGHT = 1e300;
 
-  /** The total outlives the call, so it cannot stay in the descriptor, which the gate guards. */
-  private static final ThreadLocal<double[]> TOTAL = ThreadLocal.withInitial(() -> new double[1]);
+  private WeightedAverage() {}
 
-  private final Memory weights = Memory.allocate(Double.BYTES);
-  private final Scaler scaler = new Scaler();
-  private double weight;
-
-  WeightedAverage(Collectives group) {
-    super(Operation.ALL_AVERAGE_WEIGHTED, group);
-  }
-
-  /** The sum of the weights in this thread's last call. */
-  static double lastTotal() {
-    return TOTAL.get()[0];
-  }
-
-  FusedSum with(List<TypedBuffer> buffers, double weight) {
-    this.weight = weight;
-    return with(buffers);
-  }
-
-  @Override
-  void checkOptions() {
+  /** Returns the sum of the weights. */
+  public static double run(CallScope call, List<TypedBuffer> buffers, double weight) {
+    Collectives group = call.group();
+    List<TypedBuffer> list = Arguments.indexable(buffers);
     if (!(weight >= 0 && weight <= GREATEST_WEIGHT)) {
       throw new IllegalArgumentException(
           "weight is " + weight + ", but must be from 0 to " + GREATEST_WEIGHT);
     }
+    FusedSum fused = FusedSum.of(group);
+    fused.begin(call, list, Call.MIXED_TYPES, /* average= */ true);
+    double total = sumOf(group, weight);
+    double share = weight == 0 ? 0 : weight / total;
+    Scaler scaler = group.kept(Scaler.class, same -> new Scaler());
+    for (int i = 0; i < list.size(); i++) {
+      scaler.multiply(list.get(i), share * excessOf(list.get(i), group.size));
+    }
+    fused.schedule(list, /* average= */ false);
+    for (int i = 0; i < list.size(); i++) {
+      scaler.multiply(list.get(i), 1.0 / excessOf(list.get(i), group.size));
+    }
+    return total;
   }
 
-  @Override
-  protected void schedule(List<TypedBuffer> buffers) {
-    weights.setBits(0, Double.BYTES, Double.doubleToRawLongBits(weight));
-    group.allReduce().schedule(weights, weights, Double.BYTES, DType.FLOAT64, ReduceOp.SUM);
-    double total = Double.longBitsToDouble(weights.getBits(0, Double.BYTES));
-    double share = weight == 0 ? 0 : weight / total;
-    for (int i = 0; i < buffers.size(); i++) {
-      scaler.multiply(buffers.get(i), share * excessOf(buffers.get(i)));
-    }
-    super.schedule(buffers);
-    for (int i = 0; i < buffers.size(); i++) {
-      scaler.multiply(buffers.get(i), 1.0 / excessOf(buffers.get(i)));
-    }
-    TOTAL.get()[0] = total;
+  private static double sumOf(Collectives group, double weight) {
+    Memory sum = group.kept(ArrayMemory.class, same -> new ArrayMemory(new double[1]));
+    sum.setBits(0, Double.BYTES, Double.doubleToRawLongBits(weight));
+    group.allReduce(sum, sum, Double.BYTES, DType.FLOAT64, ReduceOp.SUM);
+    return Double.longBitsToDouble(sum.getBits(0, Double.BYTES));
   }
 
   /** A power of two, which rounds nothing. */
-  private int excessOf(TypedBuffer buffer) {
-    return buffer.dtype() == DType.FLOAT16 ? Integer.highestOneBit(size) : 1;
+  private static int excessOf(TypedBuffer buffer, int ranks) {
+    return buffer.dtype() == DType.FLOAT16 ? Integer.highestOneBit(ranks) : 1;
   }
 }

@@ -1,6 +1,8 @@
 package io.nuvec.distributed.internal.collective;
 
-import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.Supervisor;
 import io.nuvec.distributed.internal.link.Link;
 import java.util.List;
 import java.util.Map;
@@ -60,16 +62,21 @@ public record Wiring(
     return (rank + 1) % size;
   }
 
-  /** Refuses what MLX and release 0.1.0 have no counterpart for. */
-  public void requireVersion2(String feature) {
+  /** Refuses what MLX has no counterpart for. */
+  public void requireNuvecWire(Object feature) {
     if (wire == Wire.MLX) {
       throw new UnsupportedOperationException(
           feature + " needs the nuvec wire, but this ring speaks MLX's");
-    } else if (version == WireVersion.FIRST) {
-      throw new UnsupportedOperationException(
-          feature
-              + " needs wire version 2, but a rank of this group runs release 0.1.0. Upgrade it.");
     }
+  }
+
+  public Exchange newExchange(Supervisor supervisor, CallStatistics statistics) {
+    return new Exchange(
+        IntStream.range(0, size).mapToObj(this::linksTo).toList(),
+        wire == Wire.NUVEC,
+        placement.spansHosts() && !placement.hasTwoLevels(),
+        supervisor,
+        statistics);
   }
 
   /** Which pairs of ranks have links. */

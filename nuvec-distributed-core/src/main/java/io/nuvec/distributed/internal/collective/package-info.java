@@ -1,4 +1,4 @@
-/** Internal: the calls of a group, each with its schedules, and the loop that moves their bytes. */
+/** Internal: the algorithm of each call, and the paths that data can take. */
 @NullMarked
 package io.nuvec.distributed.internal.collective;
 

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads {@code host:port}, without asking a name server. */
-final class AddressParser {
+public final class AddressParser {
   private static final int LAST_PORT = 65_535;
   private static final int LONGEST_HOST = 253;
   private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[[^\\]]*]|[^:]*):([^:]*)");
@@ -93,7 +93,7 @@ final class AddressParser {
   }
 
   /** The IP address that this text spells out, if it is not a name. */
-  static Optional<InetAddress> literal(String written) {
+  public static Optional<InetAddress> literal(String written) {
     return checkedHost(UserText.strip(written))
         .flatMap(
             host ->

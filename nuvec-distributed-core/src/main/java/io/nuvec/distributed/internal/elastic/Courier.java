@@ -1,12 +1,12 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.DistributedConfigurationException;
-import io.nuvec.distributed.internal.control.Connection;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Dialer;
-import io.nuvec.distributed.internal.control.Identity;
-import io.nuvec.distributed.internal.control.Purpose;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.Dialer;
+import io.nuvec.distributed.internal.net.Identity;
+import io.nuvec.distributed.internal.net.Purpose;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;

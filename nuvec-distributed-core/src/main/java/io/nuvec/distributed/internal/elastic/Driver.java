@@ -1,10 +1,10 @@
 package io.nuvec.distributed.internal.elastic;
 
-import io.nuvec.distributed.internal.control.Connection;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Identity;
-import io.nuvec.distributed.internal.control.PersistentLoop;
-import io.nuvec.distributed.internal.link.Sockets;
+import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.Identity;
+import io.nuvec.distributed.internal.net.Sockets;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;

@@ -4,12 +4,12 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
-import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Threads;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -42,7 +42,7 @@ public final class ElasticMember implements AutoCloseable {
 
   // Guarded by this.
   private @Nullable MemberRuntime runtime;
-  private @Nullable ElasticGroup current;
+  private @Nullable LinkedGeneration current;
   private boolean asking;
   private @Nullable Deadline absenceLimit;
   private @Nullable String crash;
@@ -63,7 +63,7 @@ public final class ElasticMember implements AutoCloseable {
    * @param onDelay hears why the group is down, while this goes on waiting
    * @return empty if this member has left
    */
-  public Optional<ElasticGroup> nextGeneration(
+  public Optional<Communicator> nextGeneration(
       CallStatistics statistics, Consumer<DistributedException> onDelay) {
     synchronized (this) {
       if (closed) {
@@ -72,7 +72,7 @@ public final class ElasticMember implements AutoCloseable {
       asking = true;
     }
     try {
-      return Optional.of(form(open(), statistics, onDelay));
+      return Optional.of(form(open(), statistics, onDelay).communicator());
     } catch (DistributedConfigurationException e) {
       if (!hasServed()) {
         close();
@@ -125,7 +125,7 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   /** The application is done with that generation, so it is not merely busy between calls. */
-  synchronized void handedBack(ElasticGroup group) {
+  synchronized void handedBack(LinkedGeneration group) {
     if (group.equals(current)) {
       absenceLimit = Deadline.after(settings.timeout());
     }
@@ -149,7 +149,7 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   /** A member that is busy between calls comes late to linking, and is awaited like a late call. */
-  private ElasticGroup form(
+  private LinkedGeneration form(
       MemberRuntime opened, CallStatistics statistics, Consumer<DistributedException> onDelay) {
     Deadline patience = Deadline.after(settings.callTimeout());
     while (true) {
@@ -169,12 +169,13 @@ public final class ElasticMember implements AutoCloseable {
     }
   }
 
-  private ElasticGroup install(MemberRuntime opened, Generation generation, ConnectedGroup links) {
-    ElasticGroup group = new ElasticGroup(this, generation, links, settings.callTimeout());
+  private LinkedGeneration install(
+      MemberRuntime opened, Generation generation, Communicator links) {
+    LinkedGeneration group = new LinkedGeneration(this, generation, links, settings.callTimeout());
     long number = generation.number();
     status.linked(generation);
     opened.driver().report(participant -> participant.linked(number));
-    group.whenDown(
+    links.whenDown(
         () -> opened.driver().report(participant -> participant.ended(number, group.culprit())));
     synchronized (this) {
       if (!closed) {
@@ -188,7 +189,7 @@ public final class ElasticMember implements AutoCloseable {
 
   private void follow(Generation newest, @Nullable Hindrance hindrance) {
     status.update(newest, hindrance);
-    ElasticGroup group;
+    LinkedGeneration group;
     boolean abandoned;
     synchronized (this) {
       group = current;
@@ -218,7 +219,7 @@ public final class ElasticMember implements AutoCloseable {
 
   private void release() {
     MemberRuntime opened;
-    ElasticGroup group;
+    LinkedGeneration group;
     String crashMessage;
     synchronized (this) {
       opened = runtime;
@@ -236,12 +237,12 @@ public final class ElasticMember implements AutoCloseable {
     }
   }
 
-  private static void end(@Nullable ElasticGroup group, @Nullable String crashMessage) {
+  private static void end(@Nullable LinkedGeneration group, @Nullable String crashMessage) {
     if (group != null) {
       if (crashMessage != null) {
-        group.links().abort(crashMessage);
+        group.communicator().abort(group.communicator().rank(), crashMessage);
       }
-      group.links().close();
+      group.communicator().disconnect();
     }
   }
 

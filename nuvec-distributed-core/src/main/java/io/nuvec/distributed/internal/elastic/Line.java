@@ -2,9 +2,9 @@ package io.nuvec.distributed.internal.elastic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.nuvec.distributed.internal.control.Connection;
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.control.Encoder;
+import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -1,21 +1,21 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.OwnAddress;
 import io.nuvec.distributed.internal.config.RingLayout;
-import io.nuvec.distributed.internal.control.AdvertisedAddress;
-import io.nuvec.distributed.internal.control.FormingWait;
-import io.nuvec.distributed.internal.control.Identity;
-import io.nuvec.distributed.internal.control.Listener;
-import io.nuvec.distributed.internal.forming.Forming;
-import io.nuvec.distributed.internal.group.ConnectedGroup;
-import io.nuvec.distributed.internal.link.Sockets;
-import io.nuvec.distributed.internal.noise.Primitives;
-import io.nuvec.distributed.internal.ring.RingRendezvous;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.AdvertisedAddress;
+import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.Identity;
+import io.nuvec.distributed.internal.net.Listener;
+import io.nuvec.distributed.internal.net.Primitives;
+import io.nuvec.distributed.internal.net.Sockets;
+import io.nuvec.distributed.internal.rendezvous.Forming;
+import io.nuvec.distributed.internal.rendezvous.RingRendezvous;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -79,10 +79,10 @@ record MemberRuntime(
    *
    * @param onWait gets the wait of this forming, so that it can call it off
    */
-  ConnectedGroup link(
+  Communicator link(
       Generation generation, CallStatistics statistics, Consumer<FormingWait> onWait) {
     if (generation.size() == 1) {
-      return ConnectedGroup.alone(generation.number(), statistics);
+      return Communicator.alone(generation.number(), statistics);
     }
     RingLayout ring =
         new RingLayout(

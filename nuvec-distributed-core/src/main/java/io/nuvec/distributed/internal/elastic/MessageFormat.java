@@ -1,12 +1,12 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.control.Encoder;
 import io.nuvec.distributed.internal.elastic.Message.Apply;
 import io.nuvec.distributed.internal.elastic.Message.News;
 import io.nuvec.distributed.internal.elastic.Message.Ping;
 import io.nuvec.distributed.internal.elastic.Message.Pong;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.List;

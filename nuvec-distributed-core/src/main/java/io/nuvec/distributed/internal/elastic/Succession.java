@@ -1,8 +1,8 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.GroupHealth.PeerState;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +15,7 @@ final class Succession {
   private static final Duration GOODBYE_GRACE = Duration.ofSeconds(1);
 
   private final Generation generation;
-  private final ConnectedGroup group;
+  private final Communicator group;
   private final Duration callTimeout;
 
   // Guarded by this.
@@ -25,13 +25,13 @@ final class Succession {
 
   private @Nullable Deadline goodbyesBy;
 
-  Succession(Generation generation, ConnectedGroup group, Duration callTimeout) {
+  Succession(Generation generation, Communicator group, Duration callTimeout) {
     this.generation = generation;
     this.group = group;
     this.callTimeout = callTimeout;
   }
 
-  /** See {@link ElasticGroup#deferChange}. */
+  /** See {@link LinkedGeneration#deferChange}. */
   Runnable defer(Runnable onPending) {
     Object key = new Object();
     boolean pending;

@@ -1,178 +1,174 @@
 package io.nuvec.distributed.internal.group;
 
-import static io.nuvec.distributed.internal.collective.Call.NOBODY;
+import static io.nuvec.distributed.internal.engine.Call.NOBODY;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.collective.Call;
-import io.nuvec.distributed.internal.collective.CallDescriptor;
-import io.nuvec.distributed.internal.collective.CallLog;
-import io.nuvec.distributed.internal.collective.CallSequence;
-import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.collective.CallScope;
 import io.nuvec.distributed.internal.collective.Collectives;
-import io.nuvec.distributed.internal.collective.Exchange;
-import io.nuvec.distributed.internal.collective.FusedLayout;
-import io.nuvec.distributed.internal.collective.Operation;
-import io.nuvec.distributed.internal.collective.SubGroups;
-import io.nuvec.distributed.internal.node.Failure;
-import io.nuvec.distributed.internal.watch.CallGate;
-import io.nuvec.distributed.internal.watch.Watch;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.engine.Call;
+import io.nuvec.distributed.internal.engine.CallLog;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.FusedLayout;
+import io.nuvec.distributed.internal.engine.Operation;
+import io.nuvec.distributed.internal.monitor.Failure;
+import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.util.Uninlined;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the funnel ends: runs a group's calls one at a time, and numbers, logs and counts them.
- * Anything thrown once a call has begun fails the group, as the ranks are then out of step.
+ * A communicator's calls, one at a time: it numbers, logs and counts them. One instance serves them
+ * all, and belongs to the thread that has entered until that leaves.
  */
-final class Calls implements CallSequence {
-  private final Watch watch;
+public final class Calls implements CallScope {
+  private final Communicator communicator;
+  private final Monitor monitor;
   private final Collectives collectives;
+  private final Submissions submissions;
   private final CallLog log;
   private final Exchange exchange;
   private final CallStatistics statistics;
-  private final int rank;
-  private final SubGroups subGroups;
-  private final Submissions submissions;
-
-  /** Null unless submitted work is unfinished. It is all that a blocking call reads of that. */
-  private volatile @Nullable Submissions backlog;
-
-  private @Nullable CallGate gate;
+  private final Wiring wiring;
 
   // Of the call under way. A collective has neither peer.
-  private boolean begun;
+  private int code;
+  private boolean running;
   private int to;
   private int from;
+  private long bytes;
   private boolean timed;
   private long startNanos;
+  private @Nullable DistributedException failure;
 
-  Calls(Watch watch, Collectives collectives, SubGroups subGroups) {
-    this.subGroups = subGroups;
-    this.watch = watch;
+  Calls(
+      Communicator communicator,
+      Monitor monitor,
+      Collectives collectives,
+      Submissions submissions) {
+    this.communicator = communicator;
+    this.monitor = monitor;
     this.collectives = collectives;
-    log = watch.calls();
-    exchange = watch.exchange();
+    this.submissions = submissions;
+    log = monitor.calls();
+    exchange = monitor.exchange();
     statistics = exchange.statistics();
-    rank = watch.wiring().rank();
-    submissions = new Submissions(watch, unfinished -> backlog = unfinished);
-    watch.whenEnded(submissions::end);
+    wiring = monitor.wiring();
   }
 
-  CompletableFuture<Void> submit(Runnable work) {
-    try {
-      return submissions.add(work);
-    } catch (DistributedException ended) {
-      awaitEndOfSubmittedCall();
-      throw ended;
-    }
+  Communicator communicator() {
+    return communicator;
   }
 
-  void awaitEndOfSubmittedCall() {
-    Submissions ahead = backlog;
-    if (ahead != null) {
-      ahead.awaitEndOfCall();
+  void enter(Operation operation) {
+    submissions.enter();
+    if (wiring.wire() == Wiring.Wire.MLX && !operation.is(Operation.Trait.ON_MLX_WIRE)) {
+      submissions.leave();
+      wiring.requireNuvecWire(operation);
     }
+    code = operation.code();
+    bytes = 0;
   }
 
-  CallDescriptor enter(Operation operation) {
-    Submissions ahead = backlog;
-    CallGate entered = ahead == null ? watch.enter() : ahead.enter();
-    if (gate == null) {
-      gate = entered;
+  /**
+   * What to throw in its place. Once the call has begun, the ranks are out of step and the group
+   * fails.
+   */
+  RuntimeException failed(Throwable thrown) {
+    boolean begun = running;
+    running = false;
+    if (!begun) {
+      return Uninlined.unchecked(thrown);
     }
-    try {
-      return collectives.descriptor(operation);
-    } catch (RuntimeException | Error e) {
-      entered.leave();
-      throw e;
-    }
+    failure = failGroup(thrown);
+    return failure;
   }
 
-  void run(CallDescriptor call) {
-    begun = false;
-    try {
-      finish(call.operation(), call.performUninlined(this));
-    } catch (RuntimeException | Error e) {
-      if (begun) {
-        throw broken(e);
-      }
-      throw e;
-    } finally {
-      call.clear();
-      Objects.requireNonNull(gate).leave();
+  /** Ends the call, however it went, and returns the group's failure that it met. */
+  @Nullable DistributedException leave() {
+    if (running) {
+      running = false;
+      finish();
     }
+    DistributedException met = failure;
+    failure = null;
+    submissions.leave();
+    return met;
   }
 
   @Override
-  public void beginCollective(long count, long shape) {
-    begin(NOBODY, NOBODY);
+  public Collectives group() {
+    return collectives;
+  }
+
+  @Override
+  public void begin(long count, DType type, ReduceOp op, int detail) {
+    start(NOBODY, NOBODY);
+    long shape = Call.shape(code, type, op, detail);
     long number = log.beginCollective(count, shape);
-    watch.admit();
+    monitor.admit();
     exchange.begin(number, count, shape);
   }
 
   @Override
-  public void beginTransfer(
-      Operation operation, TypedBuffer sent, int to, TypedBuffer received, int from) {
-    begin(to, from);
-    long shape = Call.shape(operation, received.dtype(), ReduceOp.SUM, Call.peers(to, from));
+  public void beginTransfer(TypedBuffer sent, int to, TypedBuffer received, int from) {
+    start(to, from);
+    long shape = Call.shape(code, received.dtype(), ReduceOp.SUM, Call.peers(to, from));
     log.beginTransfer(received.count(), shape, to, from);
-    watch.admit();
+    monitor.admit();
     // On the wire it is a send, whichever of the three methods made it or takes it.
     exchange.begin(to == NOBODY ? 0 : log.begun().sends(to), sent.count(), sendShape(sent, to));
     if (from != NOBODY) {
-      exchange.expect(log.begun().receives(from), received.count(), sendShape(received, rank));
+      exchange.expect(
+          log.begun().receives(from), received.count(), sendShape(received, wiring.rank()));
     }
   }
 
   @Override
-  public FusedLayout fusedLayout() {
-    return log.fusedLayout();
+  public void countBytes(long size) {
+    bytes = size;
   }
 
   @Override
-  public SubGroups subGroups() {
-    return subGroups;
+  public FusedLayout layout() {
+    return log.fusedLayout();
   }
 
   @Override
   public RuntimeException refuseTogether(RuntimeException refusal) {
     log.finishCollective();
-    begun = false;
+    running = false;
     return refusal;
   }
 
   @Override
   public RuntimeException mismatch(String difference) {
     String message = "call " + log.current().number() + " differs between ranks: " + difference;
-    return watch.fail(new Failure(Failure.Kind.MISMATCH, rank, message));
+    return monitor.fail(new Failure(Failure.Kind.MISMATCH, wiring.rank(), message));
   }
 
+  /** See {@link Communicator#awaitActivity}. */
   boolean awaitActivity() {
-    CallGate entered = watch.enter();
+    submissions.enter();
     try {
-      boolean arrived = watch.downCause() == null && exchange.awaitActivity();
-      Failure down = watch.downCause();
+      boolean arrived = monitor.downCause() == null && exchange.awaitActivity();
+      Failure down = monitor.downCause();
       if (down != null) {
-        throw watch.fail(down);
+        throw monitor.fail(down);
       }
       return arrived;
     } catch (RuntimeException | Error e) {
-      throw broken(e);
+      throw failGroup(e);
     } finally {
-      entered.leave();
+      submissions.leave();
     }
   }
 
-  /** No thread may be in a call, now or later. */
-  void close() {
-    collectives.close();
-  }
-
-  private void begin(int to, int from) {
-    begun = true;
+  private void start(int to, int from) {
+    running = true;
     this.to = to;
     this.from = from;
     timed = statistics.isEnabled();
@@ -181,32 +177,32 @@ final class Calls implements CallSequence {
     }
   }
 
-  private void finish(Operation operation, long bytes) {
+  private void finish() {
     if (to == NOBODY && from == NOBODY) {
       log.finishCollective();
     } else {
       log.finishTransfer(to, from);
     }
     if (timed) {
-      statistics.recordCall(operation, bytes, System.nanoTime() - startNanos);
+      statistics.recordCall(code, bytes, System.nanoTime() - startNanos);
     }
   }
 
   private static long sendShape(TypedBuffer data, int to) {
-    return Call.shape(Operation.SEND, data.dtype(), ReduceOp.SUM, Call.peers(to, NOBODY));
+    return Call.shape(Operation.SEND.code(), data.dtype(), ReduceOp.SUM, Call.peers(to, NOBODY));
   }
 
-  private DistributedException broken(Throwable thrown) {
+  private DistributedException failGroup(Throwable thrown) {
     // One from the application's code within a call may be another group's.
-    if (thrown instanceof DistributedException known && watch.hasEnded()) {
+    if (thrown instanceof DistributedException known && monitor.hasEnded()) {
       return known;
     }
-    String message = "rank " + rank + " failed inside a call (" + thrown + ")";
-    DistributedException failure =
-        watch.fail(new Failure(Failure.Kind.PEER_FAILED, rank, message, thrown));
+    String message = "rank " + wiring.rank() + " failed inside a call (" + thrown + ")";
+    DistributedException failed =
+        monitor.fail(new Failure(Failure.Kind.PEER_FAILED, wiring.rank(), message, thrown));
     if (thrown instanceof Error error) {
       throw error;
     }
-    return failure;
+    return failed;
   }
 }

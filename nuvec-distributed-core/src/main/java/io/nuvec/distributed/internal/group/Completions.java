@@ -1,90 +1,78 @@
 package io.nuvec.distributed.internal.group;
 
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.node.Failure;
-import java.util.List;
+import io.nuvec.distributed.internal.util.Threads;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Completes the futures of submitted work. Their callbacks may call the group or wait for a later
- * future, so none runs on the worker, and none holds up another.
+ * Completes the futures of submitted work, in order. Their callbacks may call the group or wait for
+ * a later future. So a thread hands the rest of the queue to another just before it completes one,
+ * and it takes only as many threads as there are callbacks running.
  */
 final class Completions {
-  private static final long PAUSE_NANOS = 20_000;
+  private static final Executor THREADS = Threads.pool("nuvec-callback");
 
-  private final int rank;
-  private @Nullable ExecutorService threads;
-  private Future<?> last = CompletableFuture.completedFuture(true);
+  // Guarded by this. The first entry is the one that a thread is about to take.
+  private final Deque<Entry> queue = new ArrayDeque<>();
 
-  Completions(int rank) {
-    this.rank = rank;
+  // For the thread that has the first entry.
+  private Future<?> previous = CompletableFuture.completedFuture(true);
+
+  /** {@code outcome} gives what the work threw. It may wait, and later futures then wait too. */
+  void add(Submission submission, Supplier<@Nullable Throwable> outcome) {
+    if (enqueue(new Entry(submission, outcome)) && !handOver()) {
+      completeNext();
+    }
   }
 
-  /** For work that has run. Its future is done only after that of the work before it. */
-  void complete(Submission submission, @Nullable Throwable thrown) {
-    Future<?> previous = replaceLast(submission);
-    execute(
-        () -> {
-          awaitDone(previous);
-          submission.settle(thrown);
-        });
+  @SuppressWarnings("ThreadPriorityCheck")
+  private void completeNext() {
+    for (boolean more = true; more; ) {
+      Entry entry = first();
+      Throwable thrown = entry.outcome().get();
+      // Its thread is a few instructions from that, as a future is done before its callbacks start.
+      while (!previous.isDone()) {
+        Thread.yield();
+      }
+      previous = entry.submission();
+      more = dequeue() && !handOver();
+      entry.submission().settle(thrown);
+    }
   }
 
   /**
-   * For work that will never run. Its futures are done only after {@code wait} has returned, and
-   * one by one, so that a long queue does not need a thread for each.
+   * False if no thread is to be had. The wrong one is then better than a future that never
+   * completes.
    */
-  void abandon(List<Submission> queued, Failure cause, Runnable wait) {
-    execute(
-        () -> {
-          wait.run();
-          for (Submission submission : queued) {
-            execute(() -> submission.settle(cause.toException()));
-            awaitDone(submission);
-          }
-          close();
-        });
-  }
-
-  /** Lets each thread end once it is idle. */
-  synchronized void close() {
-    if (threads != null) {
-      threads.shutdown();
-      threads = null;
-    }
-  }
-
-  /** A future is done before its callbacks start, so this never waits for one. */
-  private static void awaitDone(Future<?> future) {
-    while (!future.isDone()) {
-      LockSupport.parkNanos(PAUSE_NANOS);
-    }
-  }
-
-  private synchronized Future<?> replaceLast(Submission submission) {
-    Future<?> previous = last;
-    last = submission;
-    return previous;
-  }
-
-  private void execute(Runnable completion) {
+  private boolean handOver() {
     try {
-      handOver(completion);
+      THREADS.execute(this::completeNext);
+      return true;
     } catch (OutOfMemoryError e) {
-      // With no thread to be had, the wrong thread is better than a future that never completes.
-      completion.run();
+      return false;
     }
   }
 
-  private synchronized void handOver(Runnable completion) {
-    if (threads == null) {
-      threads = Executors.newCachedThreadPool(task -> Threads.create("nuvec-future-" + rank, task));
-    }
-    threads.execute(completion);
+  /** Returns whether it is the first, which no thread is on its way to. */
+  private synchronized boolean enqueue(Entry entry) {
+    queue.add(entry);
+    return queue.size() == 1;
   }
+
+  private synchronized Entry first() {
+    return queue.element();
+  }
+
+  /** Returns whether more are left. */
+  private synchronized boolean dequeue() {
+    queue.remove();
+    return !queue.isEmpty();
+  }
+
+  private record Entry(Submission submission, Supplier<@Nullable Throwable> outcome) {}
 }

@@ -10,30 +10,29 @@ import org.jspecify.annotations.Nullable;
  * method for that, but every wrapper passes {@code health()} on, so this sees where that arrives.
  */
 public final class Decorators {
-  private static final ThreadLocal<@Nullable List<Group>> REACHED = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable List<HandleSource>> REACHED = new ThreadLocal<>();
 
   private Decorators() {}
 
-  /** The outermost group of this library within that one, or else that one. */
-  public static Group unwrap(Group group) {
-    if (group instanceof FormedGroup) {
-      return group;
+  /** The source of the outermost handle within that group, if there is one. */
+  public static @Nullable HandleSource unwrap(Group group) {
+    if (group instanceof GroupHandle handle) {
+      return handle.source();
     }
-    List<Group> reached = new ArrayList<>();
+    List<HandleSource> reached = new ArrayList<>();
     REACHED.set(reached);
     try {
       var unused = group.health();
     } finally {
       REACHED.remove();
     }
-    return reached.isEmpty() ? group : reached.get(0);
+    return reached.isEmpty() ? null : reached.get(0);
   }
 
-  /** For the first line of {@code health()}. */
-  public static void reached(Group group) {
-    List<Group> reached = REACHED.get();
+  static void reached(HandleSource source) {
+    List<HandleSource> reached = REACHED.get();
     if (reached != null) {
-      reached.add(group);
+      reached.add(source);
     }
   }
 }

@@ -1,46 +1,83 @@
 package io.nuvec.distributed.internal.group;
 
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.collective.CallStatistics;
 import io.nuvec.distributed.internal.collective.Collectives;
-import io.nuvec.distributed.internal.node.RankMap;
-import io.nuvec.distributed.internal.watch.Watch;
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.monitor.RankMap;
+import io.nuvec.distributed.internal.monitor.SoloMonitor;
+import io.nuvec.distributed.internal.util.RankNames;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What forming hands over to become a communicator.
  *
- * @param watch owns the links, and has not been started
- * @param collectives the schedules of the wire, over the exchange of the watch
+ * @param monitor owns the links, and has not been started
+ * @param collectives the schedules of the wire, over the exchange of the monitor
  * @param members in rank order
  * @param details for health: {@code backend} and whatever else the transport knows. The wire and
  *     the topology are added.
- * @param sides null where there can be no side group
+ * @param children null where there can be no child communicator
  * @param parent null for a root communicator
  * @param release frees what the rendezvous holds, such as its listener, after the links are closed
  */
 public record Formation(
-    Watch watch,
+    Monitor monitor,
     Collectives collectives,
     long generation,
     List<Member> members,
     Map<String, String> details,
-    @Nullable SideGroups sides,
+    @Nullable ChildFactory children,
     @Nullable Parent parent,
     Runnable release) {
+  static Formation alone(long generation, CallStatistics statistics, @Nullable Parent parent) {
+    Monitor monitor = new SoloMonitor(statistics);
+    ChildFactory children =
+        (id, root) -> Communicator.start(alone(generation, root.statistics(), root));
+    return new Formation(
+        monitor,
+        new Collectives(monitor.wiring(), monitor.exchange()),
+        generation,
+        List.of(Member.of("0", null)),
+        Map.of("backend", "none"),
+        children,
+        parent,
+        () -> {});
+  }
+
+  Map<String, String> allDetails() {
+    Wiring wiring = monitor.wiring();
+    Map<String, String> all = new LinkedHashMap<>(details);
+    all.put("wire", wiring.wire().name().toLowerCase(Locale.ROOT));
+    if (wiring.wire() == Wiring.Wire.NUVEC) {
+      all.put("wire-version", Integer.toString(wiring.version()));
+    }
+    all.put(
+        "topology", wiring.size() == 1 ? "single" : wiring.graph().name().toLowerCase(Locale.ROOT));
+    if (wiring.placement().distinctHosts() > 1) {
+      all.put("hosts", Long.toString(wiring.placement().distinctHosts()));
+    }
+    if (parent != null && parent.isSplit()) {
+      all.put("sub-group", RankNames.of(parent.ranks().members()));
+    }
+    return all;
+  }
 
   /**
-   * The root communicator that a side group ends with, and which of its ranks that has.
+   * The root communicator that a child ends with, and which of its ranks that has.
    *
    * @param splitFrom for a sub-group, the communicator in whose {@code split} it forms
    * @param counted whether its calls are the application's, and so count in the metrics
    */
   public record Parent(
-      ConnectedGroup root, RankMap ranks, @Nullable Watch splitFrom, boolean counted) {
-    public Watch watch() {
-      return root.watch();
+      Communicator root, RankMap ranks, @Nullable Monitor splitFrom, boolean counted) {
+    public Monitor monitor() {
+      return root.monitor();
     }
 
     public boolean isSplit() {
@@ -58,12 +95,12 @@ public record Formation(
         splitFrom.checkAlive();
         splitFrom.admit();
       }
-      watch().throwIfDown();
+      monitor().throwIfDown();
     }
 
     public CallStatistics statistics() {
       return counted
-          ? watch().exchange().statistics().among(ranks.members())
+          ? monitor().exchange().statistics().among(ranks.members())
           : new CallStatistics();
     }
   }

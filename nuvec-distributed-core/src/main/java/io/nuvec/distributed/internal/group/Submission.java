@@ -1,7 +1,7 @@
 package io.nuvec.distributed.internal.group;
 
-import io.nuvec.distributed.internal.node.Failure;
-import io.nuvec.distributed.internal.watch.Watch;
+import io.nuvec.distributed.internal.monitor.Failure;
+import io.nuvec.distributed.internal.monitor.Monitor;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * group: its caller would go on without calls that the other ranks make.
  */
 final class Submission extends CompletableFuture<Void> {
-  private final Watch watch;
+  private final Monitor monitor;
   private final AtomicBoolean decided = new AtomicBoolean();
   private @Nullable Runnable work;
 
-  Submission(Runnable work, Watch watch) {
+  Submission(Runnable work, Monitor monitor) {
     this.work = work;
-    this.watch = watch;
+    this.monitor = monitor;
   }
 
   /** Lets go of the work, since a future that is kept must not keep its buffers. */
@@ -56,12 +56,12 @@ final class Submission extends CompletableFuture<Void> {
   }
 
   private boolean giveUp(Throwable why) {
-    int rank = watch.wiring().rank();
+    int rank = monitor.wiring().rank();
     String message =
         "rank " + rank + " gave up calls that it had submitted (" + why.toString() + ")";
     boolean first = decided.compareAndSet(false, true);
     if (first) {
-      watch.end(new Failure(Failure.Kind.PEER_FAILED, rank, message, why));
+      monitor.end(new Failure(Failure.Kind.PEER_FAILED, rank, message, why));
     }
     return first;
   }

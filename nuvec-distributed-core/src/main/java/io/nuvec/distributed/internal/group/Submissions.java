@@ -1,18 +1,14 @@
 package io.nuvec.distributed.internal.group;
 
-import io.nuvec.distributed.internal.collective.BackgroundCaller;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.node.Failure;
-import io.nuvec.distributed.internal.watch.CallGate;
-import io.nuvec.distributed.internal.watch.Watch;
+import io.nuvec.distributed.internal.engine.BackgroundCaller;
+import io.nuvec.distributed.internal.monitor.Failure;
+import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,13 +19,14 @@ public final class Submissions {
   /** A group that is never closed, such as one of one rank, must not keep a thread for ever. */
   private static final Duration LONGEST_IDLE = Duration.ofSeconds(10);
 
-  private static final long PAUSE_NANOS = 200_000;
   private static final long NO_CALLER = -1;
 
-  private final Watch watch;
+  private final Monitor monitor;
   private final int rank;
-  private final Consumer<@Nullable Submissions> onBacklog;
-  private final Completions completions;
+  private final Completions completions = new Completions();
+
+  /** Whether any work is unfinished. It is all that a blocking call reads of this class. */
+  private volatile boolean backlog;
 
   // Guarded by this.
   private final Deque<Submission> queue = new ArrayDeque<>();
@@ -41,17 +38,14 @@ public final class Submissions {
   /** How many submissions come before the blocking call that waits for its turn. */
   private long aheadOfCaller = NO_CALLER;
 
-  /** {@code onBacklog} is given this while any work is unfinished, and then null. */
-  Submissions(Watch watch, Consumer<@Nullable Submissions> onBacklog) {
-    this.watch = watch;
-    this.onBacklog = onBacklog;
-    rank = watch.wiring().rank();
-    completions = new Completions(rank);
+  Submissions(Monitor monitor) {
+    this.monitor = monitor;
+    rank = monitor.wiring().rank();
   }
 
   /** The communicator whose submitted work this thread runs, if any. */
-  public static @Nullable Watch servedByThisThread() {
-    return Thread.currentThread() instanceof Worker worker ? worker.watch() : null;
+  public static @Nullable Monitor servedByThisThread() {
+    return Thread.currentThread() instanceof Worker worker ? worker.monitor() : null;
   }
 
   synchronized CompletableFuture<Void> add(Runnable work) {
@@ -60,8 +54,8 @@ public final class Submissions {
           "submitted calls cannot submit more to their own group, as ranks would queue them in"
               + " different orders. Make the calls directly.");
     }
-    watch.throwIfEnded();
-    Submission submission = new Submission(work, watch);
+    monitor.throwIfEnded();
+    Submission submission = new Submission(work, monitor);
     if (worker == null) {
       Thread started = new Worker();
       started.start();
@@ -69,39 +63,47 @@ public final class Submissions {
     }
     queue.add(submission);
     submitted++;
-    onBacklog.accept(this);
+    backlog = true;
     notifyAll();
     return submission;
   }
 
-  /** As {@link Watch#enter}, once it is this thread's turn. */
-  CallGate enter() {
-    if (!joinQueue()) {
-      return watch.enter();
+  /**
+   * Gives this thread the links once it is its turn, until {@link #leave}.
+   *
+   * <p>A caller takes the gate and then looks for work again, while the worker sees work and then
+   * looks at the gate. So if a call races a submission, at least one of them sees the other, and
+   * waits.
+   */
+  void enter() {
+    if (!backlog && enterUnlessEnded()) {
+      if (!backlog) {
+        return;
+      }
+      leave();
     }
-    try {
-      Failure impatience = awaitTurn();
-      if (impatience != null) {
-        watch.end(impatience);
+    enterInTurn();
+  }
+
+  void leave() {
+    monitor.leave();
+    if (backlog) {
+      synchronized (this) {
+        notifyAll();
       }
-      if (watch.hasEnded()) {
-        awaitEndOfCall();
-        throw watch.fail(Objects.requireNonNull(watch.downCause()));
-      }
-      return watch.enter();
-    } finally {
-      leaveQueue();
     }
   }
 
   /** Fails what has not started. What has started fails in its next call. */
   synchronized void end(Failure cause) {
-    if (!queue.isEmpty()) {
-      completions.abandon(List.copyOf(queue), cause, this::awaitEndOfCall);
-      queue.clear();
-    }
-    if (worker == null) {
-      completions.close();
+    for (Submission queued = queue.peek(); queued != null; queued = queue.peek()) {
+      completions.add(
+          queued,
+          () -> {
+            awaitEndOfCall();
+            return cause.toException();
+          });
+      queue.remove();
     }
     notifyAll();
   }
@@ -110,14 +112,69 @@ public final class Submissions {
    * Whoever learns that the group has ended may reuse the buffers of earlier work, so no call may
    * still be writing to them. None can begin any more.
    */
-  void awaitEndOfCall() {
-    if (watch.equals(servedByThisThread())) {
+  synchronized void awaitEndOfCall() {
+    if (!Thread.currentThread().equals(worker)) {
+      Deadline.after(monitor.callTimeout())
+          .awaitUninterruptiblyOn(this, () -> !backlog || !monitor.isInCall());
+    }
+  }
+
+  private void enterInTurn() {
+    if (!joinQueue()) {
+      enterAsWorker();
       return;
     }
-    Deadline deadline = Deadline.after(watch.callTimeout());
-    while (watch.isInCall() && !deadline.hasPassed()) {
-      LockSupport.parkNanos(PAUSE_NANOS);
+    try {
+      Failure impatience = awaitTurn();
+      if (impatience != null) {
+        monitor.end(impatience);
+      }
+      if (monitor.hasEnded()) {
+        awaitEndOfCall();
+        throw monitor.fail(Objects.requireNonNull(monitor.downCause()));
+      }
+      if (!enterUnlessEnded()) {
+        throw occupied();
+      }
+    } finally {
+      leaveQueue();
     }
+  }
+
+  private void enterAsWorker() {
+    while (!enterUnlessEnded()) {
+      awaitFreeGate();
+    }
+  }
+
+  /**
+   * Looks for the end after taking the gate, so that no call begins once {@link #awaitEndOfCall}
+   * has returned.
+   */
+  private boolean enterUnlessEnded() {
+    boolean entered = monitor.tryEnter();
+    if (entered && monitor.hasEnded()) {
+      leave();
+      entered = false;
+    }
+    if (!entered) {
+      monitor.throwIfEnded();
+    }
+    return entered;
+  }
+
+  /** A call that has the gate has a time limit of its own. */
+  private synchronized void awaitFreeGate() {
+    while (monitor.isInCall() && !monitor.hasEnded()) {
+      Deadline.after(monitor.callTimeout())
+          .awaitUninterruptiblyOn(this, () -> !monitor.isInCall() || monitor.hasEnded());
+    }
+  }
+
+  private static IllegalStateException occupied() {
+    return new IllegalStateException(
+        "another thread is in a call on this group. Ranks pair calls by their order, so make them"
+            + " from one thread at a time, or let GroupTemplate order them.");
   }
 
   /** False for the worker, whose turn it is already. */
@@ -127,7 +184,7 @@ public final class Submissions {
       return false;
     }
     if (aheadOfCaller != NO_CALLER) {
-      throw CallGate.occupied();
+      throw occupied();
     }
     aheadOfCaller = submitted;
     return true;
@@ -142,12 +199,12 @@ public final class Submissions {
   private synchronized @Nullable Failure awaitTurn() {
     while (!callerMayGoOn()) {
       long progress = finished + callsOfWorker;
-      boolean wasInCall = watch.isInCall();
+      boolean wasInCall = monitor.isInCall();
       try {
-        Deadline.after(watch.callTimeout()).awaitOn(this, this::callerMayGoOn);
+        Deadline.after(monitor.callTimeout()).awaitOn(this, this::callerMayGoOn);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        return watch.interrupted();
+        return monitor.interrupted();
       }
       if (progress == finished + callsOfWorker && !wasInCall && !callerMayGoOn()) {
         return new Failure(
@@ -156,14 +213,14 @@ public final class Submissions {
             ("rank %d waited %s behind submitted work that made no call. That work must not wait"
                     + " for a thread that calls the group. If it is only slow, raise"
                     + " nuvec.distributed.call-timeout.")
-                .formatted(rank, Deadline.describe(watch.callTimeout())));
+                .formatted(rank, Deadline.describe(monitor.callTimeout())));
       }
     }
     return null;
   }
 
   private boolean callerMayGoOn() {
-    return finished >= aheadOfCaller || watch.hasEnded();
+    return finished >= aheadOfCaller || monitor.hasEnded();
   }
 
   private void runAll() {
@@ -171,22 +228,20 @@ public final class Submissions {
       Throwable thrown = attempt(next);
       try {
         if (thrown != null) {
-          watch.abort(thrown);
+          monitor.abort(thrown);
         }
       } finally {
         // Before the future completes, so that whoever it wakes finds the group free.
         countFinished();
-        completions.complete(next, thrown);
+        completions.add(next, () -> thrown);
       }
     }
   }
 
   private @Nullable Throwable attempt(Submission submission) {
     try {
-      while (watch.isInCall() && !watch.hasEnded()) {
-        LockSupport.parkNanos(PAUSE_NANOS);
-      }
-      watch.throwIfEnded();
+      awaitFreeGate();
+      monitor.throwIfEnded();
       submission.run();
       return null;
     } catch (Throwable thrown) {
@@ -199,7 +254,7 @@ public final class Submissions {
 
   private synchronized void countFinished() {
     if (++finished == submitted) {
-      onBacklog.accept(null);
+      backlog = false;
     }
     notifyAll();
   }
@@ -207,7 +262,7 @@ public final class Submissions {
   /** Null once this thread is no longer the worker. */
   private synchronized @Nullable Submission awaitNext() {
     Deadline idle = Deadline.after(LONGEST_IDLE);
-    while (queue.isEmpty() ? !idle.hasPassed() && !watch.hasEnded() : finished == aheadOfCaller) {
+    while (queue.isEmpty() ? !idle.hasPassed() && !monitor.hasEnded() : finished == aheadOfCaller) {
       try {
         wait(LONGEST_IDLE.toMillis());
       } catch (InterruptedException e) {
@@ -216,9 +271,6 @@ public final class Submissions {
     }
     if (queue.isEmpty()) {
       worker = null;
-      if (watch.hasEnded()) {
-        completions.close();
-      }
     }
     return queue.poll();
   }
@@ -227,11 +279,11 @@ public final class Submissions {
     Worker() {
       super(Submissions.this::runAll, "nuvec-submit-" + rank);
       // It ends this way only if the heap is full, and then nothing may wait for it.
-      setUncaughtExceptionHandler((thread, thrown) -> watch.abort(thrown));
+      setUncaughtExceptionHandler((thread, thrown) -> monitor.abort(thrown));
     }
 
-    Watch watch() {
-      return watch;
+    Monitor monitor() {
+      return monitor;
     }
   }
 }

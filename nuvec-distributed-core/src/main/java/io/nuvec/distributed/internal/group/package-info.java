@@ -1,4 +1,4 @@
-/** Internal: the connected group. */
+/** Internal: the communicator, and the handle through which an application calls it. */
 @NullMarked
 package io.nuvec.distributed.internal.group;
 

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.link;
 
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 
 /**

@@ -5,7 +5,8 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.nuvec.distributed.internal.link.SharedMapping.Side;
-import io.nuvec.distributed.internal.noise.Primitives;
+import io.nuvec.distributed.internal.net.Primitives;
+import io.nuvec.distributed.internal.net.Sockets;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

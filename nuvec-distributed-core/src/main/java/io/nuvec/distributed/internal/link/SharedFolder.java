@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.link;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.nuvec.distributed.internal.noise.Primitives;
+import io.nuvec.distributed.internal.net.Primitives;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;

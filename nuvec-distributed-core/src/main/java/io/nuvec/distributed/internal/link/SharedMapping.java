@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.link;
 
+import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,10 +1,11 @@
 package io.nuvec.distributed.internal.link;
 
-import static io.nuvec.distributed.internal.link.BlockStock.BLOCKS;
-import static io.nuvec.distributed.internal.link.BlockStock.NO_BLOCK;
+import static io.nuvec.distributed.internal.link.BlockPool.BLOCKS;
+import static io.nuvec.distributed.internal.link.BlockPool.NO_BLOCK;
 
-import io.nuvec.distributed.internal.jit.Uninlined;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.net.Sockets;
+import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each side fills a ring of cells. A cell is one cache line: a stamp and a few bytes, so that a
  * small message and the news of it arrive together. More bytes go in a block, which the stamp
- * names, from its {@link BlockStock}.
+ * names, from its {@link BlockPool}.
  *
  * <p>A rank about to sleep says so in the memory, and the other wakes it with a byte on their
  * socket, whose end also tells of a death.
@@ -69,7 +70,7 @@ public final class SharedMemoryLink implements Link {
   private final Uninlined.Step waking = this::wakePeer;
   private final int mine;
   private final int theirs;
-  private final BlockStock stock;
+  private final BlockPool stock;
   private @Nullable SharedMapping mapping;
   private ByteBuffer words;
   private Memory memory;
@@ -97,7 +98,7 @@ public final class SharedMemoryLink implements Link {
     this.doorbell = doorbell;
     mine = firstHalf ? 0 : HALF;
     theirs = HALF - mine;
-    stock = new BlockStock(/* even= */ firstHalf);
+    stock = new BlockPool(/* even= */ firstHalf);
   }
 
   @Override

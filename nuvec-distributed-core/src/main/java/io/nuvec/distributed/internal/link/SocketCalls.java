@@ -1,6 +1,6 @@
 package io.nuvec.distributed.internal.link;
 
-import io.nuvec.distributed.internal.jit.Uninlined;
+import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;

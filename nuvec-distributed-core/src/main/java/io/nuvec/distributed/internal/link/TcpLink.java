@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.link;
 
 import io.nuvec.distributed.internal.memory.BufferMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;

@@ -1,6 +1,6 @@
 package io.nuvec.distributed.internal.memory;
 
-import io.nuvec.distributed.internal.jit.Uninlined;
+import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.nio.ByteBuffer;

@@ -1,30 +1,19 @@
 package io.nuvec.distributed.internal.mlx;
 
-import static io.nuvec.distributed.internal.collective.Exchange.AT_ONCE;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.collective.AllGather;
-import io.nuvec.distributed.internal.collective.AllReduce;
-import io.nuvec.distributed.internal.collective.Barrier;
 import io.nuvec.distributed.internal.collective.Blocks;
-import io.nuvec.distributed.internal.collective.Broadcast;
-import io.nuvec.distributed.internal.collective.CallDescriptor;
 import io.nuvec.distributed.internal.collective.Collectives;
-import io.nuvec.distributed.internal.collective.Exchange;
-import io.nuvec.distributed.internal.collective.FusedSum;
-import io.nuvec.distributed.internal.collective.Operation;
-import io.nuvec.distributed.internal.collective.PointToPoint;
-import io.nuvec.distributed.internal.collective.QueuedLink;
 import io.nuvec.distributed.internal.collective.RingPasses;
 import io.nuvec.distributed.internal.collective.Runs;
-import io.nuvec.distributed.internal.collective.SumScatter;
 import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.lang.ref.SoftReference;
 import java.util.Arrays;
-import java.util.List;
 
 /**
  * The calls on MLX's wire, with exactly the bytes that its ring expects. What MLX has no operation
@@ -53,69 +42,8 @@ public final class MlxCollectives extends Collectives {
   }
 
   @Override
-  protected CallDescriptor create(Operation operation) {
-    return switch (operation) {
-      case ALL_REDUCE ->
-          new AllReduce(this) {
-            @Override
-            protected void schedule(Memory in, Memory out, long bytes, DType type, ReduceOp op) {
-              reduce(in, out, bytes, type, op);
-            }
-          };
-      case ALL_SUM_FUSED, ALL_AVERAGE_FUSED ->
-          new FusedSum(operation, this) {
-            @Override
-            protected void schedule(List<TypedBuffer> buffers) {
-              for (int i = 0; i < buffers.size(); i++) {
-                sumAlone(buffers.get(i));
-              }
-            }
-          };
-      case ALL_GATHER ->
-          new AllGather(this) {
-            @Override
-            protected void schedule(Memory mine, Blocks all, long longest) {
-              gather(mine, all);
-            }
-          };
-      case SUM_SCATTER ->
-          new SumScatter(this) {
-            @Override
-            protected void schedule(Memory in, Memory out, DType type) {
-              sumAndKeepPart(in, out, type);
-            }
-          };
-      case BROADCAST ->
-          new Broadcast(this) {
-            @Override
-            protected void schedule(Memory data, int root) {
-              sumWithZeros(data, root);
-            }
-          };
-      case BARRIER ->
-          new Barrier(this) {
-            @Override
-            protected void schedule() {
-              sumOneZero();
-            }
-          };
-      case SEND, RECV, SEND_RECV ->
-          new PointToPoint(operation, this) {
-            @Override
-            protected void post(int peer, Memory data, boolean sending) {
-              stripe(linksTo(peer, sending), data, sending);
-            }
-          };
-      case ALL_GATHER_BYTES ->
-          throw new UnsupportedOperationException(
-              "allGatherBytes needs the nuvec wire, but this ring speaks MLX's. Gather the lengths"
-                  + " with allGather, then the bytes padded to the longest.");
-      default -> super.create(operation);
-    };
-  }
+  protected void allReduce(Memory in, Memory out, long bytes, DType type, ReduceOp op) {
 
-  private void reduce(Memory in, Memory out, long bytes, DType type, ReduceOp op) {
-    int size = wiring.size();
     int elementBytes = type.byteSize();
     long count = bytes / elementBytes;
     exchange.reduceWith(type, op);
@@ -139,28 +67,33 @@ public final class MlxCollectives extends Collectives {
     }
   }
 
-  private void gather(Memory mine, Blocks all) {
+  @Override
+  protected void allGather(Memory mine, Blocks all, long longest) {
     ring.allGather(Runs.lanes(mine.size(), LEAST_OF_A_LANE, ring.lanes()), mine, all);
     exchange.finish();
   }
 
-  private void sumAndKeepPart(Memory in, Memory out, DType type) {
+  @Override
+  protected void sumScatter(Memory in, Memory out, DType type) {
     Memory sum = scratchFor(in);
-    reduce(in, sum, in.size(), type, ReduceOp.SUM);
-    sum.copyTo(wiring.rank() * out.size(), out, 0, out.size());
+    allReduce(in, sum, in.size(), type, ReduceOp.SUM);
+    sum.copyTo(rank * out.size(), out, 0, out.size());
   }
 
-  private void sumWithZeros(Memory data, int root) {
-    if (wiring.rank() != root) {
+  /** A sum to which the other ranks bring zeros. */
+  @Override
+  protected void broadcast(Memory data, int root) {
+    if (rank != root) {
       data.clear(0, data.size());
     }
     Memory sum = data.isReadOnly() ? scratchFor(data) : data;
-    reduce(data, sum, data.size(), DType.UINT8, ReduceOp.SUM);
+    allReduce(data, sum, data.size(), DType.UINT8, ReduceOp.SUM);
   }
 
-  private void sumOneZero() {
+  @Override
+  protected void barrier() {
     token.clear(0, Integer.BYTES);
-    reduce(token, token, Integer.BYTES, DType.INT32, ReduceOp.SUM);
+    allReduce(token, token, Integer.BYTES, DType.INT32, ReduceOp.SUM);
   }
 
   /** With two ranks each is both neighbours of the other, and these two tests pair up the sides. */
@@ -171,7 +104,9 @@ public final class MlxCollectives extends Collectives {
     return peer == wiring.left() ? left : right;
   }
 
-  private void stripe(QueuedLink[] links, Memory data, boolean sending) {
+  @Override
+  protected void post(int peer, Memory data, boolean sending) {
+    QueuedLink[] links = linksTo(peer, sending);
     long bytes = data.size();
     long run = Math.max(LEAST_RUN_OF_A_SEND, Runs.size(bytes, links.length));
     for (int i = 0; i * run < bytes; i++) {

@@ -1,11 +1,11 @@
 package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.DType;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Samples.Storage;
@@ -38,7 +38,7 @@ class CollectivePropertiesTest {
       @ForAll @IntRange(min = 1, max = 3) int width,
       @ForAll("programs") List<Step> program) {
     List<List<HostPort>> hosts = FreePorts.ring(size, width);
-    List<FormedGroup> groups = Ranks.times(size, rank -> rings(network, rank).join(rank, hosts, 0));
+    List<Group> groups = Ranks.times(size, rank -> rings(network, rank).join(rank, hosts, 0));
     try {
       Ranks.each(groups, group -> program.forEach(step -> step.run(group)));
     } finally {

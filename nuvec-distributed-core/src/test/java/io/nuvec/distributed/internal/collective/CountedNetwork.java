@@ -1,12 +1,13 @@
 package io.nuvec.distributed.internal.collective;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.group.ConnectedGroup;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Formation;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.Sleeper;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.watch.Watch;
+import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.support.Ranks;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -66,10 +67,11 @@ final class CountedNetwork {
     graph.peers(placement, rank).forEach(peer -> links.put(peer, List.of(new End(rank, peer))));
     Wiring wiring =
         new Wiring(Wiring.Wire.NUVEC, 2, rank, steps.length, links, graph, placement, 1);
-    Watch watch = new Unwatched(wiring);
+    Monitor watch = new Unwatched(wiring);
     Collectives collectives = new Collectives(wiring, watch.exchange());
-    return ConnectedGroup.start(
-        new Formation(watch, collectives, 1, List.of(), Map.of(), null, null, () -> {}));
+    return Communicator.start(
+            new Formation(watch, collectives, 1, List.of(), Map.of(), null, null, () -> {}))
+        .handle();
   }
 
   private BlockingQueue<Message> queue(int from, int to) {
@@ -78,7 +80,7 @@ final class CountedNetwork {
 
   private record Message(Memory bytes, int steps) {}
 
-  private static final class Unwatched extends Watch {
+  private static final class Unwatched extends Monitor {
     Unwatched(Wiring wiring) {
       super(wiring, new CallStatistics());
     }

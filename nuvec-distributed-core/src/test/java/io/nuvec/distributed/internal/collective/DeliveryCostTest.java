@@ -10,7 +10,6 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.support.CheckedCall;
 import io.nuvec.distributed.support.CheckedCall.Kind;
 import io.nuvec.distributed.support.Ranks;
@@ -93,7 +92,7 @@ class DeliveryCostTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void scratchDoesNotGrowWithTheMessageAndWarmCallsAllocateNothing(boolean relayed) {
-    List<FormedGroup> groups = trial.form(relayed ? Rings.tcp().neighboursOnly() : Rings.tcp(), 4);
+    List<Group> groups = trial.form(relayed ? Rings.tcp().neighboursOnly() : Rings.tcp(), 4);
     int most = 1 << 22;
     List<TypedBuffer> ins = Ranks.times(4, rank -> TypedBuffer.allocate(DType.FLOAT32, most));
     List<TypedBuffer> outs = Ranks.times(4, rank -> TypedBuffer.allocate(DType.FLOAT32, most));

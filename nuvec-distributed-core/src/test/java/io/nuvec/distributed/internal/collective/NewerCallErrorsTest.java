@@ -13,7 +13,7 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.support.CheckedCall;
 import io.nuvec.distributed.support.CheckedCall.Kind;
 import io.nuvec.distributed.support.Ranks;
@@ -37,8 +37,8 @@ class NewerCallErrorsTest {
 
   @Test
   void badArgumentsAreRefusedBeforeTheCallBegins() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
-    FormedGroup group = groups.get(0);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
+    Group group = groups.get(0);
     TypedBuffer four = ints(4);
     TypedBuffer fixed = TypedBuffer.wrap(ByteBuffer.allocate(4).asReadOnlyBuffer(), DType.INT8);
     TypedBuffer floats = TypedBuffer.of(new float[4]);
@@ -73,7 +73,7 @@ class NewerCallErrorsTest {
       refuses(() -> group.allAverageWeighted(List.of(floats), weight), "weight is " + weight);
     }
     refuses(() -> group.requireSame(Arrays.asList(four, null)), "one of the buffers is null");
-    assertThat(group.recentCalls()).isEmpty();
+    assertThat(Communicator.behind(group).recentCalls()).isEmpty();
     assertSums(groups);
   }
 
@@ -81,7 +81,7 @@ class NewerCallErrorsTest {
   @EnumSource(names = {"REDUCE", "GATHER", "SCATTER", "ALL_TO_ALL", "ALL_COMBINE"})
   void aRankWithAnotherCountFailsItsCallAndTheGroup(Kind kind) {
     for (Rings rings : List.of(Rings.tcp(), Rings.tcp().neighboursOnly())) {
-      List<FormedGroup> groups = trial.form(rings, 4);
+      List<Group> groups = trial.form(rings, 4);
       List<Throwable> thrown =
           Ranks.thrown(groups, group -> CheckedCall.of(kind, group.rank() == 2 ? 8 : 4).run(group));
       assertThat(thrown.get(2)).isInstanceOf(CallMismatchException.class);
@@ -92,7 +92,7 @@ class NewerCallErrorsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void bothRanksOfAPairThatDisagreesThrowWithTheirOutputUntouched(boolean relayed) {
-    List<FormedGroup> groups = trial.form(relayed ? Rings.tcp().neighboursOnly() : Rings.tcp(), 5);
+    List<Group> groups = trial.form(relayed ? Rings.tcp().neighboursOnly() : Rings.tcp(), 5);
     int[] received = {-1, -1, -1, -1};
     List<Throwable> thrown =
         Ranks.thrown(
@@ -131,7 +131,7 @@ class NewerCallErrorsTest {
 
   @Test
   void requireSameNamesTheBufferAndTheOddRanksAndLeavesTheGroupUp() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 3);
+    List<Group> groups = trial.form(Rings.tcp(), 3);
     List<Throwable> thrown =
         Ranks.thrown(
             groups,
@@ -203,7 +203,7 @@ class NewerCallErrorsTest {
         });
   }
 
-  private static void assertAllDown(List<FormedGroup> groups, String text) {
+  private static void assertAllDown(List<Group> groups, String text) {
     for (Group group : groups) {
       assertThat(awaitDown(group))
           .isInstanceOf(CallMismatchException.class)

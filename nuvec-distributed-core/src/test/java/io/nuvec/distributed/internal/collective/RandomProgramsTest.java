@@ -1,7 +1,8 @@
 package io.nuvec.distributed.internal.collective;
 
-import io.nuvec.distributed.internal.group.ConnectedGroup;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.RandomProgram;
 import io.nuvec.distributed.support.Ranks;
@@ -25,9 +26,9 @@ class RandomProgramsTest {
   @MethodSource("sizes")
   void agreeWithPlainArithmetic(int size) {
     long seed = Long.getLong("nuvec.test.seed", 0) + size;
-    List<FormedGroup> groups =
+    List<Group> groups =
         size == 1
-            ? List.of(trial.own(ConnectedGroup.alone(1, new CallStatistics())))
+            ? List.of(trial.own(Communicator.alone(1, new CallStatistics()).handle()))
             : trial.form(Rings.tcp(), size);
     int steps = Prerequisites.isFullRun() || size < 3 ? 48 : 20;
     Ranks.each(groups, group -> RandomProgram.run(group, seed, steps, 3));

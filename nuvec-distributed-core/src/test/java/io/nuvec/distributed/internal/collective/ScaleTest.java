@@ -7,10 +7,10 @@ import static io.nuvec.distributed.support.Samples.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.DType;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
-import io.nuvec.distributed.internal.group.FormedGroup;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -27,7 +27,7 @@ class ScaleTest {
   @ParameterizedTest
   @CsvSource({"16, mesh", "17, hypercube", "64, hypercube"})
   void manyRanksFormAndSum(int size, String topology) {
-    List<FormedGroup> groups = Rings.tcp().form(size);
+    List<Group> groups = Rings.tcp().form(size);
     try {
       assertThat(groups.get(0).health().details()).containsEntry("topology", topology);
       Ranks.each(
@@ -53,7 +53,7 @@ class ScaleTest {
     long count = (1L << 28) + 100_003;
     List<TypedBuffer> buffers = Ranks.times(2, rank -> TypedBuffer.allocate(DType.INT64, count));
     for (WireChoice wire : List.of(WireChoice.MLX, WireChoice.NUVEC)) {
-      List<FormedGroup> groups = Rings.tcp().wire(wire).form(2);
+      List<Group> groups = Rings.tcp().wire(wire).form(2);
       try {
         Ranks.each(
             groups,
@@ -81,7 +81,7 @@ class ScaleTest {
     long count = in.count();
     long[] probes = LongStream.iterate(count - 1, i -> i >= 0, i -> i - 509).toArray();
     Arrays.stream(probes).forEach(i -> out.setLong(i, -1));
-    List<FormedGroup> groups = rings.form(4);
+    List<Group> groups = rings.form(4);
     try {
       Ranks.each(
           groups,

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.data.Percentage.withPercentage;
 
 import io.nuvec.distributed.internal.collective.Step.Collective;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -88,7 +88,8 @@ class ScheduleCostTest {
     new CountedNetwork(inTurn(19, hosts), HYPERCUBE)
         .run(
             group -> {
-              assertThat(group.rank() == first || ((SideGroup) group).awaitActivity()).isTrue();
+              assertThat(group.rank() == first || Communicator.behind(group).awaitActivity())
+                  .isTrue();
               List<byte[]> all = group.allGatherBytes(new byte[] {(byte) group.rank()});
               assertThat(all.get(first)).containsExactly(first);
             });

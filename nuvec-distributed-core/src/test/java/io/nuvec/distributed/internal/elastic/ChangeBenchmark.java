@@ -3,10 +3,10 @@ package io.nuvec.distributed.internal.elastic;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.GroupObserver;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.GroupObserver;
 import io.nuvec.distributed.support.FaultyStore;
 import io.nuvec.distributed.support.SharedFolder;
 import io.nuvec.distributed.support.Trial;
@@ -31,7 +31,7 @@ public final class ChangeBenchmark implements GroupObserver {
 
   private final FaultyStore store;
   private final GroupConfig config;
-  private final List<RejoiningGroup> members = new ArrayList<>();
+  private final List<Generations> members = new ArrayList<>();
   private final AtomicLong firstDown = new AtomicLong();
   private final AtomicLong lastUp = new AtomicLong();
 
@@ -59,14 +59,14 @@ public final class ChangeBenchmark implements GroupObserver {
         try {
           benchmark.run(Integer.parseInt(size));
         } finally {
-          benchmark.members.forEach(RejoiningGroup::close);
+          benchmark.members.forEach(Generations::close);
         }
       }
     }
   }
 
   @Override
-  public void formed(FormedGroup group) {
+  public void formed(Communicator group) {
     lastUp.accumulateAndGet(System.nanoTime(), Math::max);
     group.whenDown(() -> firstDown.compareAndSet(0, System.nanoTime()));
   }
@@ -96,14 +96,14 @@ public final class ChangeBenchmark implements GroupObserver {
   }
 
   private void add() {
-    RejoiningGroup member = new RejoiningGroup(new GroupCache(() -> config));
+    Generations member = new Generations(new GroupCache(() -> config));
     member.cache().lifecycle().observe(this);
     member.joinInBackground(/* reform= */ true);
     members.add(member);
   }
 
-  private RejoiningGroup removeRankZero() {
-    RejoiningGroup first = members.stream().filter(one -> one.rank() == 0).findAny().orElseThrow();
+  private Generations removeRankZero() {
+    Generations first = members.stream().filter(one -> one.rank() == 0).findAny().orElseThrow();
     members.remove(first);
     return first;
   }

@@ -9,8 +9,8 @@ import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Trial;
 import io.nuvec.distributed.testing.LocalMembers;
@@ -42,7 +42,10 @@ class ElasticGroupTest {
       assertThat(members.members()).containsExactly(first, second, third, fourth);
       List<Member> listed = first.members();
       assertThat(listed).doesNotHaveDuplicates().isEqualTo(fourth.members());
-      assertThat(members.call(group -> ((FormedGroup) group.current(SOON)).openSide().members()))
+      assertThat(
+              members.call(
+                  group ->
+                      Communicator.behind(group.current(SOON)).openChild(0).handle().members()))
           .containsOnly(listed);
 
       first.close();
@@ -157,7 +160,7 @@ class ElasticGroupTest {
     try (LocalMembers members = LocalRanks.of(2).elastic()) {
       List<Group> old = members.call(group -> group);
       CountDownLatch pending = new CountDownLatch(1);
-      Runnable release = ((FormedGroup) old.get(1)).deferChange(pending::countDown);
+      Runnable release = Communicator.behind(old.get(1)).deferChange(pending::countDown);
       members.add();
       pending.await();
 
@@ -205,11 +208,13 @@ class ElasticGroupTest {
   void belowTheLeastSizeTheGroupIsDown() {
     try (LocalMembers members = LocalRanks.of(2).with("elastic.min-size", "2").elastic()) {
       List<Group> before = members.members();
-      RejoiningGroup survivor = (RejoiningGroup) before.get(1);
+      Group survivor = before.get(1);
       before.get(0).close();
 
       await().atMost(SOON).until(() -> survivor.health().toString().contains("1 of the 2 members"));
-      await().atMost(SOON).until(() -> !survivor.cache().lifecycle().state().isChangingOver());
+      await()
+          .atMost(SOON)
+          .until(() -> !Generations.behind(survivor).cache().lifecycle().state().isChangingOver());
       Group newcomer = members.add();
       assertThat(members.members()).containsExactly(survivor, newcomer);
     }
@@ -222,6 +227,6 @@ class ElasticGroupTest {
   }
 
   private static long failures(Group member) {
-    return ((RejoiningGroup) member).cache().lifecycle().failures();
+    return Generations.behind(member).cache().lifecycle().failures();
   }
 }

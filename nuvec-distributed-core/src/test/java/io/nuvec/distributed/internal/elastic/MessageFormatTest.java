@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.control.Decoder;
+import io.nuvec.distributed.internal.util.Decoder;
 import java.net.ProtocolException;
 import java.util.HexFormat;
 import java.util.List;

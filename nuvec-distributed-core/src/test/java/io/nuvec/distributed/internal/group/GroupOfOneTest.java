@@ -8,12 +8,12 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.engine.CallStatistics;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class GroupOfOneTest {
-  private final Group group = ConnectedGroup.alone(1, new CallStatistics());
+  private final Group group = Communicator.alone(1, new CallStatistics()).handle();
 
   @Test
   void collectivesAreIdentities() {

@@ -11,12 +11,11 @@ import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.collective.CallStatistics;
-import io.nuvec.distributed.internal.collective.Operation;
 import io.nuvec.distributed.internal.collective.SubGroups;
-import io.nuvec.distributed.internal.config.FreePorts;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -68,7 +67,7 @@ class SplitTest {
 
   @Test
   void callsThatDifferFailTheSubGroupAloneAndGiveBothNumbers() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 4);
+    List<Group> groups = trial.form(Rings.tcp(), 4);
     List<Group> pairs = pairsOf(groups);
     assertThat(Ranks.thrown(pairs.subList(2, 4), pair -> pair.allSum(new int[1 + pair.rank()])))
         .allSatisfy(
@@ -84,7 +83,7 @@ class SplitTest {
 
   @Test
   void everySubGroupEndsWithTheWholeGroup() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 4);
+    List<Group> groups = trial.form(Rings.tcp(), 4);
     List<Group> pairs = pairsOf(groups);
     groups.get(3).abort(new IllegalStateException("out of disk"));
     assertBlames(awaitDown(pairs.get(2)), 1, "its rank 1 is rank 3 of the whole group");
@@ -94,7 +93,7 @@ class SplitTest {
 
   @Test
   void ranksThatLeaveDoNotCutOffASubGroupWithoutThem() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 4);
+    List<Group> groups = trial.form(Rings.tcp(), 4);
     List<Group> pairs = pairsOf(groups);
     Ranks.close(groups.subList(0, 2));
     groups.forEach(Trial::awaitDown);
@@ -119,7 +118,7 @@ class SplitTest {
 
   @Test
   void aRingOfNeighboursSplitsOnlyAlongItsLinks() {
-    List<FormedGroup> groups = trial.form(Rings.tcp().neighboursOnly(), 5);
+    List<Group> groups = trial.form(Rings.tcp().neighboursOnly(), 5);
     int[] colors = {0, 0, 1, 2, 1};
     assertRefused(groups, colors, UnsupportedOperationException.class, "no route from its rank 2");
     assertSums(pairsOf(groups).subList(2, 4));
@@ -131,7 +130,7 @@ class SplitTest {
   void aLoopOfCablesSplitsIntoPairsAndRunsBackwards(int size) {
     List<List<HostPort>> hosts = FreePorts.ring(size, 1);
     List<HostPort> unreachable = List.of(new HostPort("127.0.0.1", FreePorts.next()));
-    List<FormedGroup> groups =
+    List<Group> groups =
         Ranks.times(
             size,
             rank -> {
@@ -155,7 +154,7 @@ class SplitTest {
 
   @Test
   void theLimitOfOneRankStopsAll() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     List<Group> singles = Ranks.map(groups, all -> all.split(all.rank(), 0));
     List<Group> further = new ArrayList<>();
     while (further.size() < SubGroups.MOST_OPEN - 1) {
@@ -169,10 +168,16 @@ class SplitTest {
   @Test
   void itsCallsCountInTheMetricsOfTheWholeGroup() {
     CallStatistics statistics = new CallStatistics();
-    Group sub = trial.own(ConnectedGroup.alone(1, statistics)).split(0, 0);
+    Group sub = trial.own(Communicator.alone(1, statistics).handle()).split(0, 0);
     statistics.enable();
     sub.barrier();
-    assertThat(statistics.calls(Operation.BARRIER)).isOne();
+    assertThat(
+            statistics.calls(
+                GroupHandle.operations().stream()
+                    .filter(one -> one.meterName().equals("barrier"))
+                    .findAny()
+                    .orElseThrow()))
+        .isOne();
   }
 
   @ParameterizedTest
@@ -181,7 +186,7 @@ class SplitTest {
     Prerequisites.requireUnix("a count of file descriptors");
     UnixOperatingSystemMXBean system =
         (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-    List<FormedGroup> groups = trial.form(Rings.tcp().sharedMemory(sharedMemory), 2);
+    List<Group> groups = trial.form(Rings.tcp().sharedMemory(sharedMemory), 2);
     List<WeakReference<Group>> early = splitAndClose(groups, 5);
     // A group opens its selector when a call first sleeps, which must not look like a leak.
     Ranks.each(
@@ -209,7 +214,7 @@ class SplitTest {
 
   @Test
   void aSubGroupDoesNotKeepItsClosedAncestorsInMemory() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     Queue<WeakReference<Group>> closed = new ConcurrentLinkedQueue<>();
     List<Group> youngest =
         Ranks.map(
@@ -230,7 +235,7 @@ class SplitTest {
     Trial.assertSums(youngest);
   }
 
-  private static List<WeakReference<Group>> splitAndClose(List<FormedGroup> groups, int rounds) {
+  private static List<WeakReference<Group>> splitAndClose(List<Group> groups, int rounds) {
     return Ranks.map(
         groups,
         all -> {
@@ -245,14 +250,13 @@ class SplitTest {
         });
   }
 
-  private static void assertRefused(
-      List<FormedGroup> groups, int[] colors, Class<?> type, String text) {
+  private static void assertRefused(List<Group> groups, int[] colors, Class<?> type, String text) {
     assertThat(Ranks.thrown(groups, all -> all.split(colors[all.rank()], 0)))
         .allSatisfy(thrown -> assertThat(thrown).isInstanceOf(type).hasMessageContaining(text));
     assertSums(groups);
   }
 
-  private static List<Group> pairsOf(List<FormedGroup> groups) {
+  private static List<Group> pairsOf(List<Group> groups) {
     return Ranks.map(groups, all -> all.split(all.rank() / 2, 0));
   }
 

@@ -18,7 +18,8 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.collective.CallStatistics;
+import io.nuvec.distributed.internal.engine.CallLog;
+import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -28,9 +29,12 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -46,8 +50,7 @@ class SubmitTest {
   @ParameterizedTest
   @ValueSource(ints = {1, 3})
   void submittedAndBlockingCallsKeepTheirOrder(int size) {
-    List<FormedGroup> groups =
-        size == 1 ? List.of(trial.own(alone())) : trial.form(Rings.tcp(), size);
+    List<Group> groups = size == 1 ? List.of(trial.own(alone())) : trial.form(Rings.tcp(), size);
     Ranks.each(
         groups,
         group -> {
@@ -76,7 +79,7 @@ class SubmitTest {
 
   @Test
   void aCallbackMayCallTheGroupAndWaitForLaterWork() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     Ranks.each(
         groups,
         group -> {
@@ -94,9 +97,9 @@ class SubmitTest {
 
   @Test
   void workWaitsForACallThatAnotherThreadIsIn() throws Exception {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     FutureTask<Throwable> blocking = attempt(groups.get(0)::barrier);
-    eventually(() -> !groups.get(0).recentCalls().isEmpty());
+    eventually(() -> !Communicator.behind(groups.get(0)).recentCalls().isEmpty());
     int[] value = {1};
     CompletableFuture<Void> later = groups.get(0).submit(same -> same.allSum(value));
     groups.get(1).barrier();
@@ -108,7 +111,7 @@ class SubmitTest {
 
   @Test
   void anExceptionFailsTheGroupAndWhatIsQueued() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     RuntimeException bug = new ArithmeticException("a bug");
     CompletableFuture<Void> throwing =
         groups
@@ -129,7 +132,7 @@ class SubmitTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void givingAFutureUpFailsTheGroupFirst(boolean cancelling) {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     CompletableFuture<Void> stuck = groups.get(0).submit(Group::barrier);
     CompletableFuture<Boolean> upInCallback =
         stuck.handle((nothing, thrown) -> groups.get(0).health().isUp());
@@ -144,7 +147,7 @@ class SubmitTest {
 
   @Test
   void cancellingWhatIsDoneChangesNothing() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     CompletableFuture<Void> done = groups.get(0).submit(same -> {});
     done.join();
     assertThat(done.cancel(true)).isFalse();
@@ -174,12 +177,12 @@ class SubmitTest {
     eventually(
         () ->
             Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> thread.getName().matches("nuvec-(submit|future)-0")));
+                .noneMatch(thread -> thread.getName().matches("nuvec-(submit-0|callback)")));
   }
 
   @Test
   void nobodyLearnsOfAFailureWhileAnEarlierCallStillHasItsBuffer() throws Exception {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     Group group = groups.get(0);
     CompletableFuture<Boolean> combining = new CompletableFuture<>();
     Consumer<Group> combine =
@@ -212,10 +215,10 @@ class SubmitTest {
 
   @Test
   void aLongQueueFailsOnAFewThreads() {
-    List<FormedGroup> groups = trial.form(Rings.tcp(), 2);
+    List<Group> groups = trial.form(Rings.tcp(), 2);
     List<CompletableFuture<Void>> futures =
         IntStream.range(0, 500).mapToObj(i -> groups.get(0).submit(Group::barrier)).toList();
-    eventually(() -> !groups.get(0).recentCalls().isEmpty());
+    eventually(() -> !Communicator.behind(groups.get(0)).recentCalls().isEmpty());
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     threads.resetPeakThreadCount();
     int before = threads.getThreadCount();
@@ -224,6 +227,61 @@ class SubmitTest {
 
     assertThat(futures).map(SubmitTest::failureOf).hasOnlyElementsOfType(PeerFailedException.class);
     assertThat(threads.getPeakThreadCount()).isLessThan(before + 100);
+  }
+
+  @Test
+  void aLongQueueCompletesInOrderOnAFewThreads() {
+    Group group = trial.own(alone());
+    Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    CompletableFuture<Void> previous = group.submit(same -> release.join());
+    List<CompletableFuture<Boolean>> inOrder = new ArrayList<>();
+    for (int i = 0; i < 1000; i++) {
+      CompletableFuture<Void> before = previous;
+      previous = group.submit(Group::barrier);
+      inOrder.add(
+          previous.thenApply(
+              nothing -> {
+                threads.add(Thread.currentThread());
+                return before.isDone();
+              }));
+    }
+
+    release.complete(true);
+
+    assertThat(inOrder).map(CompletableFuture::join).containsOnly(true);
+    assertThat(threads).hasSizeLessThan(12);
+  }
+
+  @Test
+  void aBlockingCallThatRacesASubmissionWaitsItsTurn() throws Exception {
+    Group group = trial.own(alone());
+    AtomicBoolean stop = new AtomicBoolean();
+    FutureTask<Throwable> blocking =
+        attempt(
+            () -> {
+              while (!stop.get()) {
+                group.barrier();
+              }
+            });
+
+    try {
+      for (int i = 0; i < 5000; i++) {
+        group
+            .submit(
+                same -> {
+                  CallLog log = Communicator.behind(same).callLog();
+                  long before = log.written();
+                  same.barrier();
+                  same.barrier();
+                  assertThat(log.written()).isEqualTo(before + 2);
+                })
+            .get(SOON.toSeconds(), SECONDS);
+      }
+    } finally {
+      stop.set(true);
+    }
+
+    assertThat(result(blocking)).isNull();
   }
 
   @Test
@@ -246,7 +304,7 @@ class SubmitTest {
   @ParameterizedTest(name = "in a sub-group of one: {0}")
   @ValueSource(booleans = {false, true})
   void workThatWaitsForABlockingCallTimesOut(boolean alone) {
-    List<FormedGroup> groups =
+    List<Group> groups =
         trial.form(Rings.tcp().callTimeout(Duration.ofMillis(alone ? 1000 : 200)), 2);
     Group group = alone ? Ranks.map(groups, all -> all.split(all.rank(), 0)).get(0) : groups.get(0);
     CompletableFuture<Void> deadlocked =
@@ -304,8 +362,8 @@ class SubmitTest {
     return new WeakReference<>(buffer);
   }
 
-  private static FormedGroup alone() {
-    return ConnectedGroup.alone(1, new CallStatistics());
+  private static Group alone() {
+    return Communicator.alone(1, new CallStatistics()).handle();
   }
 
   private static Throwable failureOf(CompletableFuture<Void> future) {

@@ -2,8 +2,9 @@ package io.nuvec.distributed.internal.link;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nuvec.distributed.internal.noise.CipherState;
-import io.nuvec.distributed.internal.noise.Ciphers;
+import io.nuvec.distributed.internal.net.CipherState;
+import io.nuvec.distributed.internal.net.Ciphers;
+import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.support.Flow;
 import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
@@ -161,8 +162,8 @@ class LinkTest {
 
   private void seal(int coldRecords) {
     AtomicInteger left = new AtomicInteger(coldRecords);
-    near = new SealedLink(near, new Ciphers(cipher(1), cipher(2)), left);
-    far = new SealedLink(far, new Ciphers(cipher(2), cipher(1)), left);
+    near = new EncryptedLink(near, new Ciphers(cipher(1), cipher(2)), left);
+    far = new EncryptedLink(far, new Ciphers(cipher(2), cipher(1)), left);
   }
 
   private static CipherState cipher(int seed) {

@@ -7,7 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.elastic.RosterStore.Entry;
 import io.nuvec.distributed.elastic.jdbc.JdbcRosterStore;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.ConnectionPools;
 import io.nuvec.distributed.support.StoreServer;
 import java.io.IOException;

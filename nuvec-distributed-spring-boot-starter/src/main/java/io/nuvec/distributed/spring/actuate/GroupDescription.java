@@ -4,7 +4,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +22,7 @@ record GroupDescription(Group group, GroupHealth health, boolean changing) {
         group,
         health,
         !health.isUp()
-            && Decorators.unwrap(group) instanceof RejoiningGroup rejoining
+            && Decorators.unwrap(group) instanceof Generations rejoining
             && rejoining.isUpOrChanging());
   }
 
@@ -40,7 +40,7 @@ record GroupDescription(Group group, GroupHealth health, boolean changing) {
     facts.put("rank", group.rank());
     facts.put("size", group.size());
     facts.put("generation", group.generation());
-    if (Decorators.unwrap(group) instanceof RejoiningGroup rejoining && rejoining.isElastic()) {
+    if (Decorators.unwrap(group) instanceof Generations rejoining && rejoining.isElastic()) {
       facts.put("members", group.generation() == 0 ? List.of() : describe(group.members()));
     }
     facts.put("peers", health.peers().stream().map(GroupDescription::describe).toList());

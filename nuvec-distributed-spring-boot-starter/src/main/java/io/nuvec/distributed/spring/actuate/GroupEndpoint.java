@@ -1,9 +1,10 @@
 package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.HandleSource;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,10 +31,10 @@ final class GroupEndpoint {
   }
 
   private List<String> recentCalls() {
-    Group own = Decorators.unwrap(group);
-    if (own instanceof RejoiningGroup rejoining) {
+    HandleSource own = Decorators.unwrap(group);
+    if (own instanceof Generations rejoining) {
       return rejoining.recentCalls();
     }
-    return own instanceof FormedGroup formed ? formed.recentCalls() : List.of();
+    return own instanceof Communicator formed ? formed.recentCalls() : List.of();
   }
 }

@@ -8,16 +8,16 @@ import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
-import io.nuvec.distributed.internal.collective.CallStatistics;
-import io.nuvec.distributed.internal.collective.Operation;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.engine.Operation;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.GroupCache;
-import io.nuvec.distributed.internal.registry.GroupObserver;
-import io.nuvec.distributed.internal.registry.Lifecycle;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.GroupHandle;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupCache;
+import io.nuvec.distributed.internal.lifecycle.GroupObserver;
+import io.nuvec.distributed.internal.lifecycle.Lifecycle;
 import java.util.HashSet;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -40,7 +40,7 @@ final class GroupMetrics implements MeterBinder {
     Gauge.builder("nuvec.group.size", group, Group::size)
         .description("The ranks of the newest generation")
         .register(registry);
-    if (Decorators.unwrap(group) instanceof RejoiningGroup rejoining) {
+    if (Decorators.unwrap(group) instanceof Generations rejoining) {
       if (rejoining.isElastic()) {
         Gauge.builder("nuvec.group.spare", group, g -> GroupDescription.of(g).isSpare() ? 1 : 0)
             .description("1 while this instance waits for a place in a full group, else 0")
@@ -52,7 +52,7 @@ final class GroupMetrics implements MeterBinder {
           .register(registry);
       CallStatistics statistics = cache.statistics();
       statistics.enable();
-      for (Operation operation : Operation.values()) {
+      for (Operation operation : GroupHandle.operations()) {
         bindCalls(registry, statistics, operation);
       }
       cache.lifecycle().observe(new WaitCounters(registry, statistics));
@@ -61,7 +61,7 @@ final class GroupMetrics implements MeterBinder {
 
   private static void bindCalls(
       MeterRegistry registry, CallStatistics statistics, Operation operation) {
-    String name = operation.name().toLowerCase(Locale.ROOT);
+    String name = operation.meterName();
     FunctionTimer.builder(
             "nuvec.calls",
             statistics,
@@ -90,7 +90,7 @@ final class GroupMetrics implements MeterBinder {
     }
 
     @Override
-    public void formed(FormedGroup group) {
+    public void formed(Communicator group) {
       for (GroupHealth.Peer peer : group.health().peers()) {
         int rank = peer.rank();
         if (!peer.transport().equals("none") && bound.add(rank)) {

@@ -3,7 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.control.RankNames;
+import io.nuvec.distributed.internal.util.RankNames;
 import io.nuvec.distributed.spring.template.Answer.Fate;
 import io.nuvec.distributed.spring.template.Invocation.Results;
 import java.util.ArrayList;

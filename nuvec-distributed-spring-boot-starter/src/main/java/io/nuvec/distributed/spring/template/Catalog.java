@@ -1,8 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.internal.collective.SubGroups;
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.control.Encoder;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,10 +4,11 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
-import io.nuvec.distributed.internal.control.PersistentLoop;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.HandleSource;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -35,6 +36,7 @@ final class Dispatcher implements SmartLifecycle {
   private static final Duration GOODBYE_LIMIT = Duration.ofSeconds(10);
 
   private final Group group;
+  private final @Nullable HandleSource source;
   private final Supplier<Listeners> finder;
   private final Observations observations;
   private final int queueCapacity;
@@ -46,7 +48,8 @@ final class Dispatcher implements SmartLifecycle {
 
   Dispatcher(
       Group group, Supplier<Listeners> finder, Observations observations, int queueCapacity) {
-    this.group = Decorators.unwrap(group);
+    this.group = group;
+    source = Decorators.unwrap(group);
     this.finder = finder;
     this.observations = observations;
     this.queueCapacity = queueCapacity;
@@ -67,7 +70,7 @@ final class Dispatcher implements SmartLifecycle {
   /** The generation whose queue takes a request now. */
   TemplateGeneration target() {
     TemplateGeneration current = currentOrLast();
-    if (!current.group().canOpenSide()) {
+    if (!current.group().canOpenChild()) {
       throw new UnsupportedOperationException(
           "GroupTemplate needs the nuvec wire, and this group uses the mlx wire. Take the MLX"
               + " processes out of the ring, and do not set nuvec.distributed.wire to mlx.");
@@ -176,7 +179,7 @@ final class Dispatcher implements SmartLifecycle {
       last = latest;
     }
     if (last != null) {
-      boolean elastic = group instanceof RejoiningGroup rejoining && rejoining.isElastic();
+      boolean elastic = source instanceof Generations rejoining && rejoining.isElastic();
       last.leave(elastic ? GOODBYE_LIMIT : STOP_LIMIT);
     }
   }
@@ -208,7 +211,7 @@ final class Dispatcher implements SmartLifecycle {
           if (next.isOver() || next.isLeaving()) {
             // A group that does not rejoin goes on answering with itself.
             Thread.sleep(RETRY_MILLIS);
-          } else if (next.group().canOpenSide()) {
+          } else if (next.group().canOpenChild()) {
             next.serve(running);
           } else {
             next.queue().awaitClose();
@@ -257,12 +260,13 @@ final class Dispatcher implements SmartLifecycle {
   }
 
   private boolean nextIsComing() {
-    return group instanceof RejoiningGroup rejoining && rejoining.isUpOrChanging();
+    return source instanceof Generations rejoining && rejoining.isUpOrChanging();
   }
 
   /** Whichever thread meets a generation first sets it up, so callers need not wait. */
   private TemplateGeneration generation(Duration wait) {
-    if (!(group.current(wait) instanceof FormedGroup formed)) {
+    Communicator formed = source == null ? null : Communicator.behind(source.current(wait));
+    if (formed == null) {
       throw new UnsupportedOperationException(
           "GroupTemplate cannot use the Group bean, a %s. Use the starter's, or mock GroupOperations."
               .formatted(group.getClass().getName()));
@@ -270,7 +274,7 @@ final class Dispatcher implements SmartLifecycle {
     return generationOf(formed);
   }
 
-  private synchronized TemplateGeneration generationOf(FormedGroup formed) {
+  private synchronized TemplateGeneration generationOf(Communicator formed) {
     Listeners known = checkRunning().listeners;
     // A caller that was slow to get here may hold an older group than the latest.
     if (latest == null || (latest.group() != formed && formed.health().isUp())) {

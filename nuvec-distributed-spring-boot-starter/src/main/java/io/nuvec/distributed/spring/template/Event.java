@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.collective.CallCounts.Tally;
+import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 
 /** What a rank tells all others in a round of wire version 2. See {@link Events} for the bytes. */
 sealed interface Event {

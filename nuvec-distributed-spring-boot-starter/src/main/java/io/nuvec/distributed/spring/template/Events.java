@@ -1,9 +1,9 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DType;
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.control.Encoder;
-import io.nuvec.distributed.internal.node.Notice;
+import io.nuvec.distributed.internal.monitor.Notice;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import io.nuvec.distributed.spring.template.Answer.Fate;
 import io.nuvec.distributed.spring.template.Event.Answered;
 import io.nuvec.distributed.spring.template.Event.Ended;

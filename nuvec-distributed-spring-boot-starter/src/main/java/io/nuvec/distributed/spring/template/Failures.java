@@ -4,7 +4,7 @@ import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,9 +51,11 @@ final class Failures {
   }
 
   /** Makes sure that the side group has failed on every rank, and gives the first cause. */
-  static DistributedException endAfter(SideGroup side, Throwable thrown) {
+  static DistributedException endAfter(Communicator side, Throwable thrown) {
     if (side.isUp()) {
-      side.abort(thrown instanceof DistributedException ? "" + thrown.getMessage() : "" + thrown);
+      side.abort(
+          side.rank(),
+          thrown instanceof DistributedException ? "" + thrown.getMessage() : "" + thrown);
     }
     return side.health().cause().orElseGet(() -> new DistributedException("" + thrown, thrown));
   }

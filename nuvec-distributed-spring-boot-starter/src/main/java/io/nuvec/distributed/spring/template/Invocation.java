@@ -1,7 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import java.util.Map;
 
 /**
@@ -46,12 +46,12 @@ record Invocation(
   }
 
   /** A collective, once all ranks have chosen this invocation. Gives it with its payload. */
-  Invocation sharePayload(SideGroup side) {
+  Invocation sharePayload(Communicator side) {
     if (isInline()) {
       return this;
     }
     byte[] bytes = side.rank() == origin ? payload.bytes() : new byte[payloadLength];
-    side.broadcast(TypedBuffer.of(bytes), origin);
+    side.handle().broadcast(TypedBuffer.of(bytes), origin);
     Payload whole = new Payload(payload.kind(), payload.dtype(), bytes);
     return new Invocation(
         origin, id, waitedNanos, remainingNanos, results, listener, whole, payloadLength, headers);

@@ -2,8 +2,8 @@ package io.nuvec.distributed.spring.template;
 
 import io.micrometer.observation.Observation;
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.net.WireVersion;
+import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.spring.template.Invocation.Results;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -34,7 +34,7 @@ final class LastStarts {
   }
 
   /** Makes sure that the links have failed on every rank, and fails what had started on them. */
-  void linksFailed(SideGroup side, Throwable thrown) {
+  void linksFailed(Communicator side, Throwable thrown) {
     DistributedException cause = Failures.endAfter(side, thrown);
     failure = failure == null ? cause : failure;
     queue.failTaken(cause, Request::hasStarted);

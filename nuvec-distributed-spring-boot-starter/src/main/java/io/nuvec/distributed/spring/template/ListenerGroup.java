@@ -5,15 +5,14 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.collective.Arguments;
-import io.nuvec.distributed.internal.collective.CallDescriptor;
-import io.nuvec.distributed.internal.collective.FunnelGroup;
-import io.nuvec.distributed.internal.collective.Operation;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.engine.Operation;
+import io.nuvec.distributed.internal.group.Calls;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.group.GroupHandle;
+import io.nuvec.distributed.internal.group.HandleSource;
 import io.nuvec.distributed.spring.template.Answer.Fate;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +21,10 @@ import org.jspecify.annotations.Nullable;
  * The side group as one run of a listener sees it. Once the listener has returned it takes no more
  * calls, which would pair with those of a later invocation.
  */
-class ListenerGroup implements FunnelGroup {
-  private static final Set<Operation> TRANSFERS =
-      Set.of(Operation.SEND, Operation.RECV, Operation.SEND_RECV);
+final class ListenerGroup implements HandleSource {
+  private final Group handle = new GroupHandle(this);
 
-  private final SideGroup side;
+  private final Communicator side;
   private final Runnable beforeCall;
 
   // Guarded by this.
@@ -37,28 +35,28 @@ class ListenerGroup implements FunnelGroup {
   private long lastCollective = Long.MAX_VALUE;
   private @Nullable Answer failure;
 
-  ListenerGroup(SideGroup side, Runnable beforeCall) {
+  ListenerGroup(Communicator side, Runnable beforeCall) {
     this.side = side;
     this.beforeCall = beforeCall;
   }
 
   /** Whether a thread is in a call. Once calls are closed or refused, false is for good. */
-  final synchronized boolean isInCall() {
+  synchronized boolean isInCall() {
     return inCall;
   }
 
   /** Why the first call to fail did, whether or not the listener caught that. */
-  final synchronized @Nullable Answer failure() {
+  synchronized @Nullable Answer failure() {
     return failure;
   }
 
-  final synchronized void refuseCalls(Answer why) {
+  synchronized void refuseCalls(Answer why) {
     refusal = why;
     refusesAll = true;
   }
 
   /** The number counts from the start of the links. */
-  final synchronized void refuseCollectivesAfter(long number, Answer why) {
+  synchronized void refuseCollectivesAfter(long number, Answer why) {
     if (number < lastCollective) {
       lastCollective = number;
       refusal = why;
@@ -66,9 +64,9 @@ class ListenerGroup implements FunnelGroup {
   }
 
   /** Frees every rank from its call, at the cost of the links. */
-  final void cut(Answer why) {
+  void cut(Answer why) {
     note(why);
-    side.abort(why.why());
+    side.abort(rank(), why.why());
   }
 
   @Override
@@ -93,7 +91,11 @@ class ListenerGroup implements FunnelGroup {
 
   @Override
   public Group current(Duration wait) {
-    return this;
+    return handle;
+  }
+
+  Group handle() {
+    return handle;
   }
 
   @Override
@@ -102,7 +104,10 @@ class ListenerGroup implements FunnelGroup {
   }
 
   @Override
-  public CallDescriptor enter(Operation operation) {
+  public Calls enter(Operation operation) {
+    if (operation.equals(GroupHandle.SPLIT)) {
+      throw outlivesListener("split");
+    }
     beforeCall.run();
     beginCall(operation);
     try {
@@ -114,19 +119,8 @@ class ListenerGroup implements FunnelGroup {
   }
 
   @Override
-  public void run(CallDescriptor call) {
-    try {
-      side.run(call);
-    } catch (RuntimeException | Error e) {
-      endCall(e);
-      throw e;
-    }
-    endCall(null);
-  }
-
-  @Override
-  public Group split(int color, int key) {
-    throw outlivesListener("split");
+  public void left(Communicator communicator, @Nullable DistributedException failure) {
+    endCall(failure);
   }
 
   @Override
@@ -137,7 +131,7 @@ class ListenerGroup implements FunnelGroup {
   /** Once the listener has returned it does nothing, or it would fail a later invocation. */
   @Override
   public synchronized void abort(Throwable cause) {
-    Arguments.present(cause, "cause");
+
     if (!closed) {
       cut(Answer.failed(Fate.ABORTED, rank(), "rank " + rank() + " aborted the group: " + cause));
     }
@@ -176,7 +170,8 @@ class ListenerGroup implements FunnelGroup {
   }
 
   private boolean lacksPartner(Operation operation) {
-    return !TRANSFERS.contains(operation) && side.callLog().begun().collectives() >= lastCollective;
+    return !operation.is(Operation.Trait.TRANSFER)
+        && side.callLog().begun().collectives() >= lastCollective;
   }
 
   /** An exception that leaves the links up, such as for a bad argument, is the listener's own. */

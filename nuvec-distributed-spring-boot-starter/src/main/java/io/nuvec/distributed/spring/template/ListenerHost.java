@@ -1,8 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Threads;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,8 +2,8 @@ package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Decoder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -18,13 +18,13 @@ final class MessageGather {
   private static final int BLOCK_BYTES = 256;
   private static final int HEAD_BYTES = BLOCK_BYTES - Integer.BYTES;
 
-  private final SideGroup side;
+  private final Communicator side;
   private final ByteBuffer own = ByteBuffer.allocate(BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
   private final ByteBuffer all;
   private final TypedBuffer sent = TypedBuffer.wrap(own.duplicate(), DType.INT8);
   private final TypedBuffer received;
 
-  MessageGather(SideGroup side) {
+  MessageGather(Communicator side) {
     this.side = side;
     all = ByteBuffer.allocate(BLOCK_BYTES * side.size()).order(ByteOrder.LITTLE_ENDIAN);
     received = TypedBuffer.wrap(all.duplicate(), DType.INT8);
@@ -33,10 +33,10 @@ final class MessageGather {
   List<Decoder> exchange(byte[] message) {
     int head = Math.min(message.length, HEAD_BYTES);
     own.putInt(0, message.length).put(Integer.BYTES, message, 0, head);
-    side.allGather(sent, received);
+    side.handle().allGather(sent, received);
     List<byte[]> tails =
         anyHasTail()
-            ? side.allGatherBytes(Arrays.copyOfRange(message, head, message.length))
+            ? side.handle().allGatherBytes(Arrays.copyOfRange(message, head, message.length))
             : null;
     List<Decoder> messages = new ArrayList<>(side.size());
     for (int rank = 0; rank < side.size(); rank++) {

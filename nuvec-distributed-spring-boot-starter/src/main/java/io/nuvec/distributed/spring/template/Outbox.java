@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.template.Event.Answered;
 import java.util.List;
 import java.util.Queue;
@@ -11,10 +11,10 @@ final class Outbox {
   /** Results are taken until they pass this, so that a round's message stays within bounds. */
   private static final int ENOUGH_BYTES = 1 << 20;
 
-  private final SideGroup side;
+  private final Communicator side;
   private final Queue<List<Event>> batches = new ConcurrentLinkedQueue<>();
 
-  Outbox(SideGroup side) {
+  Outbox(Communicator side) {
     this.side = side;
   }
 

@@ -3,7 +3,7 @@ package io.nuvec.distributed.spring.template;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.net.WireVersion;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;

@@ -1,7 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.spring.template.Event.Answered;
 import io.nuvec.distributed.spring.template.Event.Ended;
 import io.nuvec.distributed.spring.template.Event.Leaving;
@@ -36,7 +36,7 @@ final class Rounds {
       Comparator.comparingLong(offer -> -offer.invocation().waitedNanos());
 
   private final Session session;
-  private final SideGroup side;
+  private final Communicator side;
   private final TemplateGeneration generation;
   private final RequestQueue queue;
   private final Slots slots;
@@ -99,7 +99,7 @@ final class Rounds {
     noteSlots();
     if (aRankLeaves && !slots.anyAwaitsAnswers()) {
       // The leaver stays until every rank has its results, and has put its offers back.
-      side.barrier();
+      side.handle().barrier();
       over = true;
     }
   }

@@ -1,7 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +27,7 @@ abstract class Run implements Watchdog.Watched {
   private boolean stopped;
   private boolean ended;
 
-  Run(ListenerHost host, Invocation invocation, FormedGroup group) {
+  Run(ListenerHost host, Invocation invocation, Communicator group) {
     this.host = host;
     this.invocation = invocation;
     rank = group.rank();
@@ -36,6 +37,11 @@ abstract class Run implements Watchdog.Watched {
 
   /** What the listener makes its calls on. There is none if no rank's listener takes one. */
   abstract @Nullable ListenerGroup handle();
+
+  private @Nullable Group group() {
+    ListenerGroup calls = handle();
+    return calls == null ? null : calls.handle();
+  }
 
   /** The deadline has passed before the listener's end. Runs under this lock, once at most. */
   abstract void overran(boolean begun);
@@ -87,7 +93,7 @@ abstract class Run implements Watchdog.Watched {
     Payload result = Payload.NULL;
     Throwable thrown = null;
     try {
-      result = host.listeners.run(invocation, rank, handle(), wireVersion);
+      result = host.listeners.run(invocation, rank, group(), wireVersion);
     } catch (Throwable e) {
       thrown = e;
     }

@@ -1,11 +1,10 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 
 /** What the parts of wire version 2's protocol share while one set of its links lasts. */
-record Session(TemplateGeneration generation, ListenerHost host, SideGroup side, Outbox outbox) {
-  FormedGroup group() {
+record Session(TemplateGeneration generation, ListenerHost host, Communicator side, Outbox outbox) {
+  Communicator group() {
     return generation.group();
   }
 

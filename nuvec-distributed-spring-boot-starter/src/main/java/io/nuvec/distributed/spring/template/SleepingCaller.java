@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.collective.BackgroundCaller;
+import io.nuvec.distributed.internal.engine.BackgroundCaller;
 
 /**
  * A thread that sleeps as soon as it waits for another rank. Beside busy listeners a yield would

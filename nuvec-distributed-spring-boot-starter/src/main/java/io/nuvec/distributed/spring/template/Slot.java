@@ -1,6 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.collective.CallCounts.Tally;
+import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.spring.template.Answer.Fate;
 import io.nuvec.distributed.spring.template.Event.Ended;
 import java.util.HashSet;

@@ -1,18 +1,16 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.spring.template.Event.Linked;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A slot's side group on this rank. It forms on a thread of its own, so that rounds go on. */
 final class SlotLinks {
   private final Session session;
   private final int slot;
-  private @Nullable SideGroup links;
+  private @Nullable Communicator links;
   private @Nullable Thread opening;
   private boolean closed;
 
@@ -21,13 +19,13 @@ final class SlotLinks {
     this.slot = slot;
   }
 
-  synchronized @Nullable SideGroup get() {
+  synchronized @Nullable Communicator get() {
     return links;
   }
 
   /** Replaces the links, and tells all ranks how that went. */
   synchronized void open(long id, long pauseMillis) {
-    SideGroup old = discard();
+    Communicator old = discard();
     opening = Threads.start("nuvec-template-link", () -> replace(old, id, pauseMillis));
   }
 
@@ -45,16 +43,16 @@ final class SlotLinks {
     discard();
   }
 
-  private @Nullable SideGroup discard() {
-    SideGroup old = links;
+  private @Nullable Communicator discard() {
+    Communicator old = links;
     links = null;
     if (old != null) {
-      old.abort("rank " + old.rank() + " has given up the links of this invocation");
+      old.abort(old.rank(), "rank " + old.rank() + " has given up the links of this invocation");
     }
     return old;
   }
 
-  private void replace(@Nullable SideGroup old, long id, long pauseMillis) {
+  private void replace(@Nullable Communicator old, long id, long pauseMillis) {
     String failure = "";
     try {
       if (old != null) {
@@ -62,15 +60,15 @@ final class SlotLinks {
         old.close();
       }
       Thread.sleep(pauseMillis);
-      FormedGroup group = session.group();
-      keep(group.openSide(id, IntStream.range(0, group.size()).boxed().toList()));
+      Communicator group = session.group();
+      keep(group.openChild(id));
     } catch (InterruptedException | RuntimeException | Error e) {
       failure = "rank " + session.group().rank() + ": " + e;
     }
     session.outbox().post(List.of(new Linked(slot, failure)));
   }
 
-  private synchronized void keep(SideGroup opened) {
+  private synchronized void keep(Communicator opened) {
     links = opened;
     if (closed) {
       discard();

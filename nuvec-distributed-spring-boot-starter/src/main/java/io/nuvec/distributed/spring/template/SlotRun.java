@@ -1,9 +1,9 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.collective.CallCounts;
-import io.nuvec.distributed.internal.collective.CallCounts.Tally;
-import io.nuvec.distributed.internal.control.Threads;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.engine.CallCounts;
+import io.nuvec.distributed.internal.engine.CallCounts.Tally;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.spring.template.Answer.Fate;
 import io.nuvec.distributed.spring.template.Event.Answered;
 import io.nuvec.distributed.spring.template.Event.Ended;
@@ -25,7 +25,7 @@ final class SlotRun extends Run {
   private static final Tally NO_CALLS = new Tally(0, Map.of(), Map.of());
 
   private final int slot;
-  private final @Nullable SideGroup links;
+  private final @Nullable Communicator links;
   private final @Nullable ListenerGroup handle;
   private final Outbox outbox;
 
@@ -34,7 +34,7 @@ final class SlotRun extends Run {
   private @Nullable Answer failure;
   private boolean saidStuck;
 
-  SlotRun(Session session, Invocation invocation, int slot, @Nullable SideGroup links) {
+  SlotRun(Session session, Invocation invocation, int slot, @Nullable Communicator links) {
     super(session.host(), invocation, session.group());
     this.slot = slot;
     this.links = links;

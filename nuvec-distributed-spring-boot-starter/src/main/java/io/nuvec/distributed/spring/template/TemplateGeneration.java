@@ -1,11 +1,9 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.internal.control.Deadline;
-import io.nuvec.distributed.internal.control.PersistentLoop;
-import io.nuvec.distributed.internal.control.WireVersion;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.time.Duration;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +21,7 @@ final class TemplateGeneration {
   private static final Logger log = LoggerFactory.getLogger(GroupTemplate.class);
   private static final long REOPEN_PAUSE_MILLIS = 100;
 
-  private final FormedGroup group;
+  private final Communicator group;
   private final RequestQueue queue;
   private volatile boolean over;
   private volatile boolean changeIsDue;
@@ -34,21 +32,21 @@ final class TemplateGeneration {
   private boolean othersRelyOnThisRank;
 
   // For the dispatcher's thread.
-  private @Nullable SideGroup lastOpened;
+  private @Nullable Communicator lastOpened;
 
-  private TemplateGeneration(FormedGroup group, RequestQueue queue) {
+  private TemplateGeneration(Communicator group, RequestQueue queue) {
     this.group = group;
     this.queue = queue;
   }
 
-  static TemplateGeneration begin(FormedGroup group, RequestQueue queue) {
+  static TemplateGeneration begin(Communicator group, RequestQueue queue) {
     TemplateGeneration generation = new TemplateGeneration(group, queue);
     generation.holdChangeUntilIdle();
     group.whenDown(generation::endIfDown);
     return generation;
   }
 
-  FormedGroup group() {
+  Communicator group() {
     return group;
   }
 
@@ -66,10 +64,7 @@ final class TemplateGeneration {
 
   /** Returns once the generation is over, or this rank has said goodbye. */
   void serve(ListenerHost host) throws InterruptedException {
-    Protocol protocol =
-        group.wireVersion() == WireVersion.FIRST
-            ? new Version1Rounds(this, host)
-            : new Version2Protocol(this, host);
+    Protocol protocol = new Version2Protocol(this, host);
     // Restarted here, where the last starts are still known, so that no request runs twice.
     PersistentLoop.runToCompletion(() -> serveOnNewLinks(protocol));
   }
@@ -153,7 +148,7 @@ final class TemplateGeneration {
       lastOpened.close();
     }
     while (!isOver() && !leaving) {
-      try (SideGroup side = group.openSide()) {
+      try (Communicator side = group.openChild(Communicator.UNCOUNTED_CHILD)) {
         lastOpened = side;
         if (engage()) {
           queue.onArrival(side::wake);

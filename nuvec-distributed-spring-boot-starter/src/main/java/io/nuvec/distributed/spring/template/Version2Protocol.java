@@ -1,8 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.control.Decoder;
-import io.nuvec.distributed.internal.control.Encoder;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.net.ProtocolException;
 import java.util.HashSet;
 import java.util.Set;
@@ -25,7 +25,7 @@ final class Version2Protocol implements Protocol {
   }
 
   @Override
-  public void serve(SideGroup side) throws InterruptedException {
+  public void serve(Communicator side) throws InterruptedException {
     Session session = new Session(generation, host, side, new Outbox(side));
     Slots slots = null;
     try {
@@ -44,7 +44,7 @@ final class Version2Protocol implements Protocol {
 
   /** Each rank tells its listeners, and what it started last. */
   private Slots greet(Session session) throws ProtocolException {
-    SideGroup side = session.side();
+    Communicator side = session.side();
     Encoder own = new Encoder().i64(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE / 2));
     Catalog.encode(own, host.listeners);
     lastStarts.own().forEach(start -> own.u16(start.origin()).i64(start.id()));
@@ -52,7 +52,7 @@ final class Version2Protocol implements Protocol {
     long lastLinkId = 0;
     Catalog catalog = new Catalog();
     Set<LastStarts.Start> starts = new HashSet<>();
-    for (byte[] greeting : side.allGatherBytes(own.toBytes())) {
+    for (byte[] greeting : side.handle().allGatherBytes(own.toBytes())) {
       Decoder in = new Decoder(greeting);
       lastLinkId = Math.max(lastLinkId, in.i64());
       catalog.add(in);

@@ -1,7 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
-import io.nuvec.distributed.internal.control.PersistentLoop;
-import io.nuvec.distributed.internal.control.Threads;
+import io.nuvec.distributed.internal.util.PersistentLoop;
+import io.nuvec.distributed.internal.util.Threads;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;

@@ -1,7 +1,8 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.group.FormedGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.group.GroupHandle;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import java.util.ArrayList;
@@ -13,13 +14,22 @@ import org.springframework.context.support.GenericApplicationContext;
 
 /** Two applications, of which the first has advice on its group, to inject faults. */
 final class AdvisedRanks implements AutoCloseable {
-  private final List<FormedGroup> groups = new ArrayList<>();
+  private final List<Group> groups = new ArrayList<>();
   private final List<ConfigurableApplicationContext> contexts = new ArrayList<>();
 
   /** Returns the template of rank 0. */
-  GroupTemplate start(int wireVersion, Class<?> listeners, MethodInterceptor onRankZero) {
-    groups.addAll(Rings.tcp().wireVersion(wireVersion).form(2));
-    for (Group own : List.of((Group) advised(groups.get(0), onRankZero), groups.get(1))) {
+  GroupTemplate start(Class<?> listeners, MethodInterceptor onRankZero) {
+    groups.addAll(Rings.tcp().form(2));
+    Group[] handle = new Group[1];
+    handle[0] =
+        new GroupHandle(
+            advised(
+                Communicator.behind(groups.get(0)),
+                call ->
+                    call.getMethod().getName().equals("current")
+                        ? handle[0]
+                        : onRankZero.invoke(call)));
+    for (Group own : List.of(handle[0], groups.get(1))) {
       contexts.add(
           Cluster.application(listeners)
               .initializers(
@@ -34,10 +44,12 @@ final class AdvisedRanks implements AutoCloseable {
     return contexts.get(rank).getBean(type);
   }
 
-  static Object advised(Object target, MethodInterceptor advice) {
+  @SuppressWarnings("unchecked")
+  static <T> T advised(T target, MethodInterceptor advice) {
     ProxyFactory proxy = new ProxyFactory(target);
     proxy.addAdvice(advice);
-    return proxy.getProxy();
+    proxy.setProxyTargetClass(target instanceof Communicator);
+    return (T) proxy.getProxy();
   }
 
   @Override

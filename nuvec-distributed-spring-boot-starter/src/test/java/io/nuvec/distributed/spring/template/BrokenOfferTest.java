@@ -1,29 +1,27 @@
 package io.nuvec.distributed.spring.template;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.group.SideGroup;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.template.Probes.Job;
+import io.nuvec.distributed.support.Rings;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rank 0's links fail while it offers a request, so it cannot tell whether rank 1 has begun. */
 class BrokenOfferTest {
   @AutoClose private final AdvisedRanks ranks = new AdvisedRanks();
 
-  @ParameterizedTest(name = "wire version {0}")
-  @ValueSource(ints = {1, 2})
-  void aRequestThatNoRankStartedRunsOnTheNewLinks(int version) {
-    GroupTemplate template = start(version, false);
+  @Test
+  void aRequestThatNoRankStartedRunsOnTheNewLinks() {
+    GroupTemplate template = start(false);
 
     assertThat(template.invokeAll("job", Job.sound(1), int.class)).containsExactly(3, 3);
 
@@ -31,10 +29,9 @@ class BrokenOfferTest {
     assertThat(probes(1).started).containsExactly(1);
   }
 
-  @ParameterizedTest(name = "wire version {0}")
-  @ValueSource(ints = {1, 2})
-  void aRequestThatAnotherRankStartedFailsAndIsNotRunAgain(int version) {
-    GroupTemplate template = start(version, true);
+  @Test
+  void aRequestThatAnotherRankStartedFailsAndIsNotRunAgain() {
+    GroupTemplate template = start(true);
 
     assertThatThrownBy(() -> template.invoke("job", Job.sound(1)))
         .isInstanceOf(PeerFailedException.class)
@@ -50,9 +47,8 @@ class BrokenOfferTest {
     AtomicBoolean armed = new AtomicBoolean(true);
     GroupTemplate template =
         startAdvised(
-            2,
             call -> {
-              if (call.getMethod().getName().equals("openSide") && armed.getAndSet(false)) {
+              if (call.getMethod().getName().equals("openChild") && armed.getAndSet(false)) {
                 throw new OutOfMemoryError("injected");
               }
               return call.proceed();
@@ -62,7 +58,7 @@ class BrokenOfferTest {
     assertThat(armed).isFalse();
   }
 
-  private GroupTemplate start(int version, boolean offerArrives) {
+  private GroupTemplate start(boolean offerArrives) {
     AtomicBoolean armed = new AtomicBoolean(true);
     MethodInterceptor failFirstOffer =
         call -> {
@@ -74,30 +70,34 @@ class BrokenOfferTest {
             call.proceed();
             await().until(() -> probes(1).started.contains(1));
           }
-          SideGroup side = (SideGroup) call.getThis();
-          side.abort("injected");
+          Group side = (Group) call.getThis();
+          Rings.abort(side, "injected");
           throw side.health().cause().orElseThrow();
         };
-    return startAdvised(
-        version,
+    MethodInterceptor adviseHandle =
         call ->
-            call.getMethod().getName().equals("openSide")
+            call.getMethod().getName().equals("handle")
                 ? AdvisedRanks.advised(call.proceed(), failFirstOffer)
+                : call.proceed();
+    return startAdvised(
+        call ->
+            call.getMethod().getName().equals("openChild")
+                    && call.getArguments()[0].equals(Communicator.UNCOUNTED_CHILD)
+                ? AdvisedRanks.advised(call.proceed(), adviseHandle)
                 : call.proceed());
   }
 
-  private GroupTemplate startAdvised(int version, MethodInterceptor onRankZero) {
-    return ranks.start(version, Probes.class, onRankZero);
+  private GroupTemplate startAdvised(MethodInterceptor onRankZero) {
+    return ranks.start(Probes.class, onRankZero);
   }
 
   private static boolean isOffer(String method, Object[] arguments) {
     if (method.equals("allGather")) {
-      // A message of version 2: its length, and then an event of type 0.
+      // A message: its length, and then an event of type 0.
       TypedBuffer block = (TypedBuffer) arguments[0];
       return block.getLong(0) != 0 && block.getLong(Integer.BYTES) == 0;
     }
-    return method.equals("allGatherBytes")
-        && new String((byte[]) arguments[0], UTF_8).matches("(?s)\\x02.*job\\{.*");
+    return false;
   }
 
   private Probes probes(int rank) {

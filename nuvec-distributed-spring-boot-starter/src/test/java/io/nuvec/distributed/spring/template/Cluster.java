@@ -1,7 +1,7 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import java.time.Duration;
 import java.util.ArrayList;

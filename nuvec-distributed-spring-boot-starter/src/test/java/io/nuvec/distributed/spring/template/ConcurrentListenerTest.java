@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.CallMismatchException;
-import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.spring.template.Shards.Order;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;

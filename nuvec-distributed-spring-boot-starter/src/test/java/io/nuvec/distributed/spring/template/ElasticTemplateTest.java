@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.group.FormedGroup;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.spring.template.Probes.Job;
 import java.nio.file.Path;
@@ -55,9 +55,9 @@ class ElasticTemplateTest {
     CompletableFuture<List<String>> queued = queueNames(b);
 
     CountDownLatch joinIsStored = new CountDownLatch(1);
-    FormedGroup second = (FormedGroup) a.getBean(Group.class).current(Duration.ZERO);
-    FormedGroup secondAtB = (FormedGroup) b.getBean(Group.class).current(Duration.ZERO);
-    Runnable allow = secondAtB.deferChange(joinIsStored::countDown);
+    Group second = a.getBean(Group.class).current(Duration.ZERO);
+    Group secondAtB = b.getBean(Group.class).current(Duration.ZERO);
+    Runnable allow = Communicator.behind(secondAtB).deferChange(joinIsStored::countDown);
     instances.start("c");
     joinIsStored.await();
     allow.run();
@@ -108,7 +108,7 @@ class ElasticTemplateTest {
     CompletableFuture<Void> running = hold(a, b);
     CompletableFuture<List<String>> queued = queueNames(a);
 
-    ((RejoiningGroup) b.getBean(Group.class)).crash("injected");
+    Generations.behind(b.getBean(Group.class)).crash("injected");
     b.getBean(Probes.class).released.release();
 
     assertThatThrownBy(running::get).hasMessageContaining("injected");

@@ -6,7 +6,7 @@ import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.Deadline;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;

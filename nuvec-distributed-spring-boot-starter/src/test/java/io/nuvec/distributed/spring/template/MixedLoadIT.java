@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import io.nuvec.distributed.internal.config.FreePorts;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Prerequisites;
 import java.io.BufferedReader;

@@ -4,7 +4,7 @@ import static io.nuvec.distributed.spring.Instances.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.support.Prerequisites;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ class MixedLoadTest {
       var victim = instances.join("d");
       load(victim);
       awaitMore(staying);
-      ((RejoiningGroup) victim.getBean(Group.class)).crash("injected");
+      Generations.behind(victim.getBean(Group.class)).crash("injected");
       awaitMore(staying);
 
       for (MixedLoad load : loads) {

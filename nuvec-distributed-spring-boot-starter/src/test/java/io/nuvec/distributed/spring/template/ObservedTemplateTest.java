@@ -27,7 +27,7 @@ import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandle
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.registry.RejoiningGroup;
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.spring.actuate.GroupActuatorAutoConfiguration;
 import io.nuvec.distributed.spring.template.Shards.Order;
 import java.time.Duration;
@@ -216,7 +216,7 @@ class ObservedTemplateTest {
     assertThat(calls.count() - callsBefore).isEqualTo(2);
     assertThat(meters.get("nuvec.calls").tag("operation", "all_gather").functionTimer().count())
         .isZero();
-    assertThat(((RejoiningGroup) Decorators.unwrap(cluster.bean(0, Group.class))).recentCalls())
+    assertThat(((Generations) Decorators.unwrap(cluster.bean(0, Group.class))).recentCalls())
         .endsWith("listener 'ordered': allSum(int32 x 1)");
   }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.control.WireVersion;
+import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.support.Child;
 import java.lang.reflect.Type;
 import java.time.Duration;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.spring.template.Shards.Order;
 import java.time.Duration;
@@ -69,7 +70,6 @@ class SlotLinksTest {
     Semaphore mayLink = new Semaphore(2);
     GroupTemplate template =
         ranks.start(
-            2,
             Shards.class,
             call -> {
               if (linksASlot(call)) {
@@ -102,12 +102,12 @@ class SlotLinksTest {
   }
 
   private static boolean linksASlot(MethodInvocation call) {
-    return call.getMethod().getName().equals("openSide") && call.getArguments().length > 0;
+    return call.getMethod().getName().equals("openChild")
+        && !call.getArguments()[0].equals(Communicator.UNCOUNTED_CHILD);
   }
 
   private GroupTemplate start(int mostSlots) {
     return ranks.start(
-        2,
         Shards.class,
         call -> {
           if (linksASlot(call) && opened.incrementAndGet() > mostSlots) {

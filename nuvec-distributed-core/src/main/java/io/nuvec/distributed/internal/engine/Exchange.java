@@ -1,0 +1,250 @@
+package io.nuvec.distributed.internal.engine;
+
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.ReduceOp;
+import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.SharedMemoryLink;
+import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Uninlined;
+import java.io.IOException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Moves a call's bytes, on the calling thread.
+ *
+ * <p>A schedule posts sends and receives and then calls {@link #finish}. Transfers on one link run
+ * in order, and links run side by side. A transfer may follow another: it then moves a byte only
+ * once its leader has moved the byte at the same position. That one rule pipelines a ring (send on
+ * what has just arrived) and guards work in place (overwrite only what has been sent).
+ */
+public final class Exchange {
+  /** The leader of a transfer that follows none. */
+  public static final long AT_ONCE = -1;
+
+  /** Posting waits for room past this many. No step of any schedule posts half as many. */
+  private static final int WINDOW = 256;
+
+  private static MethodHandle swapInQueues =
+      Uninlined.method(MethodHandles.lookup(), "swapInQueues");
+
+  private final CallStatistics statistics;
+  private final CallContext call;
+  private final Pump pump;
+  private final Transfer[] transfers = new Transfer[WINDOW];
+  private final QueuedLink[][] linksByPeer;
+  private final QueuedLink[] allLinks;
+  private long nextTicket;
+
+  /**
+   * @param links to each rank, in rank order
+   * @param headers whether a call's bytes follow a header
+   * @param peersAreElsewhere whether no other rank shares this host
+   */
+  public Exchange(
+      List<List<Link>> links,
+      boolean headers,
+      boolean peersAreElsewhere,
+      Supervisor supervisor,
+      CallStatistics statistics) {
+    this.statistics = statistics;
+    call = new CallContext(headers);
+    linksByPeer =
+        IntStream.range(0, links.size())
+            .mapToObj(
+                peer ->
+                    links.get(peer).stream()
+                        .map(link -> new QueuedLink(peer, link, call))
+                        .toArray(QueuedLink[]::new))
+            .toArray(QueuedLink[][]::new);
+    allLinks = Arrays.stream(linksByPeer).flatMap(Arrays::stream).toArray(QueuedLink[]::new);
+    Arrays.setAll(transfers, i -> new Transfer());
+    boolean shared =
+        Arrays.stream(allLinks).anyMatch(queued -> queued.link instanceof SharedMemoryLink);
+    pump = new Pump(allLinks, new Waiter(shared, peersAreElsewhere), supervisor, statistics);
+  }
+
+  public CallStatistics statistics() {
+    return statistics;
+  }
+
+  /** Starts a call whose header is the same in both directions. */
+  public void begin(long number, long count, long shape) {
+    pump.answerNudge();
+    call.epoch++;
+    call.announce(number, count, shape);
+    call.expect(number, count, shape);
+  }
+
+  /** Sets another header to expect, for a call that receives something else than it sends. */
+  public void expect(long number, long count, long shape) {
+    call.expect(number, count, shape);
+  }
+
+  /**
+   * Sleeps, outside a call, until {@link #wake} or until a link has bytes.
+   *
+   * @return whether a link has bytes
+   */
+  public boolean awaitActivity() {
+    return pump.awaitActivity();
+  }
+
+  /**
+   * Ends the current or the next {@link #awaitActivity}, and has a sleeping call check its group.
+   */
+  public void wake() {
+    pump.wake();
+  }
+
+  /**
+   * Has the thread that drives the links call {@link Supervisor#checkAlive} soon, waking it if it
+   * sleeps. It does not end {@link #awaitActivity}. Safe from any thread.
+   */
+  public void nudge() {
+    pump.nudge();
+  }
+
+  /** Whether the call still has bytes to write to this link. Only for the thread in the call. */
+  public boolean hasSendsFor(Link link) {
+    return Arrays.stream(allLinks)
+        .anyMatch(queued -> queued.link.equals(link) && !queued.sends.isEmpty());
+  }
+
+  /** Closes the links. No thread may be in a call, now or later. */
+  public void close() {
+    pump.close();
+    for (QueuedLink queued : allLinks) {
+      queued.link.close();
+    }
+  }
+
+  public QueuedLink[] linksTo(int peer) {
+    return linksByPeer[peer];
+  }
+
+  public Reducer reducer() {
+    return call.reducer;
+  }
+
+  /** Sets how receives combine, while none is posted. */
+  public void reduceWith(DType type, ReduceOp op) {
+    call.type = type;
+    call.op = op;
+  }
+
+  /** Each of the three posting methods returns a ticket that later transfers can follow. */
+  public long send(QueuedLink queued, Memory source, long offset, long bytes, long leader) {
+    Transfer transfer = post(queued, source, offset, bytes, leader);
+    queued.sends.add(transfer);
+    return transfer.ticket;
+  }
+
+  /** Has the send that was just posted also copy its bytes to the target. */
+  public void alsoCopy(long send, Memory target, long offset) {
+    transferOf(send).copy = target;
+    transferOf(send).copyOffset = offset;
+  }
+
+  public long receive(QueuedLink queued, Memory target, long offset, long bytes, long leader) {
+    Transfer transfer = post(queued, target, offset, bytes, leader);
+    queued.receives.add(transfer);
+    return transfer.ticket;
+  }
+
+  /** Leaves in the target what arrives, combined with the operand. */
+  public long reduce(
+      QueuedLink queued,
+      Memory operand,
+      long operandOffset,
+      Memory target,
+      long offset,
+      long bytes,
+      long leader) {
+    Transfer transfer = post(queued, target, offset, bytes, leader);
+    transfer.operand = operand;
+    transfer.operandOffset = operandOffset;
+    queued.receives.add(transfer);
+    return transfer.ticket;
+  }
+
+  /**
+   * Sends {@code mine}, and returns once the target holds it combined with what the peer sent.
+   * Nothing may be posted. A short message that needs no waiting bypasses the queues, whose upkeep
+   * takes longer than shared memory does.
+   */
+  public void swapAndReduce(QueuedLink queued, Memory mine, Memory target, int bytes) {
+    try {
+      long sent = queued.sends.sendAtOnce(mine, bytes);
+      boolean done =
+          sent == bytes
+              && queued.sends.isEmpty()
+              && pump.awaitBriefly(queued)
+              && queued.receives.reduceAtOnce(mine, target, bytes);
+      if (!done) {
+        swapInQueues.invokeExact(this, queued, mine, target, bytes, sent);
+      }
+    } catch (IOException e) {
+      throw pump.failureOf(queued, e);
+    } catch (Throwable e) {
+      throw Uninlined.unchecked(e);
+    }
+  }
+
+  void swapInQueues(QueuedLink queued, Memory mine, Memory target, int bytes, long sent) {
+    long sending = send(queued, mine, 0, bytes, AT_ONCE);
+    transferOf(sending).done = sent;
+    reduce(queued, mine, 0, target, 0, bytes, sending);
+    finish();
+  }
+
+  /** Returns once every posted transfer is done. */
+  public void finish() {
+    pump.finishAll();
+    // The next call starts on the same few transfers, which are still in the cache.
+    nextTicket = (nextTicket + WINDOW - 1) & -WINDOW;
+  }
+
+  /** The ticket of the transfer that will be posted next. */
+  public long nextTicket() {
+    return nextTicket;
+  }
+
+  /** Returns once every transfer with an earlier ticket is done. Later ones move meanwhile. */
+  public void finishBefore(long ticket) {
+    for (Transfer transfer : transfers) {
+      if (transfer.ticket < ticket) {
+        pump.finish(transfer);
+      }
+    }
+  }
+
+  /** Moves what can move now, for a schedule that has work of its own to get on with. */
+  public void moveWithoutWaiting() {
+    pump.moveWithoutWaiting();
+  }
+
+  private Transfer post(QueuedLink queued, Memory memory, long offset, long bytes, long leader) {
+    Transfer transfer = transferOf(nextTicket);
+    if (transfer.pending) {
+      pump.finish(transfer);
+    }
+    transfer.ticket = nextTicket++;
+    transfer.pending = true;
+    transfer.memory = memory;
+    transfer.offset = offset;
+    transfer.bytes = bytes;
+    transfer.done = 0;
+    transfer.leader = leader == AT_ONCE ? null : transferOf(leader);
+    transfer.leaderTicket = leader;
+    pump.add(queued);
+    return transfer;
+  }
+
+  private Transfer transferOf(long ticket) {
+    return transfers[(int) (ticket & (WINDOW - 1))];
+  }
+}

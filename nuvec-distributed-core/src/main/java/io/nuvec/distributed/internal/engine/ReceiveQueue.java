@@ -1,0 +1,149 @@
+package io.nuvec.distributed.internal.engine;
+
+import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Uninlined;
+import java.io.IOException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+
+/**
+ * The receives on one link, in order. A call's header is checked before any of its bytes is used.
+ */
+final class ReceiveQueue extends TransferQueue {
+  private static MethodHandle reduceWhole = Uninlined.method(MethodHandles.lookup(), "reduceWhole");
+
+  /** Collects a header or an element that arrives in parts. */
+  private final Memory carry = Memory.allocate(Call.HEADER_BYTES);
+
+  private int carried;
+
+  ReceiveQueue(Link link, CallContext call) {
+    super(link, call);
+  }
+
+  /**
+   * Reduces past the queue, which must be empty, if all the bytes have arrived in one piece. If
+   * not, it takes none of them and returns false.
+   */
+  boolean reduceAtOnce(Memory operand, Memory target, int bytes) throws IOException {
+    try {
+      return (boolean) reduceWhole.invokeExact(this, operand, target, bytes);
+    } catch (Throwable e) {
+      throw Uninlined.rethrown(e);
+    }
+  }
+
+  boolean reduceWhole(Memory operand, Memory target, int bytes) throws IOException {
+    beginCall();
+    if (headerBytesDue > 0) {
+      readHeader();
+    }
+    if (headerBytesDue > 0 || link.poll() < bytes) {
+      return false;
+    }
+    call.reducer.combine(
+        call.type, call.op, operand, 0, link.window(), link.windowOffset(), target, 0, bytes);
+    link.consume(bytes);
+    return true;
+  }
+
+  boolean isEmpty() {
+    return first == null;
+  }
+
+  /** Whether only the peer holds up the first receive. */
+  boolean awaitsData() {
+    Transfer transfer = first;
+    return transfer != null && (headerBytesDue > 0 || receivable(transfer) > 0);
+  }
+
+  /** Reads one piece at most. True if anything moved. */
+  @Override
+  public boolean run() throws IOException {
+    Transfer transfer = first;
+    if (transfer == null) {
+      return false;
+    }
+    boolean moved = false;
+    if (headerBytesDue > 0) {
+      moved = readHeader();
+      if (headerBytesDue > 0) {
+        return moved;
+      }
+    }
+    long wanted = receivable(transfer);
+    if (wanted > 0) {
+      Memory operand = transfer.operand;
+      if (operand == null) {
+        long read = link.read(transfer.memory, transfer.offset + transfer.done, wanted);
+        transfer.done += read;
+        moved |= read > 0;
+      } else {
+        moved |= reduce(transfer, operand, wanted);
+      }
+    }
+    if (transfer.done == transfer.bytes) {
+      first = transfer.retire();
+      moved = true;
+    }
+    return moved;
+  }
+
+  private long receivable(Transfer transfer) {
+    long allowance = transfer.allowance();
+    return transfer.operand == null ? allowance : allowance & -call.type.byteSize();
+  }
+
+  private boolean readHeader() throws IOException {
+    int available = link.poll();
+    if (carried == 0 && available >= Call.HEADER_BYTES) {
+      call.verify(link.window(), link.windowOffset());
+      link.consume(Call.HEADER_BYTES);
+      headerBytesDue = 0;
+    } else if (available > 0 && collect(Call.HEADER_BYTES)) {
+      call.verify(carry, 0);
+      headerBytesDue = 0;
+    }
+    return available > 0;
+  }
+
+  private boolean reduce(Transfer transfer, Memory operand, long wanted) throws IOException {
+    int elementBytes = call.type.byteSize();
+    int available = link.poll();
+    if (carried == 0 && available >= elementBytes) {
+      int bytes = (int) Math.min(wanted, available & -elementBytes);
+      combine(transfer, operand, link.window(), link.windowOffset(), bytes);
+      link.consume(bytes);
+    } else if (available > 0 && collect(elementBytes)) {
+      combine(transfer, operand, carry, 0, elementBytes);
+    }
+    return available > 0;
+  }
+
+  private void combine(Transfer transfer, Memory operand, Memory incoming, long at, int bytes) {
+    call.reducer.combine(
+        call.type,
+        call.op,
+        operand,
+        transfer.operandOffset + transfer.done,
+        incoming,
+        at,
+        transfer.memory,
+        transfer.offset + transfer.done,
+        bytes);
+    transfer.done += bytes;
+  }
+
+  /**
+   * Adds to the carry; true once it holds {@code bytes}, which also empties it for its next use.
+   */
+  private boolean collect(int bytes) throws IOException {
+    carried += (int) link.read(carry, carried, bytes - carried);
+    if (carried < bytes) {
+      return false;
+    }
+    carried = 0;
+    return true;
+  }
+}

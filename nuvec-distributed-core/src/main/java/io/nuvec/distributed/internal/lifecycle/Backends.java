@@ -1,0 +1,113 @@
+package io.nuvec.distributed.internal.lifecycle;
+
+import io.nuvec.distributed.Backend;
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.Configuration;
+import io.nuvec.distributed.internal.config.CoordinatorLayout;
+import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.ExchangeLayout;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.config.JacclLayout;
+import io.nuvec.distributed.internal.config.Layout;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.rdma.JacclBackend;
+import io.nuvec.distributed.internal.rendezvous.CoordinatorRendezvous;
+import io.nuvec.distributed.internal.rendezvous.ExchangeRendezvous;
+import io.nuvec.distributed.internal.rendezvous.Forming;
+import io.nuvec.distributed.internal.rendezvous.RingBackend;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The way from a configuration to the backend that forms its group. */
+public final class Backends {
+  private static final Logger log = LoggerFactory.getLogger(Backends.class);
+
+  private Backends() {}
+
+  public static boolean isAvailable(Backend backend) {
+    return backend != Backend.JACCL || JacclBackend.isAvailable();
+  }
+
+  /** Forms a first generation. Only an elastic group goes on to later ones. */
+  public static Group connect(GroupConfig config) {
+    Selection selection = select(config, config.isStrict(), config.backend());
+    if (!(selection instanceof Selection.Chosen chosen)) {
+      return single().handle();
+    }
+    return chosen.layout() instanceof ElasticLayout
+        ? Generations.joinElastic(config).handle()
+        : form(config, chosen.layout(), 0, new CallStatistics()).handle();
+  }
+
+  public static Communicator single() {
+    return Communicator.alone(1, new CallStatistics());
+  }
+
+  /** Selects, and says so where the result is a group of one. */
+  static Selection select(GroupConfig config, boolean strict, Backend backend) {
+    Configuration configuration = ConfigAccess.of(config);
+    if (strict && backend == Backend.JACCL && !configuration.isStandalone()) {
+      requireJna();
+    }
+    Selection selection = configuration.select(strict, backend);
+    if (selection instanceof Selection.NotSet notSet) {
+      if (notSet.partlySet()) {
+        log.warn("{}", notSet.reason());
+      } else {
+        log.debug("{}", notSet.reason());
+      }
+    } else if (selection instanceof Selection.Chosen chosen) {
+      chosen.warnings().forEach(warning -> log.warn("{}", warning));
+    } else {
+      log.info("{}", selection.reason());
+    }
+    return selection;
+  }
+
+  static Communicator form(
+      GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
+    if (layout.isAlone()) {
+      return Communicator.alone(previousGeneration + 1, statistics);
+    }
+    GroupSettings settings = ConfigAccess.of(config).settings();
+    if (layout instanceof RingLayout ring) {
+      return RingBackend.form(settings, ring, previousGeneration, statistics);
+    }
+    if (layout instanceof CoordinatorLayout gathered) {
+      return Forming.group(
+          settings,
+          waiting -> new CoordinatorRendezvous(settings, gathered, waiting),
+          previousGeneration,
+          statistics);
+    }
+    if (layout instanceof ExchangeLayout exchanged) {
+      return Forming.group(
+          settings,
+          waiting -> new ExchangeRendezvous(settings, exchanged, waiting),
+          previousGeneration,
+          statistics);
+    }
+    if (layout instanceof JacclLayout jaccl) {
+      requireJna();
+      return JacclBackend.form(settings, jaccl, previousGeneration, statistics);
+    }
+    throw new IllegalArgumentException("no backend forms a group from " + layout);
+  }
+
+  private static void requireJna() {
+    try {
+      Class.forName("com.sun.jna.Native", false, Backends.class.getClassLoader());
+    } catch (ClassNotFoundException e) {
+      throw new DistributedConfigurationException(
+          "The JACCL backend needs JNA, which is not on the class path. Add the dependency"
+              + " net.java.dev.jna:jna, or use the ring backend.",
+          e);
+    }
+  }
+}

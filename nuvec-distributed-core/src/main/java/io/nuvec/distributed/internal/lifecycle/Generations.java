@@ -1,0 +1,308 @@
+package io.nuvec.distributed.internal.lifecycle;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.Member;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.engine.Operation;
+import io.nuvec.distributed.internal.group.Calls;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.group.GroupHandle;
+import io.nuvec.distributed.internal.group.HandleSource;
+import io.nuvec.distributed.internal.group.Submissions;
+import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.util.Threads;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A group that outlives its generations: it stands for the default group of a cache, which it owns.
+ * Its rank and size are those of the newest generation.
+ */
+public final class Generations implements HandleSource {
+  private static final Logger log = LoggerFactory.getLogger(Generations.class);
+
+  private final GroupHandle handle = new GroupHandle(this);
+  private final GroupCache cache;
+  private final Lifecycle lifecycle;
+  private final boolean elastic;
+  private final int configuredRank;
+  private final int configuredSize;
+  private final Map<String, String> configuredDetails;
+
+  /** The generation that served the last direct call, until a caller has learnt of its end. */
+  private final AtomicReference<@Nullable Communicator> served = new AtomicReference<>();
+
+  /** One that forms nothing until {@link #joinInBackground}. Bad settings throw here. */
+  public Generations(GroupCache cache) {
+    this.cache = cache;
+    lifecycle = cache.lifecycle();
+    GroupConfig config = cache.config();
+    Selection selection = ConfigAccess.of(config).select(config.isStrict(), config.backend());
+    if (selection instanceof Selection.Chosen chosen) {
+      elastic = chosen.layout() instanceof ElasticLayout;
+      configuredRank = chosen.layout().rank();
+      configuredSize = chosen.layout().size();
+      configuredDetails = Map.of("backend", chosen.backend().name().toLowerCase(Locale.ROOT));
+    } else {
+      elastic = false;
+      configuredRank = 0;
+      configuredSize = 1;
+      configuredDetails = Map.of();
+    }
+    lifecycle.observe(new FailureLog());
+  }
+
+  /**
+   * Forms the first generation, or begins to, and returns this group.
+   *
+   * @param inBackground whether to return at once, and try until the first generation forms. A
+   *     group of one is always up on return.
+   * @param reform whether to form again after each failure
+   */
+  public Generations start(boolean inBackground, boolean reform) {
+    if (!inBackground || (configuredSize == 1 && !elastic)) {
+      cache.init();
+    }
+    if (inBackground || reform || elastic) {
+      joinInBackground(reform);
+    }
+    return this;
+  }
+
+  /** Starts a member of an elastic group, and returns once it has a place or is a spare. */
+  public static Generations joinElastic(GroupConfig config) {
+    Generations group = new Generations(new GroupCache(() -> config));
+    try {
+      group.cache.initUnlessSpare();
+      group.joinInBackground(/* reform= */ true);
+      return group;
+    } catch (RuntimeException | Error e) {
+      group.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Starts the thread that forms the first generation, and the next whenever one is superseded.
+   *
+   * @param reform whether it also forms again after each failure. An elastic group always does, or
+   *     its other members would wait for this one.
+   */
+  public void joinInBackground(boolean reform) {
+    Threads.start("nuvec-reform", new RejoinLoop(cache, reform || elastic));
+  }
+
+  public boolean isElastic() {
+    return elastic;
+  }
+
+  /** Whether a generation is up, or the next is expected after a join or a goodbye. */
+  public boolean isUpOrChanging() {
+    lifecycle.refresh();
+    LifecycleState state = lifecycle.state();
+    return state.live() != null || state.isChangingOver();
+  }
+
+  public boolean isClosed() {
+    return lifecycle.state().phase() == LifecycleState.Phase.CLOSED;
+  }
+
+  /** For tests: closes an elastic group's member so that the others take it for dead. */
+  public void crash(String message) {
+    cache.elasticMember().ifPresent(member -> member.crashOnClose(message));
+    close();
+  }
+
+  /** What a handle that follows the generations stands for, or null for any other group. */
+  public static @Nullable Generations behind(Group group) {
+    return group instanceof GroupHandle own && own.source() instanceof Generations followed
+        ? followed
+        : null;
+  }
+
+  public Group handle() {
+    return handle;
+  }
+
+  public GroupCache cache() {
+    return cache;
+  }
+
+  /** The last calls of the newest generation, even if it has failed. */
+  public List<String> recentCalls() {
+    Communicator group = lifecycle.state().latest();
+    return group == null ? List.of() : group.recentCalls();
+  }
+
+  @Override
+  public int rank() {
+    Communicator group = lifecycle.state().latest();
+    return group == null ? configuredRank : group.rank();
+  }
+
+  @Override
+  public int size() {
+    Communicator group = lifecycle.state().latest();
+    return group == null ? configuredSize : group.size();
+  }
+
+  @Override
+  public List<Member> members() {
+    Communicator group = lifecycle.state().latest();
+    return group == null
+        ? IntStream.range(0, size())
+            .mapToObj(rank -> Member.of(Integer.toString(rank), null))
+            .toList()
+        : group.members();
+  }
+
+  @Override
+  public long generation() {
+    Communicator group = lifecycle.state().latest();
+    return group == null ? 0 : group.generation();
+  }
+
+  @Override
+  public Group current(Duration wait) {
+    return lifecycle.awaitUp(wait).handle();
+  }
+
+  @Override
+  public GroupHealth health() {
+
+    GroupHealth health = lifecycle.state().health();
+    Map<String, String> details =
+        new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
+    if (elastic && !health.isUp() && !isClosed()) {
+      details.put("place", "joining");
+      cache.elasticMember().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
+    }
+    return health.withDetails(details);
+  }
+
+  @Override
+  public void abort(Throwable cause) {
+    Communicator live = lifecycle.state().live();
+    Monitor submittedTo = Submissions.servedByThisThread();
+    // The error of work that has outlived its generation is no reason to fail the next.
+    if (live != null && (submittedTo == null || !submittedTo.root().hasEnded())) {
+      live.abort(cause);
+    }
+  }
+
+  @Override
+  public void close() {
+    cache.close();
+  }
+
+  @Override
+  public String toString() {
+    return "rank " + rank() + " of " + size() + ", generation " + generation() + ", " + health();
+  }
+
+  @Override
+  public Calls enter(Operation operation) {
+    Communicator target = target();
+    try {
+      return target.enter(operation);
+    } catch (DistributedException e) {
+      acknowledge(target);
+      throw e;
+    }
+  }
+
+  /** A failure that only a future shows is not noted, as the caller may never look at it. */
+  @Override
+  public CompletableFuture<Void> submit(Consumer<Group> calls) {
+    Communicator target = target();
+    try {
+      return target.submit(calls);
+    } catch (DistributedException e) {
+      acknowledge(target);
+      throw e;
+    }
+  }
+
+  @Override
+  public void left(Communicator communicator, @Nullable DistributedException failure) {
+    if (failure != null) {
+      acknowledge(communicator);
+    }
+  }
+
+  private Communicator target() {
+    Communicator live = lifecycle.state().live();
+    Monitor submittedTo = Submissions.servedByThisThread();
+    if (submittedTo != null) {
+      // Submitted work stays in its own generation, also when it calls this group.
+      submittedTo.throwIfEnded();
+      if (live != null && live.isServedByThisThread()) {
+        return live;
+      }
+    }
+    return live != null && live == served.get() ? live : changeTarget();
+  }
+
+  /** Moves on to the live generation, but never without a throw between two generations' calls. */
+  private Communicator changeTarget() {
+    while (true) {
+      Communicator previous = served.get();
+      Communicator live = lifecycle.state().live();
+      if (live != null && (previous == null || previous == live)) {
+        if (served.compareAndSet(previous, live)) {
+          return live;
+        }
+      } else if (acknowledge(previous)) {
+        if (previous != null) {
+          previous.awaitEndOfSubmittedCall();
+        }
+        throw previous == null || live == null
+            ? lifecycle.state().refusal()
+            : generationChanged(previous, live);
+      }
+    }
+  }
+
+  /**
+   * Notes that a caller is told of a generation's end, and returns false if another call got in
+   * between. Telling submitted work does not count: whoever submitted it has yet to be stopped.
+   */
+  private boolean acknowledge(@Nullable Communicator ended) {
+    return Submissions.servedByThisThread() != null || served.compareAndSet(ended, null);
+  }
+
+  private static DistributedException generationChanged(Communicator previous, Communicator live) {
+    return new GroupUnavailableException(
+        "the group has formed again since the last call (generation "
+            + previous.generation()
+            + " is now "
+            + live.generation()
+            + "), so other ranks may have lost their state. Nothing was sent. Bring the ranks"
+            + " back in step and call again, best on a handle from current(wait).",
+        previous.health().cause().orElse(null));
+  }
+
+  /** A failure between calls would otherwise be seen by nobody. */
+  private static final class FailureLog implements GroupObserver {
+    @Override
+    public void failed(Communicator group, DistributedException cause) {
+      log.warn("Generation {} of the group is down: {}", group.generation(), cause.getMessage());
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package io.nuvec.distributed.internal.lifecycle;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.internal.group.Communicator;
+
+/**
+ * Follows a {@link Lifecycle}. The methods run in order under its lock, so they must neither block
+ * nor call the cache.
+ */
+public interface GroupObserver {
+  /** This group has become the default. */
+  default void formed(Communicator group) {}
+
+  /** The default group has failed. Called once, and not for a group that was superseded. */
+  default void failed(Communicator group, DistributedException cause) {}
+
+  /** The cache was closed. Nothing follows. */
+  default void closed() {}
+}

@@ -1,0 +1,326 @@
+package io.nuvec.distributed.internal.monitor;
+
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupHealth.PeerState;
+import io.nuvec.distributed.internal.collective.Wiring;
+import io.nuvec.distributed.internal.config.GroupSettings;
+import io.nuvec.distributed.internal.engine.Call;
+import io.nuvec.distributed.internal.engine.CallCounts.Tally;
+import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.monitor.Failure.Kind;
+import io.nuvec.distributed.internal.util.Deadline;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The watch on the nuvec wire. Whatever one rank finds, a death, a silence or calls that differ,
+ * spreads over the communicator's channel, so that every rank names the same cause.
+ */
+public final class PeerMonitor extends Monitor {
+  /** After a data link ends: the peer may have closed it over another rank's fault. */
+  static final Duration NOTICE_GRACE = Duration.ofMillis(400);
+
+  /**
+   * A leaver's last packets may be lost, and TCP sends them for the fifth time after 6.2 s. Closing
+   * sooner would turn the peer's next heartbeat into a reset that throws them away.
+   */
+  private static final Duration LONGEST_GOODBYE = Duration.ofSeconds(7);
+
+  private final Channel channel;
+  private final GroupSettings settings;
+  private final Departures departures;
+  private final LayoutComparison layouts;
+  private final Quiesce cut;
+  private final Stalls stalls;
+  private final LongWaits longWaits;
+  private final SentCounts sentCounts;
+  private final LinkUpkeep upkeep;
+  private final Parting parting = new Parting();
+  private final CountDownLatch announced = new CountDownLatch(1);
+  private boolean beatIsDue;
+  private boolean heardGoodbye;
+  private @Nullable Deadline childrenHearBy;
+
+  public PeerMonitor(
+      Wiring wiring, Channel channel, GroupSettings settings, CallStatistics statistics) {
+    super(wiring, statistics);
+    this.channel = channel;
+    this.settings = settings;
+    departures = new Departures(wiring.rank(), calls, settings.callTimeout());
+    layouts = new LayoutComparison(wiring, calls, channel);
+    longWaits = new LongWaits(settings.callTimeout());
+    stalls =
+        new Stalls(wiring, calls, exchange, channel, layouts, longWaits, settings.callTimeout());
+    cut = new Quiesce(wiring, calls, channel);
+    sentCounts = new SentCounts(wiring, channel);
+    upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
+  }
+
+  @Override
+  public Duration callTimeout() {
+    return settings.callTimeout();
+  }
+
+  @Override
+  public void admit() {
+    if (cut.isRequested()) {
+      awaitCut();
+    }
+    checkDepartures();
+  }
+
+  @Override
+  public void supersede(String message) {
+    cut.request(own(Kind.SUPERSEDED, message));
+  }
+
+  /** Waits until the notice is out, since the process may exit on the exception. */
+  @Override
+  public DistributedException fail(Failure cause) {
+    Failure first = end(cause);
+    if (!first.isOrderly()) {
+      Deadline.after(NOTICE_GRACE).awaitUninterruptibly(announced);
+    }
+    return first.toException();
+  }
+
+  @Override
+  public void checkAlive() {
+    super.checkAlive();
+    cut.haltIfRequested();
+    upkeep.tendIfDue();
+  }
+
+  @Override
+  public void checkWait(int peer, long nanos) {
+    checkAlive();
+    admit();
+    if (stalls.waited(nanos)) {
+      // The other ranks have yet to answer, so all would seem late.
+      return;
+    }
+    if (nanos >= settings.callTimeout().toNanos()) {
+      throw fail(timedOut(settings.callTimeout(), stalls.whoIsLate(peer)));
+    } else if (longWaits.isDue(nanos)) {
+      logLongWait(nanos, stalls.whoIsLate(peer));
+    }
+  }
+
+  @Override
+  public void resumed() {
+    stalls.resumed();
+  }
+
+  @Override
+  public RuntimeException linkBroke(int peer, IOException cause) {
+    Deadline deadline = Deadline.after(NOTICE_GRACE);
+    while (!deadline.hasPassed()) {
+      checkAlive();
+      admit();
+      // Between calls, a link ends only because its peer has left.
+      Failure departure = departures.includes(peer) ? departures.caughtUpWith() : null;
+      if (departure != null) {
+        return fail(departure);
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+    }
+    return super.linkBroke(peer, upkeep.firstFaultOr(peer, cause));
+  }
+
+  /**
+   * A peer that is calls ahead, or runs a later release, can say more of the calls, so it is asked
+   * first.
+   */
+  @Override
+  public RuntimeException callsDiffer(int peer, Call theirs) {
+    Call mine = calls.current();
+    if (!theirs.isKnown()
+        || (mine.isCollective() && theirs.isCollective() && theirs.number() > mine.number())) {
+      stalls.tellEveryRank();
+      Deadline.after(NOTICE_GRACE).awaitUninterruptibly(announced);
+    }
+    Deadline answerBy = layouts.ask(mine, theirs);
+    if (answerBy != null) {
+      answerBy.awaitUninterruptibly(announced);
+    }
+    return super.callsDiffer(peer, theirs);
+  }
+
+  @Override
+  public PeerState stateOf(int peer) {
+    return departures.includes(peer) ? PeerState.LEFT : super.stateOf(peer);
+  }
+
+  @Override
+  protected void onStart() {
+    channel.subscribe(new Inbox(), wiring.linksByPeer().keySet());
+  }
+
+  @Override
+  protected void onEnd() {
+    channel.wake();
+  }
+
+  @Override
+  protected void watch() {
+    if (beatIsDue) {
+      sentCounts.report();
+    }
+    watchCut();
+    Failure deadLink = upkeep.step(beatIsDue, /* atOnce= */ heardGoodbye);
+    if (deadLink != null) {
+      end(deadLink);
+    }
+    // Going down ends the children, and would cut off a call in one that the leaver has finished.
+    Failure departure = downCause() == null ? departures.caughtUpWith() : null;
+    if (departure != null
+        && !children.anyIsUpWith(
+            departures::includes, !Objects.requireNonNull(childrenHearBy).hasPassed())) {
+      markDown(cut.causeOr(departure));
+      exchange.wake();
+    }
+    if (heardGoodbye) {
+      // Only now, or a sleeper could wake to find the group still up.
+      heardGoodbye = false;
+      exchange.wake();
+    }
+    String mismatch = stalls.step();
+    if (mismatch != null) {
+      end(own(Kind.MISMATCH, mismatch));
+    }
+    layouts.step();
+  }
+
+  @Override
+  ShutdownNotice farewell() {
+    return parting;
+  }
+
+  private void checkDepartures() {
+    Failure departure = departures.blockingCall();
+    if (departure != null) {
+      throw fail(cut.causeOr(departure));
+    }
+  }
+
+  /** Holds a collective back until another rank turns out to have begun it, or none has. */
+  private void awaitCut() {
+    Deadline deadline = Deadline.after(settings.callTimeout());
+    long since = System.nanoTime();
+    for (checkAlive(); cut.holdsCallBack(); checkAlive()) {
+      long waited = System.nanoTime() - since;
+      Failure reached = cut.reached();
+      if (reached != null) {
+        throw fail(reached);
+      } else if (deadline.hasPassed()) {
+        throw fail(timedOut(settings.callTimeout(), cut.whoIsLate()));
+      } else if (longWaits.isDue(waited)) {
+        logLongWait(waited, cut.whoIsLate());
+      }
+      checkDepartures();
+      LockSupport.parkNanos(Teardown.PAUSE.toNanos());
+    }
+  }
+
+  private void watchCut() {
+    if (cut.awaitsHalt()) {
+      if (gate.borrow()) {
+        cut.haltIfRequested();
+        gate.leave();
+      } else {
+        exchange.nudge();
+      }
+    }
+    cut.announceHalt();
+    Failure reached = cut.reached();
+    if (reached != null) {
+      end(reached);
+    }
+  }
+
+  private final class Parting implements ShutdownNotice {
+    @Override
+    public Duration patience() {
+      return Collections.min(List.of(settings.timeout(), LONGEST_GOODBYE));
+    }
+
+    @Override
+    public void announceFailure(Failure cause) {
+      // The root's own notice ends this one everywhere, and numbers the ranks rightly.
+      if (!(endedByParent && channel.isRelayed())) {
+        channel.sendLast(new Notice.Failed(cause).encode());
+      }
+      announced.countDown();
+    }
+
+    @Override
+    public void announceLeaving(Failure cause) {
+      sentCounts.report();
+      String reason =
+          cause.kind() == Kind.PEER_LEFT ? "rank " + cause.rank() + " left first" : cause.message();
+      Tally finished = calls.finished().tally();
+      channel.sendLast(new Notice.Goodbye(wiring.rank(), finished, reason, cause.rank()).encode());
+    }
+
+    @Override
+    public boolean isConfirmed() {
+      return channel.allHaveHungUp();
+    }
+  }
+
+  /** Acts on each notice that is news, and passes it on. */
+  private final class Inbox implements Channel.Subscriber {
+    @Override
+    public void received(int peer, Notice notice, byte[] message) {
+      if (notice instanceof Notice.Failed failed) {
+        end(failed.failure());
+        channel.dismiss(peer);
+      } else if (notice instanceof Notice.Goodbye goodbye && departures.add(goodbye)) {
+        cut.left(goodbye);
+        channel.dismiss(goodbye.rank());
+        channel.spread(message, peer);
+        heardGoodbye = true;
+        childrenHearBy = Deadline.after(settings.timeout());
+      } else if (notice instanceof Notice.Layout part && layouts.isNews(part)) {
+        String difference = layouts.findDifference(part);
+        if (difference == null) {
+          channel.spread(message, peer);
+        } else {
+          end(own(Kind.MISMATCH, difference));
+        }
+      } else if (notice instanceof Notice.Busy) {
+        upkeep.peerIsBusy(peer);
+      } else if ((notice instanceof Notice.Status status && stalls.heard(status))
+          || (notice instanceof Notice.Halted halted && cut.heard(halted))
+          || (notice instanceof Notice.Sent sent && sentCounts.heard(sent))) {
+        channel.spread(message, peer);
+      }
+    }
+
+    @Override
+    public void failed(Failure cause) {
+      end(cause);
+    }
+
+    @Override
+    public Channel.Progress step(boolean beat) {
+      beatIsDue = beat;
+      if (!PeerMonitor.this.step()) {
+        return Channel.Progress.DONE;
+      } else if (ending() != null) {
+        return Channel.Progress.ENDING;
+      }
+      boolean catchingUp = childrenHearBy != null && downCause() == null;
+      return catchingUp || cut.isRequested() || upkeep.suspectsALink()
+          ? Channel.Progress.ALERT
+          : Channel.Progress.IDLE;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.nuvec.distributed.internal.monitor;
+
+import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.net.Primitives;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Who is in one generation of a group.
+ *
+ * @param session the random id of this attempt at forming, which no other connection can claim
+ * @param wireVersion the newest that every member speaks
+ * @param rank this process's place among the members
+ * @param addresses where each member listens, in rank order; none for one that only dials
+ */
+public record Roster(
+    long generation, long session, int wireVersion, int rank, List<List<HostPort>> addresses) {
+
+  /**
+   * A random id for an attempt at forming, or for a request to make one. It is never zero, which
+   * stands for none.
+   */
+  public static long newSession() {
+    return Primitives.randomLong() | 1;
+  }
+
+  /** Generations only grow, whichever members have restarted and forgotten theirs. */
+  public static long generationAfter(long highestOfAnyMember) {
+    return highestOfAnyMember + 1;
+  }
+
+  public int size() {
+    return addresses.size();
+  }
+
+  /** The member of that rank in a group of fixed size, as the application sees it. */
+  public static Member member(int rank, List<List<HostPort>> addresses) {
+    Optional<HostPort> address =
+        addresses.get(rank).stream().findFirst().filter(first -> !first.isPlaceholder());
+    return Member.of(Integer.toString(rank), address.map(HostPort::toString).orElse(null));
+  }
+
+  public boolean isEveryoneInOrder(RankMap ranks) {
+    return ranks.members().equals(everyone().members());
+  }
+
+  /** All members, in order. */
+  public RankMap everyone() {
+    return new RankMap(IntStream.range(0, size()).boxed().toList(), rank);
+  }
+}

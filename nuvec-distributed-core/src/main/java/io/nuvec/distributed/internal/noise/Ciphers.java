@@ -1,4 +1,0 @@
-package io.nuvec.distributed.internal.noise;
-
-/** The two directions of one encrypted connection, as one end sees them. */
-public record Ciphers(CipherState sending, CipherState receiving) {}

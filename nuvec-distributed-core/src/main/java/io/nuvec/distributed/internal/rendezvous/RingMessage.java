@@ -1,0 +1,25 @@
+package io.nuvec.distributed.internal.rendezvous;
+
+import io.nuvec.distributed.internal.util.Encoder;
+
+/** The messages of forming a ring. Their order is part of the wire format. */
+public enum RingMessage {
+  /** Rightwards from rank 0: an attempt's id, and the highest generation so far. */
+  ROLL_CALL,
+  /** Rightwards: the roll call came back, so make the links. */
+  OPEN,
+  /** Rightwards: whether every rank so far says yes. */
+  VOTE,
+  /** Rightwards: whether all did. */
+  RESULT,
+  /** Leftwards: who is missing. */
+  AWAITING,
+  /** Leftwards: the ring has an MLX rank. */
+  MLX,
+  /** Leftwards: two ranks cannot be in one group. */
+  REFUSED;
+
+  public Encoder message() {
+    return new Encoder().choice(this);
+  }
+}

@@ -1,0 +1,325 @@
+package io.nuvec.distributed.internal.rendezvous;
+
+import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.monitor.Notice;
+import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.Sockets;
+import io.nuvec.distributed.internal.net.WaitReason;
+import io.nuvec.distributed.internal.net.WireVersion;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waits until the ring is closed, and learns which wire and which version of it all ranks speak.
+ *
+ * <p>Each rank keeps a connection to either neighbour, and replaces only the one that breaks, so a
+ * restart sends no wave of restarts round the ring. A token from rank 0 waits wherever there is a
+ * gap. When it is back, every rank is there and runs this library.
+ */
+final class RollCall implements Closeable {
+  private static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
+
+  /** Nothing is written to the right, so only missing reports show that its host has vanished. */
+  private static final Duration SILENCE_LIMIT = Duration.ofSeconds(2);
+
+  /** Rank 0 stops reporting as it opens the ring, and the last rank is the last to hear of that. */
+  private static final Duration OPENING_PER_RANK = Duration.ofMillis(50);
+
+  /** After a refusal: time for the neighbours to learn the reason too. */
+  private static final Duration LINGER = Duration.ofSeconds(1);
+
+  private final RingRendezvous ring;
+  private final FormingWait waiting;
+  private final long previousGeneration;
+  private final boolean leads;
+  private final MlxProbe probe;
+  private final RightDialer dialer;
+  private final Duration silenceLimit;
+  private @Nullable Connection left;
+  private @Nullable Connection right;
+  private @Nullable Token token;
+  private boolean tokenPassed;
+  private boolean mlx;
+  private @Nullable WaitReason furtherRight;
+
+  /** Since when the right neighbour has answered greetings and said nothing else, if it has. */
+  private @Nullable Deadline rightIsNotForming;
+
+  private Deadline rightIsLost = Deadline.after(Duration.ZERO);
+  private Deadline nextReport = Deadline.after(Duration.ZERO);
+
+  RollCall(RingRendezvous ring, FormingWait waiting, long previousGeneration) {
+    this.ring = ring;
+    this.waiting = waiting;
+    this.previousGeneration = previousGeneration;
+    leads = ring.layout().rank() == 0;
+    token = leads ? new Token(Roster.newSession(), previousGeneration, ring.newestVersion()) : null;
+    probe = new MlxProbe(ring.settings(), ring.layout());
+    dialer = new RightDialer(ring, waiting, probe);
+    int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
+    silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));
+  }
+
+  Meeting run() {
+    dialer.start();
+    try {
+      while (true) {
+        listenRight();
+        acceptLeft();
+        Meeting meeting = mlx ? withMlx() : listenLeft();
+        if (meeting != null) {
+          return meeting;
+        }
+        passToken();
+        report();
+        waiting.pause(this::awaited, mlx ? null : left, right);
+      }
+    } catch (DistributedConfigurationException e) {
+      linger(
+          mlx
+              ? RingMessage.MLX.message()
+              : RingMessage.REFUSED.message().text(String.valueOf(e.getMessage())));
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    dialer.close();
+    Sockets.closeQuietly(left);
+    Sockets.closeQuietly(right);
+  }
+
+  private void acceptLeft() {
+    Connection newer = ring.listener().take(ring.layout().left(), ring.join());
+    if (newer != null) {
+      dropLeft();
+      left = newer;
+    }
+  }
+
+  private void listenRight() {
+    RightDialer.Outcome outcome = dialer.poll();
+    mlx |= outcome instanceof RightDialer.Mlx;
+    if (outcome instanceof RightDialer.Answered answered) {
+      right = answered.connection();
+      if (rightIsNotForming == null) {
+        rightIsNotForming = Deadline.after(SILENCE_LIMIT.dividedBy(2));
+      }
+      tokenPassed = false;
+      // Its last report stands until the next: a rank that has given up may still answer a dial.
+      rightIsLost = Deadline.after(silenceLimit);
+    }
+    // A side group's neighbour is watched by the main group, and may be long in coming.
+    boolean lost = right != null && ring.parent() == null && rightIsLost.hasPassed();
+    try {
+      for (Decoder in = poll(right); in != null; in = poll(right)) {
+        lost = false;
+        rightIsLost = Deadline.after(silenceLimit);
+        rightIsNotForming = null;
+        if (in.hasMore() && in.message()[0] == Notice.HEARTBEAT) {
+          // Rank 0's node has started, and word of that is on its way round the ring.
+          continue;
+        }
+        switch (in.choice(RingMessage.class)) {
+          case AWAITING -> furtherRight = in.flag() ? WaitReason.decode(in) : null;
+          case REFUSED -> throw new DistributedConfigurationException(in.text());
+          case MLX -> {
+            mlx = true;
+            closeRight();
+          }
+          default -> throw new ProtocolException("a message came from the wrong side");
+        }
+      }
+    } catch (IOException e) {
+      rightIsNotForming = null;
+      redialRight();
+      return;
+    }
+    if (lost) {
+      probe.drop();
+      redialRight();
+    }
+  }
+
+  private @Nullable Meeting listenLeft() {
+    try {
+      for (Decoder in = poll(left); in != null; in = poll(left)) {
+        RingMessage step = in.choice(RingMessage.class);
+        Token heard = new Token(in.i64(), in.i64(), WireVersion.read(in, ring.newestVersion()));
+        boolean current = token != null && token.session() == heard.session();
+        if (step == RingMessage.ROLL_CALL && !leads) {
+          token =
+              new Token(
+                  heard.session(),
+                  Math.max(heard.generation(), previousGeneration),
+                  heard.version());
+          tokenPassed = false;
+        } else if (step == RingMessage.ROLL_CALL) {
+          if (current) {
+            return open(
+                new Token(
+                    heard.session(), Roster.generationAfter(heard.generation()), heard.version()));
+          }
+        } else if (step == RingMessage.OPEN && current && heard.generation() > previousGeneration) {
+          return open(heard);
+        } else {
+          throw new ProtocolException("a message belongs to another attempt");
+        }
+      }
+    } catch (IOException e) {
+      dropLeft();
+    }
+    return null;
+  }
+
+  /** Throws if the ring has broken since the token passed, which calls this attempt off. */
+  private Meeting open(Token agreed) throws IOException {
+    if (left == null || right == null || !tokenPassed) {
+      throw Sockets.ended();
+    }
+    if (agreed.version()
+        > Math.min(left.greeting().newestVersion(), right.greeting().newestVersion())) {
+      throw new ProtocolException("a neighbour has been replaced by an older release");
+    }
+    RingLayout layout = ring.layout();
+    if (layout.right() != 0) {
+      right.send(agreed.encode(RingMessage.OPEN));
+    }
+    Roster roster =
+        new Roster(
+            agreed.generation(), agreed.session(), agreed.version(), layout.rank(), layout.hosts());
+    Meeting meeting = ring.meeting(roster, left, right);
+    left = null;
+    right = null;
+    return meeting;
+  }
+
+  private @Nullable Meeting withMlx() {
+    probe.requireMlxIsAllowed();
+    if (!probe.holds()) {
+      mlx = false;
+      dialer.start();
+      return null;
+    }
+    tellLeft(RingMessage.MLX.message());
+    dropLeft();
+    return probe.meet(ring.listener(), previousGeneration);
+  }
+
+  private void passToken() {
+    if (right != null && token != null && !tokenPassed) {
+      try {
+        right.send(token.encode(RingMessage.ROLL_CALL));
+        tokenPassed = true;
+      } catch (IOException e) {
+        redialRight();
+      }
+    }
+  }
+
+  /** Lets every rank name the missing one, and resets a connection whose other end has vanished. */
+  private void report() {
+    if (nextReport.hasPassed()) {
+      nextReport = Deadline.after(REPORT_INTERVAL);
+      WaitReason gap = gapOnTheRight();
+      Encoder message = RingMessage.AWAITING.message().flag(gap != null);
+      tellLeft(gap == null ? message : gap.encode(message));
+    }
+  }
+
+  private WaitReason awaited() {
+    WaitReason gap = mlx ? null : gapOnTheRight();
+    int leftRank = ring.layout().left();
+    if (gap != null) {
+      return gap;
+    } else if (left == null) {
+      return new WaitReason(
+          "rank %s was not dialled by rank %s".formatted(ring.layout().rank(), leftRank),
+          "it listens on " + ring.addressOf(ring.layout().rank()),
+          "Start rank %s at %s".formatted(leftRank, ring.addressOf(leftRank)));
+    }
+    return new WaitReason(
+        "rank " + ring.layout().rank() + " has not heard from all ranks",
+        "both its neighbours are there",
+        "See the other ranks' logs");
+  }
+
+  /** Ranks run out of time one by one, and the first to go must not hide whom it waited for. */
+  private @Nullable WaitReason gapOnTheRight() {
+    boolean notForming = rightIsNotForming != null && rightIsNotForming.hasPassed();
+    if (right != null && !notForming) {
+      return furtherRight;
+    }
+    WaitReason now = notForming ? dialer.notForming() : dialer.obstacle();
+    return furtherRight == null
+        ? now
+        : new WaitReason(
+            furtherRight.what(),
+            furtherRight.why() + "; since then, " + now.what(),
+            furtherRight.wayOut() + ", see the log of rank " + ring.layout().right());
+  }
+
+  private void linger(Encoder message) {
+    Deadline deadline = Deadline.after(LINGER);
+    try {
+      while (!deadline.hasPassed()) {
+        acceptLeft();
+        tellLeft(message);
+        Thread.sleep(REPORT_INTERVAL.toMillis() / 4);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void tellLeft(Encoder message) {
+    try {
+      if (left != null) {
+        left.send(message.toBytes());
+      }
+    } catch (IOException e) {
+      dropLeft();
+    }
+  }
+
+  private void dropLeft() {
+    Sockets.closeQuietly(left);
+    left = null;
+    if (!leads) {
+      token = null;
+    }
+  }
+
+  private void closeRight() {
+    Sockets.closeQuietly(right);
+    right = null;
+  }
+
+  private void redialRight() {
+    closeRight();
+    dialer.start();
+  }
+
+  private static @Nullable Decoder poll(@Nullable Connection connection) throws IOException {
+    return connection == null ? null : connection.poll();
+  }
+
+  /**
+   * The attempt's id, the highest generation so far, and the newest version that all so far speak.
+   */
+  private record Token(long session, long generation, int version) {
+    byte[] encode(RingMessage step) {
+      return WireVersion.append(step.message().i64(session).i64(generation), version).toBytes();
+    }
+  }
+}

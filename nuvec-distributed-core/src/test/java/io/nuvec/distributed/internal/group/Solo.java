@@ -1,0 +1,15 @@
+package io.nuvec.distributed.internal.group;
+
+import io.nuvec.distributed.internal.engine.CallStatistics;
+
+/** A communicator of one rank, whose methods a test overrides to inject faults. */
+public class Solo extends Communicator {
+  public Solo(long generation) {
+    this(Formation.alone(generation, new CallStatistics(), null));
+  }
+
+  private Solo(Formation formation) {
+    super(formation);
+    startMonitor(formation);
+  }
+}

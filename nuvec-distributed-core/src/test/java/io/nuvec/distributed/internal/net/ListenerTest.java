@@ -1,0 +1,116 @@
+package io.nuvec.distributed.internal.net;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Purpose.Role;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.support.Door;
+import io.nuvec.distributed.support.Fuzz;
+import io.nuvec.distributed.support.Proxy;
+import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Trial;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class ListenerTest {
+  @RegisterExtension final Trial trial = new Trial();
+
+  private final List<List<HostPort>> hosts = FreePorts.ring(2, 1);
+  private final HostPort address = hosts.get(1).get(0);
+
+  @Test
+  void aReplayedHandshakeGetsNoPlace() throws IOException {
+    Rings keyed = Rings.tcp().key(Trial.KEY, Encryption.TCP);
+    Door door = trial.own(new Door(keyed, 1, hosts));
+    Proxy proxy = trial.own(new Proxy(address));
+    trial.own(trial.own(new Door(keyed, 0, hosts)).dial(1, proxy.address()));
+    trial.own(door.accept(0));
+
+    Socket replay = trial.connect(address);
+    replay.getOutputStream().write(proxy.recorded(Role.JOIN).get(0));
+
+    Trial.eventually(() -> door.listener().lastRefusal() != null);
+    assertThat(door.listener().take(0, Door.JOIN)).isNull();
+  }
+
+  @Test
+  void aConnectionOfAnotherAttemptIsNotHandedOut() throws IOException {
+    Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
+    Purpose old = new Purpose(Role.DATA, false, 0, 41);
+    trial.own(Dialer.greet(address, identity(), 1, old, Deadline.after(Trial.SOON)));
+
+    assertThat(door.listener().take(0, new Purpose(Role.DATA, false, 0, 42))).isNull();
+    assertThat(trial.own(door.listener().take(0, old))).isNotNull();
+  }
+
+  @Test
+  void aLaterReleaseIsAcceptedIfItStillSpeaksThisVersion() {
+    Greeting ours = identity().greet(1, Door.JOIN);
+    Function<Integer, String> objection =
+        oldest ->
+            identity()
+                .speakingUpTo(1)
+                .objectionTo(
+                    new Greeting(oldest, 3, 1, 0, Door.JOIN, ours.timeout(), ours.terms()));
+
+    assertThat(objection.apply(1)).isNull();
+    assertThat(objection.apply(2)).contains("rank 0 speaks wire version 1", "rank 1 speaks 2 to 3");
+  }
+
+  @Test
+  void dataOfAnEarlierMlxGenerationIsNotTakenForTheNeighbours() throws IOException {
+    Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
+    try (Socket earlier = trial.connect(address)) {
+      earlier.getOutputStream().write(new byte[4096]);
+    }
+    Socket current = trial.connect(address);
+
+    assertThat(takenPort(door)).isEqualTo(current.getLocalPort());
+  }
+
+  @Test
+  void aDiallerThatHasYetToGreetDoesNotDisplaceTheSilentConnection() throws IOException {
+    Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
+    Socket silent = trial.connect(address);
+    trial.connect(address);
+
+    assertThat(takenPort(door)).isEqualTo(silent.getLocalPort());
+  }
+
+  @Test
+  void damagedGreetingsHoldNobodyUp() throws IOException {
+    Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
+    byte[] valid = identity().greet(1, new Purpose(Role.DATA, false, 0, 7)).encode();
+    for (int seed = 0; seed < 200; seed++) {
+      SocketChannel channel = Dialer.connect(address, Deadline.after(Trial.SOON));
+      Connection connection = trial.own(new Connection(channel));
+      connection.sendRaw(Greeting.magic());
+      connection.send(Fuzz.mutate(valid, seed));
+    }
+
+    trial.own(trial.own(new Door(Rings.tcp(), 0, hosts)).dial(1));
+    assertThat(trial.own(door.accept(0)).peer()).isZero();
+  }
+
+  private int takenPort(Door door) throws IOException {
+    // Connections are accepted in order, so this one's answer shows that the others are in.
+    trial.own(trial.own(new Door(Rings.tcp(), 0, hosts)).dial(1));
+    List<SocketChannel> taken = new ArrayList<>();
+    door.listener().takeUngreeted((channel, read) -> taken.add(trial.own(channel)));
+    return taken.get(0).socket().getPort();
+  }
+
+  private Identity identity() {
+    return new Identity(Rings.tcp().settings(), new RingLayout(0, hosts), "ring", Map.of());
+  }
+}

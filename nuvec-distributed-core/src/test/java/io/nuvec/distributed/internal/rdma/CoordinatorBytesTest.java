@@ -1,0 +1,76 @@
+package io.nuvec.distributed.internal.rdma;
+
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.JacclLayout;
+import io.nuvec.distributed.release.Fields;
+import io.nuvec.distributed.release.Flow;
+import io.nuvec.distributed.release.Recordings;
+import io.nuvec.distributed.release.Tap;
+import io.nuvec.distributed.support.Ranks;
+import io.nuvec.distributed.support.Rings;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What ranks and their coordinator tell each other in wire version 1, which is frozen. */
+class CoordinatorBytesTest {
+  private static final int CABLES_OF_A_RANK = 2;
+
+  private final Cluster cluster = Cluster.mesh(3, 1).fake();
+
+  @Test
+  void joinPlanAndBarriersAreThoseOfTheRelease() throws IOException {
+    List<String> lines = new ArrayList<>();
+    try (Tap tap = new Tap(flow -> CoordinatorBytesTest::readMessage)) {
+      int tapped = tap.before(cluster.coordinator.port());
+      List<Group> groups =
+          Ranks.times(
+              cluster.size,
+              rank -> cluster.join(layout(rank, tapped), Rings.tcp().settings(), 2L * rank));
+      for (Flow flow : tap.flows()) {
+        lines.add(flow.name() + ": " + flow.greeting());
+        flow.frames().stream().filter(frame -> frame.matches("0[03-5].*")).forEach(lines::add);
+      }
+      Ranks.close(groups);
+    }
+
+    Recordings.assertMatches("jaccl-forming.txt", lines);
+  }
+
+  private JacclLayout layout(int rank, int tapped) {
+    JacclLayout direct = cluster.layout(rank);
+    HostPort coordinator = rank == 0 ? cluster.coordinator : new HostPort("127.0.0.1", tapped);
+    return new JacclLayout(rank, direct.devices(), direct.mesh(), coordinator, direct.queuePair());
+  }
+
+  private static void readMessage(Fields frame) {
+    switch ((int) frame.fixed(1)) {
+      case 0 -> {
+        frame.fixed(8);
+        readEndpoints(frame);
+      }
+      case 3 -> {
+        frame.random("session");
+        frame.fixed(8);
+        frame.randomBytes("secret");
+        readEndpoints(frame);
+      }
+      case 4, 5 -> {}
+      default -> frame.skipRest();
+    }
+  }
+
+  private static void readEndpoints(Fields frame) {
+    for (int cable = 0; cable < CABLES_OF_A_RANK; cable++) {
+      frame.varying("queue pair", 8);
+      frame.varying("first packet", 8);
+      frame.fixed(2);
+      frame.fixed(8);
+      frame.random("token");
+      frame.fixed(2);
+      frame.fixed(1);
+    }
+  }
+}
