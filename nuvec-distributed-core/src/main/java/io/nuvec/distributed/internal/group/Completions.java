@@ -4,7 +4,6 @@ import io.nuvec.distributed.internal.util.Threads;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * and it takes only as many threads as there are callbacks running.
  */
 final class Completions {
-  private static final Executor THREADS = Threads.pool("nuvec-callback");
 
   // Guarded by this. The first entry is the one that a thread is about to take.
   private final Deque<Entry> queue = new ArrayDeque<>();
@@ -51,7 +49,7 @@ final class Completions {
    */
   private boolean handOver() {
     try {
-      THREADS.execute(this::completeNext);
+      Threads.CALLBACKS.execute(this::completeNext);
       return true;
     } catch (OutOfMemoryError e) {
       return false;

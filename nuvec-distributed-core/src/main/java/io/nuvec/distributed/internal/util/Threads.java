@@ -11,6 +11,9 @@ import org.slf4j.LoggerFactory;
 public final class Threads {
   private static final Logger log = LoggerFactory.getLogger(Threads.class);
 
+  /** Runs the application's callbacks, which may block, so that no thread with duties has to. */
+  public static final ExecutorService CALLBACKS = pool("nuvec-callback");
+
   private Threads() {}
 
   /** A daemon thread that has not been started. */
