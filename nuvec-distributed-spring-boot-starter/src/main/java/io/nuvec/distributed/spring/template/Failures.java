@@ -44,12 +44,6 @@ final class Failures {
     return "the invocation of '" + listener + "' failed: " + reason;
   }
 
-  static UnsupportedOperationException needsVersion2(String what, String wayOut) {
-    return new UnsupportedOperationException(
-        "%s needs wire version 2, and a rank of release 0.1.0 is in the group. %s, or upgrade that rank."
-            .formatted(what, wayOut));
-  }
-
   /** Makes sure that the side group has failed on every rank, and gives the first cause. */
   static DistributedException endAfter(Communicator side, Throwable thrown) {
     if (side.isUp()) {

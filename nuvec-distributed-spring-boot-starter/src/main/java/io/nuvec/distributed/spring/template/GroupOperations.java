@@ -29,8 +29,7 @@ import org.springframework.core.ParameterizedTypeReference;
  *   <li>{@link InvocationRejectedException}: this rank's queue is full
  *   <li>{@link IllegalArgumentException}: the request is too large, or is not JSON
  *   <li>{@link IllegalStateException}: the caller is a listener
- *   <li>{@link UnsupportedOperationException}: the group uses the {@code mlx} wire, or has a rank
- *       of release 0.1.0 and the call needs a newer one
+ *   <li>{@link UnsupportedOperationException}: the group uses the {@code mlx} wire
  * </ul>
  *
  * <p>After these it may have run on some or all ranks:
@@ -68,45 +67,31 @@ public interface GroupOperations {
    * that is slow or throws does not cost the others' values: this returns once all have answered,
    * or at the deadline. It still throws if the invocation never started, or a rank was lost.
    */
-  default <T> List<RankResult<T>> invokeAllSettled(
-      String listener, @Nullable Object request, Class<T> resultType) {
-    throw unimplemented("invokeAllSettled");
-  }
+  <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, Class<T> resultType);
 
   /** As {@link #invokeAllSettled(String, Object, Class)}, for generic results. */
-  default <T> List<RankResult<T>> invokeAllSettled(
-      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
-    throw unimplemented("invokeAllSettled");
-  }
+  <T> List<RankResult<T>> invokeAllSettled(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType);
 
   /** As {@link #invoke(String, Object)}, without blocking. */
-  default CompletableFuture<@Nullable Void> invokeAsync(String listener, @Nullable Object request) {
-    throw unimplemented("invokeAsync");
-  }
+  CompletableFuture<@Nullable Void> invokeAsync(String listener, @Nullable Object request);
 
   /** As {@link #invoke(String, Object, Class)}, without blocking. */
-  default <T> CompletableFuture<@Nullable T> invokeAsync(
-      String listener, @Nullable Object request, Class<T> resultType) {
-    throw unimplemented("invokeAsync");
-  }
+  <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, Class<T> resultType);
 
   /** As {@link #invoke(String, Object, ParameterizedTypeReference)}, without blocking. */
-  default <T> CompletableFuture<@Nullable T> invokeAsync(
-      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
-    throw unimplemented("invokeAsync");
-  }
+  <T> CompletableFuture<@Nullable T> invokeAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType);
 
   /** As {@link #invokeAll(String, Object, Class)}, without blocking. */
-  default <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
-      String listener, @Nullable Object request, Class<T> resultType) {
-    throw unimplemented("invokeAllAsync");
-  }
+  <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, Class<T> resultType);
 
   /** As {@link #invokeAll(String, Object, ParameterizedTypeReference)}, without blocking. */
-  default <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
-      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType) {
-    throw unimplemented("invokeAllAsync");
-  }
+  <T> CompletableFuture<List<@Nullable T>> invokeAllAsync(
+      String listener, @Nullable Object request, ParameterizedTypeReference<T> resultType);
 
   /**
    * A view whose invocations have this long, from the call to the result, in place of {@code
@@ -115,10 +100,4 @@ public interface GroupOperations {
    * @throws IllegalArgumentException unless the timeout is positive and at most 100 years
    */
   GroupOperations withTimeout(Duration timeout);
-
-  /** For implementations that were written before the method existed. */
-  private UnsupportedOperationException unimplemented(String method) {
-    return new UnsupportedOperationException(
-        getClass().getName() + " does not implement " + method);
-  }
 }

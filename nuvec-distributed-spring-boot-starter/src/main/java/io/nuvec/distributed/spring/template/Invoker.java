@@ -2,7 +2,6 @@ package io.nuvec.distributed.spring.template;
 
 import io.micrometer.observation.Observation;
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.spring.template.Invocation.Results;
 import java.time.Duration;
@@ -92,11 +91,8 @@ final class Invoker implements AutoCloseable {
     } catch (DistributedException e) {
       refusal = e;
     }
-    int version = generation == null ? WireVersion.NEWEST : generation.group().wireVersion();
-    if (version == WireVersion.FIRST && arguments.wanted() == Results.SETTLED) {
-      throw Failures.needsVersion2("invokeAllSettled", "Use invokeAll");
-    }
-    Payload payload = payloads.writeToSend(arguments.request(), "request", version);
+
+    Payload payload = payloads.writeToSend(arguments.request(), "request");
     Map<String, String> headers = new HashMap<>();
     Observation observation = observations.startInvocation(statistics.listener, headers);
     Request request =

@@ -71,8 +71,7 @@ final class Listeners {
   }
 
   /** Runs the listener, and throws whatever it throws. Gives its result, if a caller wants it. */
-  Payload run(Invocation invocation, int rank, @Nullable Group group, int wireVersion)
-      throws Throwable {
+  Payload run(Invocation invocation, int rank, @Nullable Group group) throws Throwable {
     Listener listener = byName.get(invocation.listener());
     if (listener == null) {
       throw new IllegalStateException(
@@ -83,7 +82,7 @@ final class Listeners {
     return switch (invocation.results()) {
       case NONE -> Payload.NULL;
       case OWN -> invocation.origin() == rank ? payloads.write(result, "result") : Payload.NULL;
-      case ALL, SETTLED -> payloads.writeToSend(result, "result", wireVersion);
+      case ALL, SETTLED -> payloads.writeToSend(result, "result");
     };
   }
 

@@ -3,7 +3,6 @@ package io.nuvec.distributed.spring.template;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.net.WireVersion;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -35,18 +34,11 @@ final class Payloads {
   }
 
   /** As {@link #write}, for a value that travels to other ranks. */
-  Payload writeToSend(@Nullable Object value, String role, int wireVersion) {
-    boolean old = wireVersion == WireVersion.FIRST;
+  Payload writeToSend(@Nullable Object value, String role) {
     if (value instanceof TypedBuffer buffer) {
-      if (old) {
-        throw Failures.needsVersion2("a TypedBuffer as the " + role, "Send an array");
-      }
       checkSize(buffer.count() * buffer.dtype().byteSize(), role);
     }
-    Payload payload =
-        old && value != null && !(value instanceof byte[])
-            ? Payload.plain(toJson(value, role))
-            : write(value, role);
+    Payload payload = write(value, role);
     checkSize(payload.bytes().length, role);
     return payload;
   }
@@ -100,7 +92,7 @@ final class Payloads {
     }
     if (type.equals(TypedBuffer.class)) {
       throw new IllegalArgumentException(
-          "the %s cannot be read as a TypedBuffer. Send one, or an array of primitives, in a group with no rank of release 0.1.0."
+          "the %s cannot be read as a TypedBuffer. Send one, or an array of primitives."
               .formatted(role));
     }
     try {

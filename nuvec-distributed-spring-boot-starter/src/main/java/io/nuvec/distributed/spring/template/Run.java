@@ -18,7 +18,7 @@ abstract class Run implements Watchdog.Watched {
   final ListenerHost host;
   final Invocation invocation;
   final int rank;
-  private final int wireVersion;
+
   private final long deadline;
 
   // Guarded by this.
@@ -31,7 +31,7 @@ abstract class Run implements Watchdog.Watched {
     this.host = host;
     this.invocation = invocation;
     rank = group.rank();
-    wireVersion = group.wireVersion();
+
     deadline = System.nanoTime() + invocation.remainingNanos();
   }
 
@@ -93,7 +93,7 @@ abstract class Run implements Watchdog.Watched {
     Payload result = Payload.NULL;
     Throwable thrown = null;
     try {
-      result = host.listeners.run(invocation, rank, group(), wireVersion);
+      result = host.listeners.run(invocation, rank, group());
     } catch (Throwable e) {
       thrown = e;
     }

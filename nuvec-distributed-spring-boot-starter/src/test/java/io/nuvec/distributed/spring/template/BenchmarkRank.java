@@ -20,11 +20,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/**
- * One rank of {@link InvocationBenchmark}. It measures one case for each line of its input. It uses
- * only the release's API, whose annotation ignores the concurrency, so it runs on either class
- * path.
- */
+/** One rank of {@link InvocationBenchmark}. It measures one case for each line of its input. */
 final class BenchmarkRank {
   static final String ANSWER = "answer: ";
 

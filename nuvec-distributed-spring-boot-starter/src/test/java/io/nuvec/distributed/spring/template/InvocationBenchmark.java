@@ -1,7 +1,6 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.support.Child;
-import io.nuvec.distributed.support.Release;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,7 +11,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -47,13 +45,11 @@ class InvocationBenchmark {
   @Test
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void measure() throws IOException, InterruptedException {
-    Child now = startGroup(settings -> Child.java(BenchmarkRank.class, settings));
-    Child released = startGroup(settings -> Release.java(BenchmarkRank.class, settings));
-
+    Child now = startGroup();
     compareWarm(
-        "empty, against the release (us)",
+        "empty, against 3 KiB of bytes (us)",
         new Case(now, "time empty"),
-        new Case(released, "time empty"));
+        new Case(now, "time bytes"));
     compareWarm(
         "768 floats, against bytes (us)",
         new Case(now, "time floats"),
@@ -113,12 +109,12 @@ class InvocationBenchmark {
   }
 
   /** Returns rank 0. */
-  private Child startGroup(Function<String[], List<String>> java) throws InterruptedException {
+  private Child startGroup() throws InterruptedException {
     List<Child> ranks = new ArrayList<>();
     for (Map<String, String> place : LocalRanks.of(3).properties()) {
       List<String> settings = new ArrayList<>(List.of("--logging.level.io.nuvec=error"));
       place.forEach((name, value) -> settings.add("--" + name + "=" + value));
-      List<String> command = java.apply(settings.toArray(String[]::new));
+      List<String> command = Child.java(BenchmarkRank.class, settings.toArray(String[]::new));
       command.removeIf(option -> option.startsWith("-XX:"));
       Child rank = Child.start(command, Map.of());
       processes.add(rank);

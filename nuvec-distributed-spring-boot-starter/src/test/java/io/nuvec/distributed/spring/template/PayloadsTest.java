@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.support.Child;
 import java.lang.reflect.Type;
 import java.time.Duration;
@@ -114,6 +113,6 @@ class PayloadsTest {
   }
 
   private Payload send(Object value) {
-    return payloads.writeToSend(value, "request", WireVersion.NEWEST);
+    return payloads.writeToSend(value, "request");
   }
 }
