@@ -1,5 +1,6 @@
 package io.nuvec.distributed.spring;
 
+import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
@@ -12,6 +13,7 @@ final class GroupLifecycle implements SmartLifecycle {
    */
   private static final int PHASE = DEFAULT_PHASE - 4096;
 
+  private final Generations group;
   private final GroupCache cache;
   private final ConfigurableApplicationContext context;
   private final GroupEventPublisher events;
@@ -19,8 +21,13 @@ final class GroupLifecycle implements SmartLifecycle {
 
   GroupLifecycle(GroupCache cache, ConfigurableApplicationContext context) {
     this.cache = cache;
+    group = new Generations(cache);
     this.context = context;
     events = new GroupEventPublisher(context);
+  }
+
+  Generations runtime() {
+    return group;
   }
 
   @Override

@@ -38,8 +38,8 @@ public final class NuvecDistributedAutoConfiguration {
   @Bean
   @Lazy(false)
   Group nuvecGroup(
-      GroupRegistry registry, NuvecDistributedProperties properties, ElasticJoin join) {
-    Generations group = new Generations(RegistryAccess.cacheOf(registry));
+      GroupLifecycle lifecycle, NuvecDistributedProperties properties, ElasticJoin join) {
+    Generations group = lifecycle.runtime();
     if (group.isElastic()) {
       join.whenStarted(group);
     } else {

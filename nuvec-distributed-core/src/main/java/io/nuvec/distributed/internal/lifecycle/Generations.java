@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * A group that outlives its generations: it stands for the default group of a cache, which it owns.
  * Its rank and size are those of the newest generation.
  */
-public final class Generations implements HandleSource {
+public final class Generations implements HandleSource, GroupRuntime {
   private static final Logger log = LoggerFactory.getLogger(Generations.class);
 
   private final GroupHandle handle = new GroupHandle(this);
@@ -108,11 +108,17 @@ public final class Generations implements HandleSource {
     Threads.start("nuvec-reform", new RejoinLoop(cache, reform || elastic));
   }
 
+  @Override
+  public @Nullable Communicator communicator(Duration wait) {
+    return lifecycle.awaitUp(wait);
+  }
+
+  @Override
   public boolean isElastic() {
     return elastic;
   }
 
-  /** Whether a generation is up, or the next is expected after a join or a goodbye. */
+  @Override
   public boolean isUpOrChanging() {
     lifecycle.refresh();
     LifecycleState state = lifecycle.state();
@@ -144,7 +150,7 @@ public final class Generations implements HandleSource {
     return cache;
   }
 
-  /** The last calls of the newest generation, even if it has failed. */
+  @Override
   public List<String> recentCalls() {
     Communicator group = lifecycle.state().latest();
     return group == null ? List.of() : group.recentCalls();

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.actuate;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.GroupRuntimeConfiguration;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -14,6 +15,7 @@ import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEn
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /**
  * Provides the health contributor {@code nuvecDistributed}, the endpoint {@code nuvec} and the
@@ -22,6 +24,7 @@ import org.springframework.context.annotation.Configuration;
 @AutoConfiguration(after = NuvecDistributedAutoConfiguration.class)
 @ConditionalOnBooleanProperty(name = "nuvec.distributed.enabled", matchIfMissing = true)
 @ConditionalOnSingleCandidate(Group.class)
+@Import(GroupRuntimeConfiguration.class)
 public final class GroupActuatorAutoConfiguration {
   GroupActuatorAutoConfiguration() {}
 

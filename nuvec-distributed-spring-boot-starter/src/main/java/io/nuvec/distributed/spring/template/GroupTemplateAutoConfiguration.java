@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.GroupRuntimeConfiguration;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -14,6 +15,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandi
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.databind.json.JsonMapper;
@@ -27,6 +29,7 @@ import tools.jackson.databind.json.JsonMapper;
     name = {"nuvec.distributed.enabled", GroupTemplateProperties.PREFIX + ".enabled"},
     matchIfMissing = true)
 @ConditionalOnSingleCandidate(Group.class)
+@Import(GroupRuntimeConfiguration.class)
 @EnableConfigurationProperties(GroupTemplateProperties.class)
 public final class GroupTemplateAutoConfiguration {
   GroupTemplateAutoConfiguration() {}
