@@ -27,7 +27,7 @@ final class LinkCheck {
   private static final int LEAST_TRIPS = 3;
   private static final int MOST_TRIPS = 100_000;
 
-  /** In a larger ring, only neighbours take a turn. Release 0.1.0 fixes this number. */
+  /** In a larger ring, only neighbours take a turn. */
   private static final int MOST_RANKS_IN_A_MESH = 16;
 
   private final Group group;
@@ -61,11 +61,6 @@ final class LinkCheck {
     String version = details.get("wire-version");
     report.table("group", "wire", "wireVersion").add(details.get("wire"), version);
     report.note("The group formed: " + details + ".");
-    if ("1".equals(version)) {
-      report.warn(
-          "the group speaks wire version 1, so a data link that is cut, or that a NAT forgets while"
-              + " it is idle, is found only after call-timeout. Run this release on every rank.");
-    }
   }
 
   private void checkEveryPair() {

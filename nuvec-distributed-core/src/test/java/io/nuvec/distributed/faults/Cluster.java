@@ -8,18 +8,15 @@ import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
-import io.nuvec.distributed.support.Release;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -38,7 +35,7 @@ final class Cluster implements AutoCloseable {
   private final List<HostPort> addresses;
   private final Child[] children;
   private final List<Map<String, String>> settings = new ArrayList<>();
-  private final Set<Integer> released = new HashSet<>();
+
   private IntFunction<List<String>> wrapper = rank -> List.of();
   private List<Host> hosts = List.of();
 
@@ -112,11 +109,6 @@ final class Cluster implements AutoCloseable {
     return route(0, 2, new HostPort("127.0.0.1", 0));
   }
 
-  Cluster runRelease(int rank) {
-    released.add(rank);
-    return this;
-  }
-
   /** The words to put before each rank's command. */
   Cluster wrap(IntFunction<List<String>> words) {
     wrapper = words;
@@ -180,9 +172,7 @@ final class Cluster implements AutoCloseable {
   /** Starts another program with the rank's host and settings. */
   Child start(int rank, Class<?> main, String... arguments) {
     String classPath = System.getProperty("java.class.path");
-    if (released.contains(rank)) {
-      classPath = Release.classPath();
-    } else if (OTHER_BUILD != null) {
+    if (OTHER_BUILD != null) {
       classPath = OTHER_BUILD + File.pathSeparator + classPath;
     }
     List<String> command = new ArrayList<>(wrapper.apply(rank));

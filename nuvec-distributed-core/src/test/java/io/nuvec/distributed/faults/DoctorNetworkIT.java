@@ -39,15 +39,6 @@ class DoctorNetworkIT {
   }
 
   @Test
-  void besideAReleasedRankItShowsTheWireVersionAndStillEnds() throws InterruptedException {
-    Cluster cluster = cluster(bed.hosts(2)).runRelease(1);
-    assertThat(connect(cluster, 0).get(0)).containsPattern("wireVersion\\s+nuvec +1\n");
-
-    bed.dropLargerThan(1200);
-    assertThat(connect(cluster, 1).get(0)).contains(LARGE_FAIL, "speaks wire version 1");
-  }
-
-  @Test
   void aPortThatAFirewallClosesOneWayIsNamed() throws InterruptedException {
     Cluster cluster = cluster(bed.hosts(2)).set(Setting.FORM_TIMEOUT, 5);
     bed.drop("ip daddr " + cluster.host(1).address() + " tcp dport " + PORT);

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A process dies while the others wait for it in each of the calls of wire version 2 at once. */
+/** A process dies while the others wait for it in each of the calls that MLX lacks, at once. */
 class KilledInNewerCallsIT {
   private static final Duration LIMIT = Duration.ofSeconds(30);
   private static final int VICTIM = 2;
@@ -52,7 +52,7 @@ class KilledInNewerCallsIT {
   static final class Rank {
     public static void main(String[] arguments) {
       Group all = Distributed.init(true, Backend.RING);
-      List<Kind> kinds = Kind.ofWireVersion2();
+      List<Kind> kinds = Kind.ofNuvecWireOnly();
       List<Group> subGroups = kinds.stream().map(kind -> all.split(0, 0)).toList();
       List<CompletableFuture<Void>> loops = new ArrayList<>();
       for (int i = 0; i < kinds.size(); i++) {

@@ -63,7 +63,7 @@ class MlxRingTest {
     try (MixedRing ring = new MixedRing("JM", 1, inputs, directory)) {
       Group group = ring.start().group(0);
       assertThatThrownBy(() -> group.split(0, 0)).isInstanceOf(UnsupportedOperationException.class);
-      for (CheckedCall.Kind kind : CheckedCall.Kind.ofWireVersion2()) {
+      for (CheckedCall.Kind kind : CheckedCall.Kind.ofNuvecWireOnly()) {
         assertThatThrownBy(() -> CheckedCall.of(kind, 4).run(group))
             .hasMessageEndingWith("this ring speaks MLX's");
       }

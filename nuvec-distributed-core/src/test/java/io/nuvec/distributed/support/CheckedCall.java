@@ -43,7 +43,7 @@ public record CheckedCall(Kind kind, DType type, int count, int seed) {
     ALL_AVERAGE_WEIGHTED,
     REQUIRE_SAME;
 
-    public static List<Kind> ofWireVersion2() {
+    public static List<Kind> ofNuvecWireOnly() {
       return Stream.of(values()).filter(kind -> kind.compareTo(REDUCE) >= 0).toList();
     }
   }

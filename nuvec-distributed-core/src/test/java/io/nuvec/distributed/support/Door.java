@@ -17,7 +17,7 @@ import java.util.Map;
 
 /** A rank that listens and greets, and otherwise does only what a test has it do. */
 public final class Door implements AutoCloseable {
-  public static final Purpose JOIN = new Purpose(Role.JOIN, false, 0, 0);
+  public static final Purpose JOIN = new Purpose(Role.JOIN, 0, 0);
 
   private final List<List<HostPort>> hosts;
   private final Identity self;

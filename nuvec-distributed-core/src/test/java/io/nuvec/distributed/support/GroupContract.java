@@ -31,7 +31,7 @@ import org.junit.jupiter.api.TestInstance;
 
 /** What every working group must do, whatever its wire and links. All cases share one group. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-public abstract class GroupContract implements Version2Contract {
+public abstract class GroupContract implements NuvecOnlyContract {
   private List<? extends Group> groups;
 
   /**
@@ -341,10 +341,10 @@ public abstract class GroupContract implements Version2Contract {
           for (int count : new int[] {1, 0, 4097, largeBytes() / 8 | 1, 6}) {
             buffers.add(mine(group, storage(group, count), FLOAT32, count));
           }
-          if (!"2".equals(group.health().details().get("wire-version"))) {
+          if (!NuvecOnlyContract.isOnNuvecWire(group)) {
             assertThatThrownBy(() -> group.allSumFused(buffers, DType.BFLOAT16))
                 .isInstanceOf(UnsupportedOperationException.class)
-                .hasMessageMatching("a wireType needs (the nuvec wire|wire version 2), but .*");
+                .hasMessageMatching("a wireType needs the nuvec wire, but .*");
             return;
           }
           group.allSumFused(buffers, DType.BFLOAT16);

@@ -188,7 +188,7 @@ public final class Proxy implements AutoCloseable {
       return prefix;
     }
 
-    /** The complement of a length, where version 1 has a call's number or a record's length. */
+    /** The complement of a length. */
     private boolean beginsDataFrame(byte[] start) {
       return role == Role.DATA && start.length == Integer.BYTES && start[Integer.BYTES - 1] == -1;
     }

@@ -10,7 +10,6 @@ import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.FreePorts;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.rendezvous.RingBackend;
 import java.time.Duration;
 import java.util.Collections;
@@ -30,7 +29,6 @@ public final class Rings {
   private boolean sharedMemory;
   private boolean neighboursOnly;
   private int width = 1;
-  private int wireVersion = WireVersion.NEWEST;
 
   public static Rings tcp() {
     return new Rings();
@@ -99,12 +97,6 @@ public final class Rings {
         .toList();
   }
 
-  /** As a release whose newest wire version is this one. */
-  public Rings wireVersion(int value) {
-    wireVersion = value;
-    return this;
-  }
-
   public GroupSettings settings() {
     return new GroupSettings(
         timeout, formTimeout, callTimeout, key, encryption, groupId, wire, sharedMemory);
@@ -120,7 +112,6 @@ public final class Rings {
     return RingBackend.form(
             settings(),
             neighboursOnly ? withPlaceholders(layout) : layout,
-            wireVersion,
             previousGeneration,
             new CallStatistics())
         .handle();

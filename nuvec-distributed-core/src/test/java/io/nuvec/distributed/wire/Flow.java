@@ -24,8 +24,7 @@ public final class Flow {
     from = (int) greeting.fixed(2);
     to = (int) greeting.fixed(2);
     role = (int) greeting.fixed(1);
-    greeting.fixed(1);
-    index = (int) greeting.fixed(1);
+    index = (int) greeting.fixed(2);
     greeting.random("session");
     greeting.fixed(8);
     for (long texts = 2 * greeting.fixed(1); texts > 0; texts--) {

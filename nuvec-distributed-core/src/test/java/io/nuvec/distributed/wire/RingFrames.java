@@ -29,7 +29,7 @@ final class RingFrames {
         frame.random("session");
         frame.fixed(8);
       }
-      case 4 -> {
+      case 2 -> {
         for (long texts = 3 * frame.fixed(1); texts > 0; texts--) {
           frame.prose();
         }

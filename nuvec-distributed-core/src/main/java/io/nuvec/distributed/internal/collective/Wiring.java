@@ -11,14 +11,12 @@ import java.util.stream.IntStream;
 /**
  * What a backend has made: this rank's links, and the facts that all ranks choose schedules by.
  *
- * @param version of the nuvec wire, and else 0
  * @param linksByPeer both ends of a pair list their links in the same order. On MLX's wire with two
  *     ranks, those from the left come first.
  * @param linksPerNeighbour the most links that any two neighbours have, the same on every rank
  */
 public record Wiring(
     Wire wire,
-    int version,
     int rank,
     int size,
     Map<Integer, List<Link>> linksByPeer,
@@ -29,7 +27,6 @@ public record Wiring(
   /** For links that say nothing of hosts, and join either all ranks or only neighbours. */
   public Wiring(
       Wire wire,
-      int version,
       int rank,
       int size,
       Map<Integer, List<Link>> linksByPeer,
@@ -37,7 +34,6 @@ public record Wiring(
       int linksPerNeighbour) {
     this(
         wire,
-        version,
         rank,
         size,
         linksByPeer,

@@ -268,10 +268,6 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     }
   }
 
-  public int wireVersion() {
-    return wiring.version();
-  }
-
   /** False on the {@code mlx} wire. */
   public boolean canOpenChild() {
     return children != null;

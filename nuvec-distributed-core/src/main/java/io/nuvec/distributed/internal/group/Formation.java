@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.monitor.SoloMonitor;
+import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.RankNames;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,7 +56,7 @@ public record Formation(
     Map<String, String> all = new LinkedHashMap<>(details);
     all.put("wire", wiring.wire().name().toLowerCase(Locale.ROOT));
     if (wiring.wire() == Wiring.Wire.NUVEC) {
-      all.put("wire-version", Integer.toString(wiring.version()));
+      all.put("wire-version", Integer.toString(WireVersion.CURRENT));
     }
     all.put(
         "topology", wiring.size() == 1 ? "single" : wiring.graph().name().toLowerCase(Locale.ROOT));

@@ -5,7 +5,7 @@ import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 
 /**
- * A TCP link of wire version 2. Its bytes travel in frames, so that empty ones can keep the
+ * A TCP link of the nuvec wire. Its bytes travel in frames, so that empty ones can keep the
  * connection in use at any point of a call. NATs and proxies forget a connection that is idle, and
  * without a steady trickle a dead connection looks like one whose peer has nothing to say.
  *

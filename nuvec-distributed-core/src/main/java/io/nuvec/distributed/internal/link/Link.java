@@ -63,7 +63,7 @@ public interface Link {
 
   /**
    * Keeps the link in use and looks whether it still works, between calls or between the steps of
-   * one. It may move the {@link #window}. Only wire version 2 and later tend their links.
+   * one. It may move the {@link #window}. Links on MLX's wire are not tended.
    *
    * @return false if nothing has arrived since the last time, although something could have
    */

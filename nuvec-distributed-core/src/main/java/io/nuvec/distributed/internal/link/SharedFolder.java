@@ -30,13 +30,13 @@ final class SharedFolder {
 
   private static final String PREFIX = "nuvec-";
 
-  /** The first digits of an id whose creator holds a lock. Those of version 0.1 hold none. */
-  private static final String LOCKED = "10c4";
-
   /** The first digits of this process's ids. */
-  private static final String OWN = LOCKED + HexFormat.of().toHexDigits((short) processDigest());
+  private static final String OWN = HexFormat.of().toHexDigits(processDigest());
 
-  /** Where no lock tells. A rank that did take this long to join would fall back to TCP. */
+  /**
+   * For this process's own files, whose locks it must not probe. A rank that did take this long to
+   * join would fall back to TCP.
+   */
   private static final Duration ABANDONED_AFTER = Duration.ofMinutes(10);
 
   private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
@@ -82,7 +82,7 @@ final class SharedFolder {
       if (!file.isRegularFile() || file.size() > SharedMapping.FILE_BYTES) {
         return;
       }
-      if (id.startsWith(LOCKED) && !id.startsWith(OWN)) {
+      if (!id.startsWith(OWN)) {
         deleteIfUnlocked(path);
       } else if (file.lastModifiedTime()
           .toInstant()

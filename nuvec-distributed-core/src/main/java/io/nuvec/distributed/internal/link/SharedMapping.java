@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
  * <p>Java 17 unmaps only at a collection, so the side that finishes last empties the file instead.
  * That would crash a peer that is still reading, and a socket that ends is no proof of a death. So
  * each side holds a file lock for as long as it may touch the memory, which the system drops if the
- * process dies. A peer of version 0.1 holds none, and its file is never emptied.
+ * process dies.
  */
 final class SharedMapping {
   private static final Logger log = LoggerFactory.getLogger(SharedMapping.class);
@@ -30,7 +30,7 @@ final class SharedMapping {
 
   private final FileChannel file;
   private final FileLock lock;
-  private final boolean peerLocks;
+
   private boolean emptied;
 
   /** Takes over the file and this side's lock on it. The peer must have the file open. */
@@ -38,7 +38,7 @@ final class SharedMapping {
     this.file = file;
     this.side = side;
     this.lock = lock;
-    peerLocks = side.other().isLocked(file);
+
     bytes = file.map(FileChannel.MapMode.READ_WRITE, 0, FILE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
   }
 
@@ -55,13 +55,11 @@ final class SharedMapping {
   /** Empties and closes the file if the peer has finished too. True if nothing is left to try. */
   boolean tryToEmpty() {
     try {
-      if (peerLocks) {
-        if (side.other().isLocked(file)) {
-          return false;
-        }
-        file.truncate(0);
-        emptied = true;
+      if (side.other().isLocked(file)) {
+        return false;
       }
+      file.truncate(0);
+      emptied = true;
     } catch (IOException e) {
       log.debug("could not empty a file of shared memory", e);
     }

@@ -6,7 +6,7 @@ import java.net.ProtocolException;
 
 /**
  * A message for one member, which others relay if there is no control connection between the two.
- * Messages from one member to another arrive in order. It exists from wire version 2.
+ * Messages from one member to another arrive in order.
  *
  * @param subject the communicator's id for {@code JOIN} and {@code OPEN}, and else its session
  * @param hopsLeft ends the travels of a message whose receiver has gone

@@ -4,7 +4,6 @@ import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.engine.FusedLayout;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.Arrays;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the first buffer in which the lists of two fused calls differ. A rank that sees only that
  * their digests differ spreads its list, and one that has another fails the group with the answer.
- * If none comes, as on wire version 1, the error gives the digests.
+ * If none comes, the error gives the digests.
  */
 final class LayoutComparison {
   private static final Duration ANSWER_LIMIT = Duration.ofSeconds(1);
@@ -48,7 +47,7 @@ final class LayoutComparison {
    * @return until when an answer may come, or null if none can
    */
   synchronized @Nullable Deadline ask(Call mine, Call theirs) {
-    if (wiring.version() == WireVersion.FIRST || !mine.differsOnlyInLayoutFrom(theirs)) {
+    if (!mine.differsOnlyInLayoutFrom(theirs)) {
       return null;
     }
     Question asked = question;

@@ -3,7 +3,6 @@ package io.nuvec.distributed.internal.monitor;
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.link.Link;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.RunningClock;
 import java.io.EOFException;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps every data link in use, and finds one that has broken or fallen silent while the heartbeats
- * beside it still pass. Wire version 1 has no bytes for this.
+ * beside it still pass.
  *
  * <p>Only the holder of the gate may touch a link. So the node's thread tends the links between
  * calls, and during a call it asks the calling thread to.
@@ -54,16 +53,13 @@ final class LinkUpkeep {
     clock = new RunningClock(channel.silenceLimitNanos() - timeout.toNanos());
     links =
         wiring.linksByPeer().entrySet().stream()
-            .filter(peer -> wiring.version() > WireVersion.FIRST)
             .flatMap(peer -> peer.getValue().stream().map(link -> new Tended(peer.getKey(), link)))
             .toArray(Tended[]::new);
   }
 
   /** For the node's thread. Returns the failure of a link that nothing else has come to explain. */
   @Nullable Failure step(boolean beat, boolean atOnce) {
-    if (links.length == 0) {
-      return null;
-    }
+
     if (beat && keepAliveIsDue) {
       // The calling thread is held up, perhaps in a debugger. That says nothing about the links.
       channel.spread(BUSY, rank);

@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.monitor;
 
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -96,7 +95,7 @@ public final class Mailbox {
    */
   private void announce(GiveUp reason) {
     RankMap ranks = channel.ranks();
-    if (channel.session() != 0 && node.roster().wireVersion() > WireVersion.FIRST) {
+    if (channel.session() != 0) {
       Set<Integer> told =
           new LinkedHashSet<>(
               ranks.rank() == RankMap.LEADER

@@ -68,9 +68,7 @@ public sealed interface Notice {
     }
   }
 
-  /**
-   * To direct peers, from version 2: the sender's calling thread cannot tend its links just now.
-   */
+  /** To direct peers: the sender's calling thread cannot tend its links just now. */
   record Busy() implements Notice {
     @Override
     public byte[] encode() {
@@ -119,7 +117,7 @@ public sealed interface Notice {
    * Where a rank stands. Sent only while some rank is stalled, so it costs running calls nothing.
    *
    * @param serial orders one rank's notices, which may arrive by several paths
-   * @param forAll whether it is passed on, as every status of version 1 is
+   * @param forAll whether it is passed on
    */
   record Status(int rank, long serial, Tally begun, @Nullable Call stalledIn, boolean forAll)
       implements Notice {
@@ -129,7 +127,7 @@ public sealed interface Notice {
           in.i64(),
           decodeTally(in, size),
           in.flag() ? new Call(in.i64(), in.i64(), in.i64()) : null,
-          !in.hasMore() || in.flag());
+          in.flag());
     }
 
     @Override
@@ -139,13 +137,12 @@ public sealed interface Notice {
       if (stalledIn != null) {
         out.i64(stalledIn.number()).i64(stalledIn.count()).i64(stalledIn.shape());
       }
-      return (forAll ? out : out.flag(false)).toBytes();
+      return out.flag(forAll).toBytes();
     }
   }
 
   /**
-   * From version 2, and only once fused calls are known to differ: part of a rank's list of
-   * buffers.
+   * Only once fused calls are known to differ: part of a rank's list of buffers.
    *
    * @param first the index in that list of the first of these entries
    * @param last whether the list ends with them

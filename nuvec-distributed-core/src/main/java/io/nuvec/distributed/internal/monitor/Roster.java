@@ -11,12 +11,10 @@ import java.util.stream.IntStream;
  * Who is in one generation of a group.
  *
  * @param session the random id of this attempt at forming, which no other connection can claim
- * @param wireVersion the newest that every member speaks
  * @param rank this process's place among the members
  * @param addresses where each member listens, in rank order; none for one that only dials
  */
-public record Roster(
-    long generation, long session, int wireVersion, int rank, List<List<HostPort>> addresses) {
+public record Roster(long generation, long session, int rank, List<List<HostPort>> addresses) {
 
   /**
    * A random id for an attempt at forming, or for a request to make one. It is never zero, which

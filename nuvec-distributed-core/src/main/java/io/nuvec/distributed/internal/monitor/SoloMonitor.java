@@ -7,7 +7,7 @@ import java.util.Map;
 /** The watch of a group of one, which holds no thread or descriptor that it would have to free. */
 public final class SoloMonitor extends Monitor {
   public SoloMonitor(CallStatistics statistics) {
-    super(new Wiring(Wiring.Wire.NONE, 0, 0, 1, Map.of(), true, 0), statistics);
+    super(new Wiring(Wiring.Wire.NONE, 0, 1, Map.of(), true, 0), statistics);
   }
 
   @Override

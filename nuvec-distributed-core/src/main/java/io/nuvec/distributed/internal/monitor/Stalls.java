@@ -5,7 +5,6 @@ import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.engine.Exchange;
-import io.nuvec.distributed.internal.net.WireVersion;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -16,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Diagnosis}.
  *
  * <p>Most stalls are collectives that wait for a late rank. If every rank told every other, a large
- * group would spend more on that than on its calls. So from wire version 2 such a stall is reported
- * only to direct peers, which is enough to find calls that differ. It goes to all once it may be
- * part of a circle of waits, or will soon be logged as a long wait, which names the late ranks.
+ * group would spend more on that than on its calls. So such a stall is reported only to direct
+ * peers, which is enough to find calls that differ. It goes to all once it may be part of a circle
+ * of waits, or will soon be logged as a long wait, which names the late ranks.
  */
 final class Stalls {
   private static final long LONGEST_UNREPORTED = TimeUnit.MILLISECONDS.toNanos(400);
@@ -53,7 +52,7 @@ final class Stalls {
     this.channel = channel;
     diagnosis = new Diagnosis(wiring.rank(), wiring.size(), calls, layouts::ask);
     reportAfterNanos = Math.min(LONGEST_UNREPORTED, callTimeout.toNanos() / 4);
-    tellAllAfterNanos = wiring.version() == WireVersion.FIRST ? 0 : longWaits.firstNanos() / 2;
+    tellAllAfterNanos = longWaits.firstNanos() / 2;
   }
 
   /** The current call has not moved for this long. Returns whether that is reported just now. */

@@ -127,10 +127,7 @@ final class Arrival {
     connection.sendRaw(Greeting.magic());
     connection.send(answer);
     connection.greeted(theirs);
-    String objection = self.objectionTo(theirs);
-    if (objection != null) {
-      throw new Refusal(objection);
-    }
+    self.check(theirs);
     handshake = self.hasKey() ? self.handshake(false, message.message(), answer) : null;
     stage = self.hasKey() ? Stage.PROVING : Stage.READY;
   }
@@ -140,7 +137,7 @@ final class Arrival {
       noise.read(message);
     } catch (IOException e) {
       connection.send(new byte[0]);
-      throw new Refusal(self.wrongKey(connection.peer()));
+      throw self.wrongKey(connection.greeting());
     }
     connection.send(noise.write(new byte[0]));
     connection.secure(noise.split());
@@ -156,12 +153,5 @@ final class Arrival {
     /** In the handshake, until its first encrypted message. */
     PROVING,
     READY
-  }
-
-  /** A rank of this library that cannot be in this group. */
-  static final class Refusal extends Exception {
-    Refusal(String why) {
-      super(why);
-    }
   }
 }

@@ -67,7 +67,7 @@ public final class Dialer {
       Supplier<Deadline> answerBy)
       throws IOException {
     Connector connector = new Connector(address);
-    DistributedConfigurationException objection = null;
+    Refusal refusal = null;
     try (Selector selector = Selector.open()) {
       while (true) {
         Connection connection = new Connection(connector.next(connectBy));
@@ -83,8 +83,8 @@ public final class Dialer {
         } catch (IOException e) {
           // A reset has no type of its own, but nothing else ends a connection this young.
           connector.failed(reached, new EOFException(Sockets.reason(e)));
-        } catch (DistributedConfigurationException e) {
-          objection = e;
+        } catch (Refusal e) {
+          refusal = e;
         } catch (RuntimeException | Error e) {
           connection.close();
           throw e;
@@ -94,8 +94,8 @@ public final class Dialer {
         selector.selectNow();
       }
     } catch (IOException e) {
-      if (objection != null) {
-        throw objection;
+      if (refusal != null) {
+        throw refusal.toException();
       }
       throw e;
     }
@@ -109,7 +109,7 @@ public final class Dialer {
       int peer,
       Purpose purpose,
       Supplier<Deadline> answerBy)
-      throws IOException {
+      throws IOException, Refusal {
     connection.channel().register(selector, SelectionKey.OP_READ);
     byte[] greeting = self.greet(peer, purpose).encode();
     connection.sendRaw(Greeting.magic());
@@ -122,10 +122,7 @@ public final class Dialer {
         && !connection.greeting().purpose().equals(Purpose.answerOf(purpose.session()))) {
       throw new ConnectException("another process has taken its place");
     }
-    String objection = self.objectionToAnswer(connection.greeting(), peer, address);
-    if (objection != null) {
-      throw new DistributedConfigurationException(objection);
-    }
+    self.checkAnswer(connection.greeting(), peer, address);
     if (self.hasKey()) {
       authenticate(connection, selector, self, self.handshake(true, greeting, answer.message()));
     }
@@ -144,13 +141,13 @@ public final class Dialer {
 
   private static void authenticate(
       Connection connection, Selector selector, Identity self, NoiseHandshake handshake)
-      throws IOException {
+      throws IOException, Refusal {
     connection.send(handshake.write(new byte[0]));
     byte[] reply = receive(connection, selector, Deadline.after(HANDSHAKE_LIMIT)).message();
     try {
       handshake.read(reply);
     } catch (IOException e) {
-      throw new DistributedConfigurationException(self.wrongKey(connection.peer()));
+      throw self.wrongKey(connection.greeting());
     }
     connection.secure(handshake.split());
     // Only the holder of the ephemeral key can send this, so it shows that no replay got this far.

@@ -98,6 +98,9 @@ public final class FormingWait implements Closeable {
     if (listener != null && listener.isClosed()) {
       throw new GroupUnavailableException("the rank stopped listening while a group was forming");
     }
+    if (listener != null && ownsListener) {
+      listener.checkVersions();
+    }
     if (deadline.hasPassed()) {
       throw timedOut(awaited.get());
     }

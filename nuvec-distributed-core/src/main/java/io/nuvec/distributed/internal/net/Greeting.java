@@ -17,13 +17,7 @@ import java.util.Map;
  * @param terms the settings that must be the same on all ranks, by name
  */
 public record Greeting(
-    int oldestVersion,
-    int newestVersion,
-    int from,
-    int to,
-    Purpose purpose,
-    Duration timeout,
-    Map<String, String> terms) {
+    int version, int from, int to, Purpose purpose, Duration timeout, Map<String, String> terms) {
 
   /** Long enough that no data of an MLX rank starts with it by chance. */
   private static final byte[] MAGIC = HexFormat.of().parseHex("896e75766563d1570b3a9c64e2f81b47");
@@ -36,23 +30,24 @@ public record Greeting(
   }
 
   static Greeting decode(Decoder in) throws ProtocolException {
-    int oldest = in.u16();
-    int newest = in.u16();
+    in.u16();
+    int version = in.u16();
     int from = in.u16();
     int to = in.u16();
-    Purpose purpose = new Purpose(in.choice(Purpose.Role.class), in.flag(), in.u8(), in.i64());
+    Purpose purpose = new Purpose(in.choice(Purpose.Role.class), in.u16(), in.i64());
     Duration timeout = Duration.ofNanos(Math.max(1, in.i64()));
     Map<String, String> terms = new LinkedHashMap<>();
     for (int left = in.u8(); left > 0; left--) {
       terms.put(in.text(), in.text());
     }
-    return new Greeting(oldest, newest, from, to, purpose, timeout, terms);
+    return new Greeting(version, from, to, purpose, timeout, terms);
   }
 
   /** Ends in fresh random bytes, so that no two handshakes share a prologue. */
   byte[] encode() {
-    Encoder out = new Encoder().u16(oldestVersion).u16(newestVersion).u16(from).u16(to);
-    out.choice(purpose.role()).flag(purpose.side()).u8(purpose.index()).i64(purpose.session());
+    // Twice, since the layout has room for an oldest and a newest version.
+    Encoder out = new Encoder().u16(version).u16(version).u16(from).u16(to);
+    out.choice(purpose.role()).u16(purpose.index()).i64(purpose.session());
     out.i64(timeout.toNanos()).u8(terms.size());
     terms.forEach((name, value) -> out.text(name).text(value));
     return out.bytes(Primitives.randomBytes(NONCE_BYTES)).toBytes();

@@ -75,22 +75,11 @@ final class HeldConnections {
   private record Slot(int from, Purpose purpose) {
     static Slot of(int from, Purpose purpose) {
       long session = purpose.role() == Purpose.Role.JOIN ? 0 : purpose.session();
-      return new Slot(from, new Purpose(purpose.role(), purpose.side(), purpose.index(), session));
+      return new Slot(from, new Purpose(purpose.role(), purpose.index(), session));
     }
 
     boolean isJoin() {
       return purpose.role() == Purpose.Role.JOIN;
-    }
-
-    // As in Purpose.
-    @Override
-    public boolean equals(@Nullable Object object) {
-      return object instanceof Slot other && from == other.from && purpose.equals(other.purpose);
-    }
-
-    @Override
-    public int hashCode() {
-      return Objects.hash(from, purpose);
     }
   }
 }

@@ -12,18 +12,20 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Who this rank is, and whom it accepts as a peer. */
 public final class Identity {
   private static final String KEY = "nuvec.distributed.key";
+  private static final String SIZE = "the number of ranks";
+  private static final String GROUP_ID = "nuvec.distributed.group-id";
 
   private final int rank;
   private final int size;
   private final Duration timeout;
   private final byte @Nullable [] presharedKey;
   private final Map<String, String> terms;
-  private final int newestVersion;
 
   /** Present in an elastic group, where the session and not the rank tells whom a dial is for. */
   private final OptionalLong process;
@@ -33,7 +35,7 @@ public final class Identity {
       GroupSettings settings, Layout layout, String backend, Map<String, String> backendTerms) {
     rank = layout.rank();
     terms = new LinkedHashMap<>();
-    newestVersion = WireVersion.NEWEST;
+
     process = OptionalLong.empty();
     size = layout.size();
     timeout = settings.timeout();
@@ -41,27 +43,21 @@ public final class Identity {
     presharedKey = key == null ? null : PresharedKeys.of(key);
     terms.put(KEY, key == null ? "not set" : "set");
     terms.put("the backend", backend);
-    terms.put("the number of ranks", Integer.toString(size));
-    terms.put("nuvec.distributed.group-id", "'" + settings.groupId() + "'");
+    terms.put(SIZE, Integer.toString(size));
+    terms.put(GROUP_ID, "'" + settings.groupId() + "'");
     terms.put(
         "what nuvec.distributed.encrypt covers",
         settings.encryption().name().toLowerCase(Locale.ROOT));
     terms.putAll(backendTerms);
   }
 
-  private Identity(Identity original, int rank, int newestVersion, OptionalLong process) {
+  private Identity(Identity original, int rank, OptionalLong process) {
     this.rank = rank;
     this.process = process;
     size = original.size;
     timeout = original.timeout;
     presharedKey = original.presharedKey;
     terms = original.terms;
-    this.newestVersion = newestVersion;
-  }
-
-  /** The same, as a release would give it whose newest wire version is that one. */
-  public Identity speakingUpTo(int version) {
-    return new Identity(this, rank, version, process);
   }
 
   /**
@@ -71,20 +67,16 @@ public final class Identity {
   public static Identity ofElasticMember(
       GroupSettings settings, Layout layout, Map<String, String> terms, long process) {
     Identity fixed = new Identity(settings, layout, "an elastic ring", terms);
-    return new Identity(fixed, 0, WireVersion.NEWEST, OptionalLong.of(process));
+    return new Identity(fixed, 0, OptionalLong.of(process));
   }
 
   /** The same process of an elastic group, dialling as that rank. */
   public Identity asRank(int newRank) {
-    return new Identity(this, newRank, newestVersion, process);
+    return new Identity(this, newRank, process);
   }
 
   public int rank() {
     return rank;
-  }
-
-  public int newestVersion() {
-    return newestVersion;
   }
 
   public boolean isElastic() {
@@ -96,7 +88,7 @@ public final class Identity {
   }
 
   Greeting greet(int peer, Purpose purpose) {
-    return new Greeting(oldestVersion(), newestVersion, rank, peer, purpose, timeout, terms);
+    return new Greeting(WireVersion.CURRENT, rank, peer, purpose, timeout, terms);
   }
 
   Greeting answer(Greeting theirs) {
@@ -115,56 +107,80 @@ public final class Identity {
     return new NoiseHandshake(dialler, Objects.requireNonNull(presharedKey), prologue);
   }
 
-  /** Why the sender of this greeting cannot be in a group with this rank, or null if it can. */
-  @Nullable String objectionTo(Greeting theirs) {
-    if (theirs.oldestVersion() > newestVersion || theirs.newestVersion() < oldestVersion()) {
-      return "rank %d speaks wire version %d, but rank %d speaks %d to %d. Run the same release on both."
-          .formatted(
-              rank, newestVersion, theirs.from(), theirs.oldestVersion(), theirs.newestVersion());
+  /** Throws if the sender of this greeting cannot be in a group with this rank. */
+  void check(Greeting theirs) throws Refusal {
+    if (theirs.version() != WireVersion.CURRENT) {
+      throw otherVersion(theirs);
     }
     for (Map.Entry<String, String> term : terms.entrySet()) {
       String their = theirs.terms().getOrDefault(term.getKey(), "unknown");
-      if (!their.equals(term.getValue()) && process.isPresent()) {
-        return "%s is %s here, but %s there. Make it the same on every member."
-            .formatted(term.getKey(), term.getValue(), UserText.oneLine(their));
-      } else if (!their.equals(term.getValue())) {
-        return "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank. If it is, another group answers at that address."
-            .formatted(
-                term.getKey(), term.getValue(), rank, UserText.oneLine(their), theirs.from());
+      if (!their.equals(term.getValue())) {
+        throw otherTerm(theirs, term, UserText.oneLine(their));
       }
     }
-    if (process.isEmpty()
-        && (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size)) {
-      return wrongRank(
+    if (!isElastic() && (theirs.to() != rank || theirs.from() == rank || theirs.from() >= size)) {
+      throw wrongRank(
+          theirs,
           "rank %d looked for rank %d, but found rank %d at that address"
               .formatted(theirs.from(), theirs.to(), rank));
     }
-    return null;
   }
 
-  /** As {@link #objectionTo}, for the answer to a dial that was meant for that peer. */
-  @Nullable String objectionToAnswer(Greeting answer, int peer, HostPort dialled) {
-    return answer.from() == peer
-        ? objectionTo(answer)
-        : wrongRank(
-            "rank %d looked for rank %d at %s, but found rank %d"
-                .formatted(rank, peer, dialled, answer.from()));
+  /** As {@link #check}, for the answer to a dial that was meant for that peer. */
+  void checkAnswer(Greeting answer, int peer, HostPort dialled) throws Refusal {
+    if (answer.from() != peer) {
+      throw wrongRank(
+          answer,
+          "rank %d looked for rank %d at %s, but found rank %d"
+              .formatted(rank, peer, dialled, answer.from()));
+    }
+    check(answer);
   }
 
-  String wrongKey(int peer) {
+  /** Whether a rank of this very group greets, and runs a release with another wire. */
+  boolean isOwnRankOfAnotherVersion(Greeting theirs) {
+    return theirs.version() != WireVersion.CURRENT
+        && !isElastic()
+        && theirs.to() == rank
+        && Stream.of(SIZE, GROUP_ID)
+            .allMatch(name -> Objects.equals(terms.get(name), theirs.terms().get(name)));
+  }
+
+  Refusal wrongKey(Greeting theirs) {
     String pair =
-        process.isPresent() ? "the two processes" : "rank %d and rank %d".formatted(rank, peer);
-    return "%s do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
-        .formatted(pair, KEY);
+        isElastic() ? "the two processes" : "rank %d and rank %d".formatted(rank, theirs.from());
+    return new Refusal(
+        theirs,
+        "%s do not have the same key. Set %s (NUVEC_DISTRIBUTED_KEY) to one value on every rank."
+            .formatted(pair, KEY));
   }
 
-  private static String wrongRank(String what) {
-    return what
-        + ". Give every process a rank of its own, and all the same list of hosts. If they have,"
-        + " another group answers there.";
+  private Refusal otherVersion(Greeting theirs) {
+    return new Refusal(
+        theirs,
+        "%s speaks %s, but %s speaks %s. Stop the processes of the older release, and run the same release on all."
+            .formatted(
+                isElastic() ? "this process" : "rank " + rank,
+                    WireVersion.describe(WireVersion.CURRENT),
+                isElastic() ? "that one" : "rank " + theirs.from(),
+                    WireVersion.describe(theirs.version())));
   }
 
-  private int oldestVersion() {
-    return process.isPresent() ? WireVersion.FIRST + 1 : WireVersion.FIRST;
+  private Refusal otherTerm(Greeting theirs, Map.Entry<String, String> own, String their) {
+    return new Refusal(
+        theirs,
+        isElastic()
+            ? "%s is %s here, but %s there. Make it the same on every member."
+                .formatted(own.getKey(), own.getValue(), their)
+            : "%s is %s on rank %d, but %s on rank %d. Make it the same on every rank. If it is, another group answers at that address."
+                .formatted(own.getKey(), own.getValue(), rank, their, theirs.from()));
+  }
+
+  private static Refusal wrongRank(Greeting theirs, String what) {
+    return new Refusal(
+        theirs,
+        what
+            + ". Give every process a rank of its own, and all the same list of hosts. If they have,"
+            + " another group answers there.");
   }
 }

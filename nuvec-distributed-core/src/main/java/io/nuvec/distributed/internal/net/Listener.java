@@ -28,7 +28,8 @@ import org.slf4j.LoggerFactory;
  * Any number of communicators may form through it at once.
  *
  * <p>Nothing that a dialler does can hold up another or end forming: one that cannot join is turned
- * away, and the reason is kept for the error if the group then fails to form.
+ * away, and the reason is kept for the error if the group then fails to form. The one exception is
+ * a rank of this group with another version of the wire: the group can never form with it.
  */
 public final class Listener implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(Listener.class);
@@ -49,6 +50,7 @@ public final class Listener implements Closeable {
   private boolean keepsUngreeted = true;
 
   private volatile @Nullable String lastRefusal;
+  private volatile @Nullable Refusal otherVersion;
   private volatile Consumer<Connection> onMembership = Connection::close;
   private volatile boolean closed;
 
@@ -174,6 +176,14 @@ public final class Listener implements Closeable {
     return lastRefusal;
   }
 
+  /** Throws if a rank of this group has dialled with another version of the wire. */
+  void checkVersions() {
+    Refusal refusal = otherVersion;
+    if (refusal != null) {
+      throw refusal.toException();
+    }
+  }
+
   void addFollower(FormingWait wait) {
     followers.add(wait);
   }
@@ -265,12 +275,15 @@ public final class Listener implements Closeable {
       log.debug("rank {} dropped a connection: {}", self.rank(), Sockets.reason(e));
       drop(arrival);
       return;
-    } catch (Arrival.Refusal refusal) {
-      String why = String.valueOf(refusal.getMessage());
+    } catch (Refusal refusal) {
+      String why = refusal.why();
       if (!why.equals(lastRefusal)) {
         log.warn("rank {} turned a rank away: {}", self.rank(), why);
       }
       lastRefusal = why;
+      if (self.isOwnRankOfAnotherVersion(arrival.connection.greeting())) {
+        otherVersion = refusal;
+      }
       drop(arrival);
       return;
     }

@@ -1,25 +1,20 @@
 package io.nuvec.distributed.internal.net;
 
-import io.nuvec.distributed.internal.util.Decoder;
-import io.nuvec.distributed.internal.util.Encoder;
-import java.net.ProtocolException;
-
-/**
- * The versions of the nuvec wire. Ranks agree on one in a trailer to their first messages of
- * forming. Version 1 neither reads nor passes on a trailer, so a message without one means 1.
- */
+/** The version of the nuvec wire. A rank speaks this one alone, and refuses a peer of another. */
 public final class WireVersion {
-  public static final int FIRST = 1;
-  public static final int NEWEST = 2;
+  public static final int CURRENT = 3;
 
   private WireVersion() {}
 
-  public static Encoder append(Encoder message, int version) {
-    return version == FIRST ? message : message.u16(version);
-  }
-
-  /** The version in the trailer, or {@code newest} if the sender's is newer than that. */
-  public static int read(Decoder message, int newest) throws ProtocolException {
-    return message.hasMore() ? Math.max(FIRST, Math.min(message.u16(), newest)) : FIRST;
+  /** A version with the releases that speak it, for messages. */
+  static String describe(int version) {
+    String releases =
+        switch (version) {
+          case 1 -> "release 0.1.0";
+          case 2 -> "release 0.2.0";
+          case CURRENT -> "release 0.3.0 or later";
+          default -> "a later release";
+        };
+    return "wire version " + version + " (" + releases + ")";
   }
 }

@@ -76,11 +76,11 @@ final class CableLinker implements Linker {
     // Nothing may be sent before the other end has posted its receives.
     negotiation.allAgree(true);
     prove(negotiation);
-    return wiring(plan, negotiation.wireVersion());
+    return wiring(plan);
   }
 
   private Plan askForPlan(Negotiation negotiation) throws IOException {
-    Join own = new Join(0, endpoints(), negotiation.wireVersion());
+    Join own = new Join(0, endpoints());
     Decoder answer =
         negotiation.consult(
             own.encode(),
@@ -135,7 +135,7 @@ final class CableLinker implements Linker {
     }
   }
 
-  private Wiring wiring(Plan plan, int version) {
+  private Wiring wiring(Plan plan) {
     Map<Integer, List<Link>> byPeer = new TreeMap<>();
     links.forEach(
         (cable, link) ->
@@ -152,7 +152,7 @@ final class CableLinker implements Linker {
             .max()
             .orElseThrow();
     return new Wiring(
-        Wiring.Wire.NUVEC, version, layout.rank(), size, byPeer, layout.mesh(), cablesPerNeighbour);
+        Wiring.Wire.NUVEC, layout.rank(), size, byPeer, layout.mesh(), cablesPerNeighbour);
   }
 
   @Override

@@ -14,7 +14,6 @@ import io.nuvec.distributed.internal.net.ListenAddresses;
 import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.net.Purpose;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.rendezvous.Forming;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -54,27 +53,24 @@ public final class JacclBackend {
       JacclLayout layout,
       long previousGeneration,
       CallStatistics statistics) {
-    return form(
-        Verbs.system(), settings, layout, WireVersion.NEWEST, previousGeneration, statistics);
+    return form(Verbs.system(), settings, layout, previousGeneration, statistics);
   }
 
   static Communicator form(
       Verbs verbs,
       GroupSettings settings,
       JacclLayout layout,
-      int newestVersion,
       long previousGeneration,
       CallStatistics statistics) {
     CableTransport transport =
         new CableTransport(settings, layout, verbs, usesReliableQueuePairs(verbs, layout));
-    Identity self =
-        new Identity(settings, layout, "jaccl", terms(transport)).speakingUpTo(newestVersion);
-    Purpose join = new Purpose(Purpose.Role.JOIN, false, 0, 0);
+    Identity self = new Identity(settings, layout, "jaccl", terms(transport));
+    Purpose join = new Purpose(Purpose.Role.JOIN, 0, 0);
     return Forming.group(
         settings,
         waiting -> {
           Listener listener = layout.rank() == 0 ? listen(layout, self, waiting) : null;
-          return new StarRendezvous(transport, self, listener, join, newestVersion);
+          return new StarRendezvous(transport, self, listener, join);
         },
         previousGeneration,
         statistics);

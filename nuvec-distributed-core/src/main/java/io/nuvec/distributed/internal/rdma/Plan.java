@@ -5,7 +5,6 @@ import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.CipherState;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.Primitives;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.rendezvous.StarMessage;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
@@ -19,10 +18,9 @@ import java.util.List;
  * @param session the random id of this attempt
  * @param secret what the links' keys are derived from; empty unless they are sealed
  * @param farEnds the other end of each of the rank's cables
- * @param wireVersion the newest that all ranks speak
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds, int wireVersion) {
+record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds) {
   private static final int SECRET_BYTES = 32;
 
   /** Each rank's plan, from each rank's join, both in rank order. */
@@ -34,7 +32,7 @@ record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds
     }
     long session = Roster.newSession();
     long highest = joins.stream().mapToLong(Join::previousGeneration).max().orElseThrow();
-    int version = joins.stream().mapToInt(Join::newestVersion).min().orElseThrow();
+
     byte[] secret = Primitives.randomBytes(sealed ? SECRET_BYTES : 0);
     List<byte[]> plans = new ArrayList<>();
     for (int rank = 0; rank < layout.size(); rank++) {
@@ -43,24 +41,18 @@ record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds
         int index = Cable.of(layout, cable.peer()).indexOf(cable.reversed());
         farEnds.add(joins.get(cable.peer()).endpoints().get(index));
       }
-      plans.add(
-          new Plan(session, Roster.generationAfter(highest), secret, farEnds, version).encode());
+      plans.add(new Plan(session, Roster.generationAfter(highest), secret, farEnds).encode());
     }
     return plans;
   }
 
   static Plan decode(Decoder in, int cables) throws ProtocolException {
-    return new Plan(
-        in.i64(),
-        in.i64(),
-        in.bytes(),
-        decodeEndpoints(in, cables),
-        WireVersion.read(in, WireVersion.NEWEST));
+    return new Plan(in.i64(), in.i64(), in.bytes(), decodeEndpoints(in, cables));
   }
 
   byte[] encode() {
     Encoder out = StarMessage.PLAN.message().i64(session).i64(generation).bytes(secret);
-    return WireVersion.append(encodeEndpoints(out, farEnds), wireVersion).toBytes();
+    return encodeEndpoints(out, farEnds).toBytes();
   }
 
   /** Each direction of each cable has a key of its own, so no nonce is used twice under one. */

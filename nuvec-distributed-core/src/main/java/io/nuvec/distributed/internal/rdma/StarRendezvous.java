@@ -9,14 +9,11 @@ import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Sockets;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.rendezvous.Linker;
 import io.nuvec.distributed.internal.rendezvous.Meeting;
 import io.nuvec.distributed.internal.rendezvous.NodeMeeting;
 import io.nuvec.distributed.internal.rendezvous.Rendezvous;
 import io.nuvec.distributed.internal.rendezvous.Star;
-import io.nuvec.distributed.internal.rendezvous.StarVotes;
-import io.nuvec.distributed.internal.rendezvous.Version1Meeting;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,14 +25,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param listener rank 0's; null on the other ranks
  * @param join what the connections say they are for
- * @param newestVersion the newest wire version that this rank offers
  */
 record StarRendezvous(
-    CableTransport transport,
-    Identity self,
-    @Nullable Listener listener,
-    Purpose join,
-    int newestVersion)
+    CableTransport transport, Identity self, @Nullable Listener listener, Purpose join)
     implements Rendezvous {
 
   /** The queue pairs come first, as their addresses travel in the join. */
@@ -45,7 +37,7 @@ record StarRendezvous(
     CableLinker linker = new CableLinker(transport, layout);
     Star star = Star.of(self, listener, join, layout.size(), layout.coordinator(), waiting);
     try {
-      Join own = new Join(previousGeneration, linker.endpoints(), newestVersion);
+      Join own = new Join(previousGeneration, linker.endpoints());
       Plan plan =
           Plan.decode(
               star.join(own.encode(), joins -> Plan.forAll(layout, joins, transport.sealsLinks())),
@@ -68,12 +60,7 @@ record StarRendezvous(
     JacclLayout layout = transport.layout();
     List<List<HostPort>> addresses = new ArrayList<>(Collections.nCopies(layout.size(), List.of()));
     addresses.set(0, List.of(layout.coordinator()));
-    Roster roster =
-        new Roster(plan.generation(), plan.session(), plan.wireVersion(), layout.rank(), addresses);
-    return Version1Meeting.ifAgreed(
-        new NodeMeeting(roster, controls, transport, linker),
-        waiting -> new StarVotes(roster, controls, waiting),
-        (sideJoin, main) ->
-            new StarRendezvous(transport, self, listener, sideJoin, WireVersion.FIRST));
+    Roster roster = new Roster(plan.generation(), plan.session(), layout.rank(), addresses);
+    return new NodeMeeting(roster, controls, transport, linker);
   }
 }

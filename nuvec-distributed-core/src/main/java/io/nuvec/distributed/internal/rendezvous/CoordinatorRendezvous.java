@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CoordinatorRendezvous implements Rendezvous {
   /** The index keeps these apart from the last rank's join of the ring, which rank 0 also holds. */
-  private static final Purpose GATHERING = new Purpose(Purpose.Role.JOIN, false, 1, 0);
+  private static final Purpose GATHERING = new Purpose(Purpose.Role.JOIN, 1, 0);
 
   private final CoordinatorLayout layout;
   private final UnlistedRank own;

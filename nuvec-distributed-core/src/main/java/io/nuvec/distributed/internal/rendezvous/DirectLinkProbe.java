@@ -6,7 +6,6 @@ import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Sockets;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Threads;
 import java.io.Closeable;
@@ -27,7 +26,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>How long a busy rank takes to answer must not decide the topology. So only the network is
  * timed: the dialler vouches that it has connected and greeted, and then the rank that was dialled
- * vouches that the greeting has come. Wire version 1 has a single vote, and times the answer.
+ * vouches that the greeting has come.
  */
 final class DirectLinkProbe implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(DirectLinkProbe.class);
@@ -38,14 +37,12 @@ final class DirectLinkProbe implements Closeable {
   /** For a greeting that is known to have been sent, with two retransmissions. */
   private static final Duration TRAVEL_LIMIT = Duration.ofSeconds(1);
 
-  private static final Duration VERSION_1_LIMIT = Duration.ofMillis(1500);
-
   private final SocketTransport transport;
   private final RankMap ranks;
   private final List<Integer> distant;
   private final Negotiation negotiation;
   private final List<Purpose> purposes;
-  private final boolean timesAnswers;
+
   private final List<Thread> threads = new ArrayList<>();
 
   // Guarded by this.
@@ -66,7 +63,6 @@ final class DirectLinkProbe implements Closeable {
     this.ranks = ranks;
     this.negotiation = negotiation;
     this.purposes = purposes;
-    timesAnswers = negotiation.wireVersion() == WireVersion.FIRST;
   }
 
   /** Of each pair, the lower rank dials. */
@@ -96,13 +92,13 @@ final class DirectLinkProbe implements Closeable {
   boolean vote(boolean required) throws IOException {
     negotiation.await("an answer on its direct links", this::dialsAreSettled);
     boolean linked = negotiation.allAgree(obstacle() == null);
-    if (linked && !timesAnswers && ranks.size() > 3) {
+    if (linked && ranks.size() > 3) {
       awaitGreetings();
       linked = negotiation.allAgree(obstacle() == null);
     }
     if (!linked) {
       String why = Objects.requireNonNullElse(obstacle(), "another rank's log says why");
-      if (required && !timesAnswers) {
+      if (required) {
         throw new IOException("a direct link did not come up: " + why);
       }
       log.info(
@@ -111,11 +107,6 @@ final class DirectLinkProbe implements Closeable {
           why);
     }
     return linked;
-  }
-
-  /** For a group that links only neighbours. Wire version 1 votes even so. */
-  boolean skip() throws IOException {
-    return timesAnswers && negotiation.allAgree(false);
   }
 
   /** After a vote for the links: those that this rank dialled, which the caller then owns. */
@@ -161,11 +152,10 @@ final class DirectLinkProbe implements Closeable {
 
   private void dial(int member, Purpose purpose) {
     HostPort address = transport.addressOf(member, 0);
-    Deadline connectBy = Deadline.after(timesAnswers ? VERSION_1_LIMIT : CONNECT_LIMIT);
+    Deadline connectBy = Deadline.after(CONNECT_LIMIT);
     try {
       arrived(
-          Dialer.greet(
-              address, transport.self(), member, purpose, connectBy, () -> onGreeting(connectBy)));
+          Dialer.greet(address, transport.self(), member, purpose, connectBy, this::onGreeting));
     } catch (IOException e) {
       failed(member, address, e);
     } catch (RuntimeException | Error e) {
@@ -175,10 +165,7 @@ final class DirectLinkProbe implements Closeable {
   }
 
   /** Returns how long to wait for the answer. */
-  private synchronized Deadline onGreeting(Deadline connectBy) {
-    if (timesAnswers) {
-      return connectBy;
-    }
+  private synchronized Deadline onGreeting() {
     greeted.add(Thread.currentThread());
     negotiation.waiting().wake();
     return Deadline.after(transport.settings().formTimeout());

@@ -84,7 +84,7 @@ public record Forming(
       throws IOException {
     try {
       Wiring wiring = linker.connect(negotiation);
-      negotiation.finish();
+      negotiation.allAgree(true);
       return starter.start(wiring);
     } catch (IOException | RuntimeException | Error e) {
       try {

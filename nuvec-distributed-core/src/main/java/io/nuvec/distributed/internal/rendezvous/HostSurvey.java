@@ -3,7 +3,6 @@ package io.nuvec.distributed.internal.rendezvous;
 import io.nuvec.distributed.internal.collective.Placement;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.link.SharedFile;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
 import java.io.IOException;
@@ -26,9 +25,7 @@ final class HostSurvey {
 
   static Placement take(SocketTransport transport, Negotiation negotiation) throws IOException {
     int size = transport.roster().addresses().size();
-    if (negotiation.wireVersion() == WireVersion.FIRST) {
-      return Placement.onOneHost(size);
-    }
+
     String folder = transport.settings().sharedMemory() ? SharedFile.folderIdentity() : null;
     Decoder decision =
         negotiation.consult(

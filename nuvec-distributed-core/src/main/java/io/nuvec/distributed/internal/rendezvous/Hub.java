@@ -1,10 +1,12 @@
 package io.nuvec.distributed.internal.rendezvous;
 
+import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
+import io.nuvec.distributed.internal.net.Refusal;
 import io.nuvec.distributed.internal.net.WaitReason;
 import io.nuvec.distributed.internal.rendezvous.Negotiation.Decider;
 import io.nuvec.distributed.internal.util.Deadline;
@@ -60,8 +62,18 @@ final class Hub implements Star {
   @Override
   public Decoder join(byte[] own, Decider planner) throws IOException {
     waiting.follow(listener);
-    for (gather(); !absent().isEmpty(); gather()) {
-      waiting.pause(this::absentees, connections().toArray(Connection[]::new));
+    try {
+      for (gather(); !absent().isEmpty(); gather()) {
+        waiting.pause(this::absentees, connections().toArray(Connection[]::new));
+      }
+    } catch (DistributedConfigurationException e) {
+      if (Refusal.isOfAnotherVersion(e)) {
+        gather();
+        byte[] refused =
+            StarMessage.REFUSED.message().text(String.valueOf(e.getMessage())).toBytes();
+        members.values().forEach(member -> member.tell(refused));
+      }
+      throw e;
     }
     dismissRivals();
     planned = List.copyOf(members.values());

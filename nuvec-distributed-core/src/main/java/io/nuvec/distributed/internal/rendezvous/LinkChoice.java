@@ -6,7 +6,6 @@ import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.net.Connection;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Encoder;
 import java.io.Closeable;
 import java.io.IOException;
@@ -24,8 +23,8 @@ import java.util.function.BiFunction;
  */
 final class LinkChoice implements Closeable {
   /** Best first. */
-  private static final List<Kind> KINDS =
-      List.of(new Kind(WireVersion.FIRST, SharedMemoryOffer::new));
+  private static final List<BiFunction<GroupSettings, Integer, LinkOffer>> KINDS =
+      List.of(SharedMemoryOffer::new);
 
   private final GroupSettings settings;
   private final int ownMember;
@@ -39,14 +38,13 @@ final class LinkChoice implements Closeable {
   /** Turns each peer's connections into links, and closes those that are not needed. */
   Map<Integer, List<Link>> settle(
       Map<Integer, List<Connection>> connections, Negotiation negotiation) throws IOException {
-    int version = negotiation.wireVersion();
-    for (Kind kind : KINDS) {
+
+    for (var kind : KINDS) {
       List<Pair> pairs = new ArrayList<>();
       connections.forEach(
           (peer, toPeer) -> {
-            if (kind.sinceVersion() <= version && !links.containsKey(peer)) {
-              pairs.add(
-                  new Pair(peer, toPeer, kind.create().apply(settings, toPeer.get(0).peer())));
+            if (!links.containsKey(peer)) {
+              pairs.add(new Pair(peer, toPeer, kind.apply(settings, toPeer.get(0).peer())));
             }
           });
       try {
@@ -59,8 +57,7 @@ final class LinkChoice implements Closeable {
     connections.forEach(
         (peer, toPeer) ->
             links.computeIfAbsent(
-                peer,
-                unused -> toPeer.stream().map(one -> linkOf(one, encrypt, version)).toList()));
+                peer, unused -> toPeer.stream().map(one -> linkOf(one, encrypt)).toList()));
     return links;
   }
 
@@ -69,9 +66,8 @@ final class LinkChoice implements Closeable {
     links.values().forEach(made -> made.forEach(Link::close));
   }
 
-  private static Link linkOf(Connection connection, boolean encrypt, int wireVersion) {
-    TcpLink socket = TcpLink.watched(connection.channel());
-    Link link = wireVersion == WireVersion.FIRST ? socket : new FramedLink(socket);
+  private static Link linkOf(Connection connection, boolean encrypt) {
+    Link link = new FramedLink(TcpLink.watched(connection.channel()));
     return encrypt ? new EncryptedLink(link, Objects.requireNonNull(connection.ciphers())) : link;
   }
 
@@ -87,21 +83,19 @@ final class LinkChoice implements Closeable {
     for (Pair pair : higher) {
       boolean confirmed = pair.offer().confirm(negotiation.receive(pair.first()).flag());
       pair.tell(confirmed);
-      useIf(confirmed, pair, negotiation);
+      useIf(confirmed, pair);
     }
     for (Pair pair : lower) {
-      useIf(negotiation.receive(pair.first()).flag(), pair, negotiation);
+      useIf(negotiation.receive(pair.first()).flag(), pair);
     }
   }
 
-  private void useIf(boolean confirmed, Pair pair, Negotiation negotiation) throws IOException {
+  private void useIf(boolean confirmed, Pair pair) throws IOException {
     if (confirmed) {
-      links.put(pair.peer(), List.of(pair.offer().link(pair.first(), negotiation.wireVersion())));
+      links.put(pair.peer(), List.of(pair.offer().link(pair.first())));
       pair.connections().stream().skip(1).forEach(Connection::close);
     }
   }
-
-  private record Kind(int sinceVersion, BiFunction<GroupSettings, Integer, LinkOffer> create) {}
 
   private record Pair(int peer, List<Connection> connections, LinkOffer offer) {
     Connection first() {

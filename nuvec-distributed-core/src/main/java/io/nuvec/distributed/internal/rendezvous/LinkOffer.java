@@ -21,7 +21,7 @@ interface LinkOffer extends Closeable {
   boolean confirm(boolean takenUp);
 
   /** On both, once it is confirmed. The link takes over the pair's first connection. */
-  Link link(Connection first, int wireVersion) throws IOException;
+  Link link(Connection first) throws IOException;
 
   @Override
   void close();

@@ -41,13 +41,7 @@ record MlxMeeting(
     links.computeIfAbsent(layout.right(), peer -> new ArrayList<>()).addAll(right);
     Wiring wiring =
         new Wiring(
-            Wiring.Wire.MLX,
-            0,
-            layout.rank(),
-            layout.size(),
-            links,
-            false,
-            layout.addressesPerRank());
+            Wiring.Wire.MLX, layout.rank(), layout.size(), links, false, layout.addressesPerRank());
     MlxMonitor watch =
         new MlxMonitor(wiring, forming.settings().callTimeout(), forming.statistics());
     MlxCollectives collectives = new MlxCollectives(wiring, watch.exchange());

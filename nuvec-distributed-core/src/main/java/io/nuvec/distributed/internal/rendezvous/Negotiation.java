@@ -1,64 +1,122 @@
 package io.nuvec.distributed.internal.rendezvous;
 
+import io.nuvec.distributed.internal.monitor.Channel;
+import io.nuvec.distributed.internal.monitor.GiveUp;
+import io.nuvec.distributed.internal.monitor.Mailbox;
+import io.nuvec.distributed.internal.monitor.Node;
+import io.nuvec.distributed.internal.monitor.RankMap;
+import io.nuvec.distributed.internal.net.Abandoned;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.WaitReason;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the ranks of a communicator keep in step during one attempt at linking it. Every wait throws
- * an {@link IOException} once any rank has given the attempt up.
+ * Keeps the ranks of a communicator in step during one attempt at linking it. Rank 0 leads. Every
+ * wait throws an {@link IOException} once any rank has given the attempt up.
  */
-public interface Negotiation {
+public final class Negotiation {
+  private final Node node;
+  private final Channel channel;
+  private final Mailbox mailbox;
+  private final RankMap ranks;
+  private final FormingWait waiting;
+
+  Negotiation(Node node, Channel channel, FormingWait waiting) {
+    this.node = node;
+    this.channel = channel;
+    this.waiting = waiting;
+    ranks = channel.ranks();
+    mailbox = channel.mailbox();
+    mailbox.onChange(waiting::wake);
+  }
+
+  /** Returns once every rank has asked to open the channel. */
+  void awaitSession() {
+    while (channel.session() == 0) {
+      waiting.pause(
+          () ->
+              new WaitReason(
+                  "rank " + node.roster().rank() + " could not open a side group",
+                  "not all of its ranks have asked for it",
+                  "Open it on every rank"));
+    }
+  }
+
   /** The random id of the attempt. */
-  long session();
+  long session() {
+    return channel.session();
+  }
 
-  int wireVersion();
+  public FormingWait waiting() {
+    return waiting;
+  }
 
-  FormingWait waiting();
-
-  /**
-   * Whether the links are those of a node's root communicator, and so need heartbeats beside them.
-   */
-  boolean needsControls();
+  /** Whether the links are the root communicator's, and so need heartbeats beside them. */
+  boolean needsControls() {
+    return channel.equals(node.root());
+  }
 
   /** A barrier, which says whether every rank votes yes. */
-  boolean allAgree(boolean vote) throws IOException;
+  public boolean allAgree(boolean vote) throws IOException {
+    return consult(
+            new Encoder().flag(vote).toBytes(),
+            votes -> {
+              boolean all = true;
+              for (Decoder one : votes) {
+                all &= one.flag();
+              }
+              return Collections.nCopies(votes.size(), new Encoder().flag(all).toBytes());
+            })
+        .flag();
+  }
 
-  /** The last barrier. Once it has returned, the other ranks may begin their calls. */
-  void finish() throws IOException;
-
-  /**
-   * Sends rank 0 a proposal, and returns its decision for this rank.
-   *
-   * @param decider runs on rank 0
-   */
-  default Decoder consult(byte[] proposal, Decider decider) throws IOException {
-    throw new UnsupportedOperationException("wire version " + wireVersion() + " has only votes");
+  /** Sends rank 0 a proposal, and returns what {@code decider} makes of it there for this rank. */
+  public Decoder consult(byte[] proposal, Decider decider) throws IOException {
+    if (ranks.rank() != RankMap.LEADER) {
+      mailbox.send(RankMap.LEADER, proposal);
+      return stepFrom(RankMap.LEADER);
+    }
+    List<Decoder> proposals = new ArrayList<>(List.of(new Decoder(proposal)));
+    for (int peer = 1; peer < ranks.size(); peer++) {
+      proposals.add(stepFrom(peer));
+    }
+    check();
+    List<byte[]> decisions = decider.decide(proposals);
+    ranks.farthestFirst().forEach(peer -> mailbox.send(peer, decisions.get(peer)));
+    return new Decoder(decisions.get(RankMap.LEADER));
   }
 
   /** Throws if the attempt is over. Never blocks. */
-  void check() throws IOException;
+  public void check() throws IOException {
+    GiveUp reason = mailbox.whyOff();
+    if (reason != null) {
+      throw reason.forGood() ? new Abandoned(reason.why()) : new IOException(reason.why());
+    }
+  }
 
   /** Checks, then sleeps until something may have changed, such as on that connection. */
-  void pause(String awaited, @Nullable Connection also) throws IOException;
-
-  /** Tells the other ranks that the attempt is off: for good if the cause is {@link Abandoned}. */
-  void giveUp(Throwable cause);
+  void pause(String awaited, @Nullable Connection also) throws IOException {
+    check();
+    waiting.pause(() -> stalledOn(node.roster().rank(), awaited), also);
+  }
 
   /** Whoever makes the condition true must wake {@link #waiting}. */
-  default void await(String awaited, BooleanSupplier condition) throws IOException {
+  void await(String awaited, BooleanSupplier condition) throws IOException {
     while (!condition.getAsBoolean()) {
       pause(awaited, null);
     }
   }
 
-  default Decoder receive(Connection connection) throws IOException {
+  Decoder receive(Connection connection) throws IOException {
     Decoder message = connection.poll();
     for (; message == null; message = connection.poll()) {
       pause("word from rank " + connection.peer(), connection);
@@ -67,15 +125,35 @@ public interface Negotiation {
   }
 
   /** What the error says if forming runs out of time in a wait for this. */
-  static WaitReason stalledOn(int rank, String awaited) {
+  public static WaitReason stalledOn(int rank, String awaited) {
     return new WaitReason(
         "rank " + rank + " did not get " + awaited,
         "all ranks had joined",
         "Look for a rank that is frozen or cut off");
   }
 
+  /** Tells the other ranks that the attempt is off: for good if the cause is {@link Abandoned}. */
+  void giveUp(Throwable cause) {
+    mailbox.giveUp(String.valueOf(cause.getMessage()), /* forGood= */ cause instanceof Abandoned);
+  }
+
+  /** A step that came before the attempt was called off still counts: it may be the last. */
+  private Decoder stepFrom(int peer) throws IOException {
+    while (true) {
+      boolean calledOff = mailbox.whyOff() != null;
+      byte[] step = mailbox.poll(peer);
+      if (step != null) {
+        return new Decoder(step);
+      } else if (calledOff) {
+        check();
+      }
+      String awaited = "word from rank " + ranks.member(peer);
+      waiting.pause(() -> stalledOn(node.roster().rank(), awaited));
+    }
+  }
+
   /** Turns every rank's proposal into a decision for each, both in rank order. */
-  interface Decider {
+  public interface Decider {
     List<byte[]> decide(List<Decoder> proposals) throws ProtocolException;
   }
 }

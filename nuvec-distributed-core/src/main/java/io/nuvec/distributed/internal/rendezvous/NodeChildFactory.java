@@ -56,7 +56,7 @@ record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
       throws IOException {
     Linker linker = prepare(parent);
     Channel channel = node.open(id, parent.ranks());
-    NodeNegotiation negotiation = new NodeNegotiation(node, channel, forming.waiting());
+    Negotiation negotiation = new Negotiation(node, channel, forming.waiting());
     try {
       negotiation.awaitSession();
     } catch (RuntimeException | Error e) {

@@ -10,8 +10,8 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Members that speak wire version 2 or later. Their nodes start first, and every communicator, the
- * root included, then forms over the nodes' control network.
+ * Members on the nuvec wire. Their nodes start first, and every communicator, the root included,
+ * then forms over the nodes' control network.
  *
  * @param controls connections that join all members by some path, on which nothing is under way
  * @param linker from the transport, for the root communicator
@@ -26,7 +26,7 @@ public record NodeMeeting(
     ChildFactory sides = new NodeChildFactory(node, transport, forming.settings());
     return forming.link(
         linker,
-        new NodeNegotiation(node, node.root(), forming.waiting()),
+        new Negotiation(node, node.root(), forming.waiting()),
         wiring -> {
           node.addControls(linker.controls());
           return forming.start(wiring, node.root(), roster, transport, sides);

@@ -175,7 +175,7 @@ final class RightDialer implements Closeable {
 
   /** A rank that is on no list was running a moment ago, and chose its address itself. */
   private String wayToReach() {
-    return ring.mayMeetMlx() || ring.parent() != null
+    return ring.mayMeetMlx()
         ? "Start rank " + right
         : "Open its port to this rank, or set nuvec.distributed.ring.advertise on rank %d to an address that reaches it"
             .formatted(right);

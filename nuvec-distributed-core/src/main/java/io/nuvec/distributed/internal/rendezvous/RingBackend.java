@@ -7,7 +7,6 @@ import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
 import io.nuvec.distributed.internal.net.Listener;
-import io.nuvec.distributed.internal.net.WireVersion;
 
 /** Forms a group from a list of hosts, on whichever wire its ranks share. */
 public final class RingBackend {
@@ -19,17 +18,8 @@ public final class RingBackend {
       RingLayout layout,
       long previousGeneration,
       CallStatistics statistics) {
-    return form(settings, layout, WireVersion.NEWEST, previousGeneration, statistics);
-  }
 
-  /** As a release would whose newest wire version is that one. */
-  public static Communicator form(
-      GroupSettings settings,
-      RingLayout layout,
-      int newestVersion,
-      long previousGeneration,
-      CallStatistics statistics) {
-    Identity self = RingRendezvous.identity(settings, layout).speakingUpTo(newestVersion);
+    Identity self = RingRendezvous.identity(settings, layout);
     return Forming.group(
         settings,
         waiting -> {

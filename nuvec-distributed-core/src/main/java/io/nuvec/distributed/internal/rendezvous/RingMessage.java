@@ -8,10 +8,7 @@ public enum RingMessage {
   ROLL_CALL,
   /** Rightwards: the roll call came back, so make the links. */
   OPEN,
-  /** Rightwards: whether every rank so far says yes. */
-  VOTE,
-  /** Rightwards: whether all did. */
-  RESULT,
+
   /** Leftwards: who is missing. */
   AWAITING,
   /** Leftwards: the ring has an MLX rank. */

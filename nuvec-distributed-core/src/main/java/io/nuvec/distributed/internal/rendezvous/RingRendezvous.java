@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.rendezvous;
 
-import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
@@ -10,19 +9,15 @@ import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
-import io.nuvec.distributed.internal.net.WireVersion;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Ranks that know their right neighbour's address meet by a {@link RollCall}. Any way of finding
  * peers that yields their addresses can end in one of these.
  *
  * @param join what the connections between neighbours say they are for
- * @param newestVersion the newest wire version that this rank offers
  * @param mayMeetMlx whether a neighbour could be an MLX process
- * @param parent for a side group of wire version 1, the links of its main group
  * @param onClose frees the listener, unless that outlives the group
  */
 public record RingRendezvous(
@@ -31,9 +26,7 @@ public record RingRendezvous(
     Identity self,
     Listener listener,
     Purpose join,
-    int newestVersion,
     boolean mayMeetMlx,
-    @Nullable Wiring parent,
     Runnable onClose)
     implements Rendezvous {
 
@@ -52,16 +45,14 @@ public record RingRendezvous(
    */
   public static RingRendezvous ofFoundRanks(
       GroupSettings settings, RingLayout layout, Identity self, Listener listener, long gathering) {
-    Purpose join = new Purpose(Purpose.Role.JOIN, false, 0, gathering);
-    return new RingRendezvous(
-        settings, layout, self, listener, join, self.newestVersion(), false, null, () -> {});
+    Purpose join = new Purpose(Purpose.Role.JOIN, 0, gathering);
+    return new RingRendezvous(settings, layout, self, listener, join, false, () -> {});
   }
 
   static RingRendezvous ofList(
       GroupSettings settings, RingLayout layout, Identity self, Listener listener) {
-    Purpose join = new Purpose(Purpose.Role.JOIN, false, 0, 0);
-    return new RingRendezvous(
-        settings, layout, self, listener, join, self.newestVersion(), true, null, listener::close);
+    Purpose join = new Purpose(Purpose.Role.JOIN, 0, 0);
+    return new RingRendezvous(settings, layout, self, listener, join, true, listener::close);
   }
 
   @Override
@@ -82,21 +73,8 @@ public record RingRendezvous(
   Meeting meeting(Roster roster, Connection left, Connection right) {
     listener.keepUngreeted(false);
     Transport transport = new SocketTransport(settings, self, listener, roster);
-    Linker linker = transport.prepare(roster.everyone(), parent);
-    return Version1Meeting.ifAgreed(
-        new NodeMeeting(roster, List.of(left, right), transport, linker),
-        waiting -> new RingVotes(roster, left, right, waiting),
-        (sideJoin, main) ->
-            new RingRendezvous(
-                settings,
-                layout,
-                self,
-                listener,
-                sideJoin,
-                WireVersion.FIRST,
-                false,
-                main,
-                () -> {}));
+    Linker linker = transport.prepare(roster.everyone(), null);
+    return new NodeMeeting(roster, List.of(left, right), transport, linker);
   }
 
   HostPort addressOf(int rank) {

@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.net.WaitReason;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
@@ -19,7 +18,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waits until the ring is closed, and learns which wire and which version of it all ranks speak.
+ * Waits until the ring is closed, and learns which wire all ranks speak.
  *
  * <p>Each rank keeps a connection to either neighbour, and replaces only the one that breaks, so a
  * restart sends no wave of restarts round the ring. A token from rank 0 waits wherever there is a
@@ -62,7 +61,7 @@ final class RollCall implements Closeable {
     this.waiting = waiting;
     this.previousGeneration = previousGeneration;
     leads = ring.layout().rank() == 0;
-    token = leads ? new Token(Roster.newSession(), previousGeneration, ring.newestVersion()) : null;
+    token = leads ? new Token(Roster.newSession(), previousGeneration) : null;
     probe = new MlxProbe(ring.settings(), ring.layout());
     dialer = new RightDialer(ring, waiting, probe);
     int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
@@ -119,8 +118,8 @@ final class RollCall implements Closeable {
       // Its last report stands until the next: a rank that has given up may still answer a dial.
       rightIsLost = Deadline.after(silenceLimit);
     }
-    // A side group's neighbour is watched by the main group, and may be long in coming.
-    boolean lost = right != null && ring.parent() == null && rightIsLost.hasPassed();
+
+    boolean lost = right != null && rightIsLost.hasPassed();
     try {
       for (Decoder in = poll(right); in != null; in = poll(right)) {
         lost = false;
@@ -155,20 +154,14 @@ final class RollCall implements Closeable {
     try {
       for (Decoder in = poll(left); in != null; in = poll(left)) {
         RingMessage step = in.choice(RingMessage.class);
-        Token heard = new Token(in.i64(), in.i64(), WireVersion.read(in, ring.newestVersion()));
+        Token heard = new Token(in.i64(), in.i64());
         boolean current = token != null && token.session() == heard.session();
         if (step == RingMessage.ROLL_CALL && !leads) {
-          token =
-              new Token(
-                  heard.session(),
-                  Math.max(heard.generation(), previousGeneration),
-                  heard.version());
+          token = new Token(heard.session(), Math.max(heard.generation(), previousGeneration));
           tokenPassed = false;
         } else if (step == RingMessage.ROLL_CALL) {
           if (current) {
-            return open(
-                new Token(
-                    heard.session(), Roster.generationAfter(heard.generation()), heard.version()));
+            return open(new Token(heard.session(), Roster.generationAfter(heard.generation())));
           }
         } else if (step == RingMessage.OPEN && current && heard.generation() > previousGeneration) {
           return open(heard);
@@ -187,17 +180,13 @@ final class RollCall implements Closeable {
     if (left == null || right == null || !tokenPassed) {
       throw Sockets.ended();
     }
-    if (agreed.version()
-        > Math.min(left.greeting().newestVersion(), right.greeting().newestVersion())) {
-      throw new ProtocolException("a neighbour has been replaced by an older release");
-    }
+
     RingLayout layout = ring.layout();
     if (layout.right() != 0) {
       right.send(agreed.encode(RingMessage.OPEN));
     }
     Roster roster =
-        new Roster(
-            agreed.generation(), agreed.session(), agreed.version(), layout.rank(), layout.hosts());
+        new Roster(agreed.generation(), agreed.session(), layout.rank(), layout.hosts());
     Meeting meeting = ring.meeting(roster, left, right);
     left = null;
     right = null;
@@ -314,12 +303,10 @@ final class RollCall implements Closeable {
     return connection == null ? null : connection.poll();
   }
 
-  /**
-   * The attempt's id, the highest generation so far, and the newest version that all so far speak.
-   */
-  private record Token(long session, long generation, int version) {
+  /** The attempt's id, and the highest generation so far. */
+  private record Token(long session, long generation) {
     byte[] encode(RingMessage step) {
-      return WireVersion.append(step.message().i64(session).i64(generation), version).toBytes();
+      return step.message().i64(session).i64(generation).toBytes();
     }
   }
 }

@@ -65,7 +65,7 @@ final class SharedMemoryOffer implements LinkOffer {
   }
 
   @Override
-  public Link link(Connection first, int wireVersion) {
+  public Link link(Connection first) {
     return Objects.requireNonNull(file).link(first.channel());
   }
 

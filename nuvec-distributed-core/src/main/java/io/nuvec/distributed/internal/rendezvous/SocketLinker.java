@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.Purpose;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -58,7 +57,6 @@ final class SocketLinker implements Linker {
     }
     return new Wiring(
         Wiring.Wire.NUVEC,
-        negotiation.wireVersion(),
         ranks.rank(),
         ranks.size(),
         choice.settle(data, negotiation),
@@ -80,7 +78,7 @@ final class SocketLinker implements Linker {
   }
 
   private Graph makeConnections(Negotiation negotiation, Placement placement) throws IOException {
-    Graph wanted = wantedGraph(negotiation);
+    Graph wanted = wantedGraph();
     List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
     List<Leg> legs = legsToNeighbours(negotiation);
     List<Integer> distant =
@@ -99,7 +97,7 @@ final class SocketLinker implements Linker {
       boolean required =
           root != null
               && (root.graph() == Graph.MESH || transport.roster().isEveryoneInOrder(ranks));
-      boolean linked = wanted == Graph.RING ? probe.skip() : probe.vote(required);
+      boolean linked = wanted != Graph.RING && probe.vote(required);
       for (Leg leg : legs) {
         if (!leg.dialled()) {
           accept(leg.peer(), leg.purposes(), negotiation);
@@ -116,13 +114,11 @@ final class SocketLinker implements Linker {
     }
   }
 
-  private Graph wantedGraph(Negotiation negotiation) {
+  private Graph wantedGraph() {
     if (root != null && root.graph() == Graph.RING) {
       return Graph.RING;
-    } else if (ranks.size() <= MOST_RANKS_IN_A_MESH) {
-      return Graph.MESH;
     }
-    return negotiation.wireVersion() == WireVersion.FIRST ? Graph.RING : Graph.HYPERCUBE;
+    return ranks.size() <= MOST_RANKS_IN_A_MESH ? Graph.MESH : Graph.HYPERCUBE;
   }
 
   /** Towards the right neighbour, and then the left one, which in a pair is the same rank. */
@@ -133,7 +129,7 @@ final class SocketLinker implements Linker {
       return List.of(new Leg(ranks.right(), true, all), new Leg(ranks.left(), false, all));
     }
     int index = ranks.size() == 2 ? 1 : 0;
-    Purpose second = new Purpose(Purpose.Role.DATA, true, index, negotiation.session());
+    Purpose second = new Purpose(Purpose.Role.DATA, index, negotiation.session());
     return List.of(
         new Leg(ranks.right(), dialledInRoot(ranks.right()), all),
         new Leg(ranks.left(), dialledInRoot(ranks.left()), List.of(second)));
@@ -184,9 +180,9 @@ final class SocketLinker implements Linker {
   private List<Purpose> purposes(Negotiation negotiation, int addresses, int firstControl) {
     List<Purpose> purposes = new ArrayList<>();
     for (int index = 0; index < addresses; index++) {
-      purposes.add(new Purpose(Purpose.Role.DATA, root != null, index, negotiation.session()));
+      purposes.add(new Purpose(Purpose.Role.DATA, index, negotiation.session()));
       if (index >= firstControl && negotiation.needsControls()) {
-        purposes.add(new Purpose(Purpose.Role.CONTROL, root != null, index, negotiation.session()));
+        purposes.add(new Purpose(Purpose.Role.CONTROL, index, negotiation.session()));
       }
     }
     return purposes;

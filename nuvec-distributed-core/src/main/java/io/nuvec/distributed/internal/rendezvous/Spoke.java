@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.rendezvous;
 
+import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
@@ -126,6 +127,7 @@ final class Spoke implements Star {
         awaited = absentees;
         return null;
       }
+      case REFUSED -> throw new DistributedConfigurationException(message.text());
       default -> throw step.outOfTurn();
     }
   }

@@ -1,9 +1,6 @@
 package io.nuvec.distributed.internal.rendezvous;
 
-import io.nuvec.distributed.internal.net.Abandoned;
-import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
-import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 
@@ -19,12 +16,8 @@ public enum StarMessage {
    * From rank 0: the session, and all addresses or, for JACCL, the generation and the cables' ends.
    */
   PLAN,
-  /** To rank 0, and back once all have sent it: the receives are posted. */
-  CONNECTED,
-  /** Likewise: every cable has carried a message. The group has then formed. */
-  PROVEN,
-  /** Either way: why forming has failed for all. */
-  ABANDON,
+  /** From rank 0: why the ranks cannot be in one group. */
+  REFUSED,
   /**
    * From rank 0: a piece of a plan that is too long for one message, and whether it is the last.
    */
@@ -35,15 +28,6 @@ public enum StarMessage {
 
   public Encoder message() {
     return new Encoder().choice(this);
-  }
-
-  /** The step that a message starts with, unless it gives forming up. */
-  public static StarMessage read(Decoder message) throws IOException {
-    StarMessage step = message.choice(StarMessage.class);
-    if (step == ABANDON) {
-      throw new Abandoned(message.text());
-    }
-    return step;
   }
 
   public ProtocolException outOfTurn() {

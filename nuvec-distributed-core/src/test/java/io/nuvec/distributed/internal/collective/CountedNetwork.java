@@ -65,8 +65,7 @@ final class CountedNetwork {
     placement = graph == Wiring.Graph.RING ? placement.inRankOrder() : placement;
     Map<Integer, List<Link>> links = new HashMap<>();
     graph.peers(placement, rank).forEach(peer -> links.put(peer, List.of(new End(rank, peer))));
-    Wiring wiring =
-        new Wiring(Wiring.Wire.NUVEC, 2, rank, steps.length, links, graph, placement, 1);
+    Wiring wiring = new Wiring(Wiring.Wire.NUVEC, rank, steps.length, links, graph, placement, 1);
     Monitor watch = new Unwatched(wiring);
     Collectives collectives = new Collectives(wiring, watch.exchange());
     return Communicator.start(

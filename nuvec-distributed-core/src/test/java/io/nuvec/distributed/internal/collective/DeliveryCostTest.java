@@ -44,7 +44,7 @@ class DeliveryCostTest {
         .run(
             group -> {
               int seed = 0;
-              for (Kind kind : Kind.ofWireVersion2()) {
+              for (Kind kind : Kind.ofNuvecWireOnly()) {
                 for (int count : new int[] {0, 3, 40, 9000}) {
                   new CheckedCall(kind, DType.INT32, count, seed++).run(group);
                 }

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Bad arguments, and ranks that disagree, in the calls of wire version 2. */
+/** Bad arguments, and ranks that disagree, in the calls that MLX lacks. */
 class NewerCallErrorsTest {
   @RegisterExtension final Trial trial = new Trial();
 

@@ -71,7 +71,7 @@ class ElasticMemberTest {
     alone.close();
     Group pair = senior.init();
     assertThat(ids(pair)).containsExactly("a", "b");
-    assertThat(pair.health().details()).containsEntry("wire-version", "2");
+    assertThat(pair.health().details()).containsEntry("wire-version", "3");
     assertThat(junior.join().members()).isEqualTo(pair.members());
 
     junior.join().close();

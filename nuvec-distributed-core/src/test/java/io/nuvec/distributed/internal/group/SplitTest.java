@@ -146,9 +146,9 @@ class SplitTest {
   }
 
   @Test
-  void olderWiresRefuseAtOnce() {
+  void mlxWireRefusesAtOnce() {
     Class<?> refusal = UnsupportedOperationException.class;
-    assertRefused(trial.form(Rings.tcp().wireVersion(1), 2), new int[2], refusal, "0.1.0");
+
     assertRefused(trial.form(Rings.tcp().wire(WireChoice.MLX), 2), new int[2], refusal, "MLX");
   }
 

@@ -1,7 +1,5 @@
 package io.nuvec.distributed.internal.link;
 
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
@@ -9,9 +7,6 @@ import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,9 +78,9 @@ class SharedFileTest {
   }
 
   @Test
-  void aFileOfVersionOneGoesOnlyWhenItIsOldAndOtherFilesStay() throws IOException {
-    Path young = Files.createFile(folder.resolve("nuvec-0000000000000001"));
-    Path old = Files.createFile(folder.resolve("nuvec-0000000000000002"));
+  void aFileOfThisProcessGoesOnlyWhenItIsOldAndOtherFilesStay() throws IOException {
+    Path young = Files.createFile(SharedFolder.pathOf(folder, SharedFolder.newId()));
+    Path old = Files.createFile(SharedFolder.pathOf(folder, SharedFolder.newId()));
     Path unrelated = Files.createFile(folder.resolve("nuvec-notes"));
     Files.setLastModifiedTime(old, FileTime.fromMillis(0));
     Files.setLastModifiedTime(unrelated, FileTime.fromMillis(0));
@@ -111,19 +106,6 @@ class SharedFileTest {
 
     reader.close();
     assertThat(secondName).isEmptyFile();
-  }
-
-  @Test
-  void aFileIsNeverEmptiedUnderAPeerThatTakesNoLock() throws IOException {
-    SharedFile created = SharedFile.create(folder);
-    try (FileChannel peer = FileChannel.open(onlyFile(), READ, WRITE)) {
-      ByteBuffer answer = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-      peer.write(answer.putLong(0, ~created.proof()), SharedMemoryLink.BYTES);
-
-      created.link(SocketChannel.open()).close();
-
-      assertThat(peer.size()).isEqualTo(SharedMapping.FILE_BYTES);
-    }
   }
 
   @Test

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -51,13 +50,6 @@ class FusedMismatchTest {
         size,
         buffers,
         list -> list.subList(kept, buffers).clear());
-  }
-
-  @Test
-  void versionOneCanGiveOnlyTheDigests() {
-    assertEveryRankSays(
-        "rank 0 called allSumFused\\(24 elements in all, layout \\w{8}\\), rank 1 called .*",
-        Rings.tcp().wireVersion(WireVersion.FIRST), 2, 2, list -> list.remove(1));
   }
 
   @Test

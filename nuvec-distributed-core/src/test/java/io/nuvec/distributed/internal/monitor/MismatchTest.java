@@ -108,32 +108,29 @@ class MismatchTest {
   @Test
   void aSendRecvWhoseSendIsDoneWaitsOnlyForItsReceive() {
     Ranks.each(
-        List.of(1, 2),
-        version ->
-            Ranks.each(
-                trial.form(Rings.tcp().wireVersion(version), 4),
-                group -> {
-                  switch (group.rank()) {
-                    case 0 -> {
-                      group.sendRecv(floats(1), 1, floats(1), 3);
-                      group.send(floats(1), 2);
-                    }
-                    case 1 -> {
-                      group.recv(floats(1), 2);
-                      group.recv(floats(1), 0);
-                    }
-                    case 2 -> {
-                      group.recv(floats(1), 0);
-                      group.send(floats(1), 1);
-                    }
-                    default -> {
-                      Thread.sleep(2500);
-                      group.send(floats(1), 0);
-                    }
-                  }
-                  group.barrier();
-                  assertThat(group.health().isUp()).isTrue();
-                }));
+        trial.form(Rings.tcp(), 4),
+        group -> {
+          switch (group.rank()) {
+            case 0 -> {
+              group.sendRecv(floats(1), 1, floats(1), 3);
+              group.send(floats(1), 2);
+            }
+            case 1 -> {
+              group.recv(floats(1), 2);
+              group.recv(floats(1), 0);
+            }
+            case 2 -> {
+              group.recv(floats(1), 0);
+              group.send(floats(1), 1);
+            }
+            default -> {
+              Thread.sleep(2500);
+              group.send(floats(1), 0);
+            }
+          }
+          group.barrier();
+          assertThat(group.health().isUp()).isTrue();
+        });
   }
 
   @Test

@@ -12,7 +12,6 @@ import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
@@ -35,7 +34,7 @@ class NodeTest {
   @Test
   void controlsThatAreHandedOverDuringItsLastStepAreClosed() throws Exception {
     Connection control = trial.own(dialRank1());
-    Node node = new Node(new Roster(1, SESSION, WireVersion.NEWEST, 0, hosts), List.of(), settings);
+    Node node = new Node(new Roster(1, SESSION, 0, hosts), List.of(), settings);
     CompletableFuture<Thread> thread = new CompletableFuture<>();
     node.root()
         .subscribe(
@@ -64,7 +63,7 @@ class NodeTest {
   private Connection dialRank1() throws Exception {
     FormingWait waiting = trial.own(new FormingWait(settings, /* side= */ false));
     trial.own(Listener.open(hosts.get(1), identity(1), waiting, bytes -> {}));
-    Purpose purpose = new Purpose(Purpose.Role.CONTROL, false, 0, SESSION);
+    Purpose purpose = new Purpose(Purpose.Role.CONTROL, 0, SESSION);
     return Dialer.greet(hosts.get(1).get(0), identity(0), 1, purpose, Deadline.after(Trial.SOON));
   }
 

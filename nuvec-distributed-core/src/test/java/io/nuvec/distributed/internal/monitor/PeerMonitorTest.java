@@ -44,8 +44,8 @@ class PeerMonitorTest {
       peers.put(peer, trial.own(trial.own(new Door(Rings.tcp(), peer, hosts)).dial(0)));
       controls.add(door.accept(peer));
     }
-    Wiring wiring = new Wiring(Wiring.Wire.NUVEC, 2, 0, SIZE, Map.of(), true, 1);
-    node = new Node(new Roster(1, 1, 2, 0, hosts), controls, Rings.tcp().settings());
+    Wiring wiring = new Wiring(Wiring.Wire.NUVEC, 0, SIZE, Map.of(), true, 1);
+    node = new Node(new Roster(1, 1, 0, hosts), controls, Rings.tcp().settings());
     watch = new PeerMonitor(wiring, node.root(), Rings.tcp().settings(), new CallStatistics());
     trial.own(() -> watch.end(watch.own(Failure.Kind.CLOSED, "the test is over")));
   }

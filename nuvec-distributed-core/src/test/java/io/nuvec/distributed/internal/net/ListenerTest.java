@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.HostPort;
@@ -18,7 +19,6 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -46,25 +46,24 @@ class ListenerTest {
   @Test
   void aConnectionOfAnotherAttemptIsNotHandedOut() throws IOException {
     Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
-    Purpose old = new Purpose(Role.DATA, false, 0, 41);
+    Purpose old = new Purpose(Role.DATA, 0, 41);
     trial.own(Dialer.greet(address, identity(), 1, old, Deadline.after(Trial.SOON)));
 
-    assertThat(door.listener().take(0, new Purpose(Role.DATA, false, 0, 42))).isNull();
+    assertThat(door.listener().take(0, new Purpose(Role.DATA, 0, 42))).isNull();
     assertThat(trial.own(door.listener().take(0, old))).isNotNull();
   }
 
   @Test
-  void aLaterReleaseIsAcceptedIfItStillSpeaksThisVersion() {
+  void anotherVersionIsRefusedByName() {
     Greeting ours = identity().greet(1, Door.JOIN);
-    Function<Integer, String> objection =
-        oldest ->
-            identity()
-                .speakingUpTo(1)
-                .objectionTo(
-                    new Greeting(oldest, 3, 1, 0, Door.JOIN, ours.timeout(), ours.terms()));
+    Greeting later = new Greeting(4, 1, 0, Door.JOIN, ours.timeout(), ours.terms());
 
-    assertThat(objection.apply(1)).isNull();
-    assertThat(objection.apply(2)).contains("rank 0 speaks wire version 1", "rank 1 speaks 2 to 3");
+    Refusal refusal = catchThrowableOfType(Refusal.class, () -> identity().check(later));
+
+    assertThat(refusal)
+        .hasMessageContainingAll("rank 0 speaks wire version 3", "rank 1 speaks wire version 4");
+    assertThat(Refusal.isOfAnotherVersion(refusal.toException())).isTrue();
+    assertThat(Refusal.isOfAnotherVersion(identity().wrongKey(ours).toException())).isFalse();
   }
 
   @Test
@@ -90,7 +89,7 @@ class ListenerTest {
   @Test
   void damagedGreetingsHoldNobodyUp() throws IOException {
     Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
-    byte[] valid = identity().greet(1, new Purpose(Role.DATA, false, 0, 7)).encode();
+    byte[] valid = identity().greet(1, new Purpose(Role.DATA, 0, 7)).encode();
     for (int seed = 0; seed < 200; seed++) {
       SocketChannel channel = Dialer.connect(address, Deadline.after(Trial.SOON));
       Connection connection = trial.own(new Connection(channel));

@@ -43,14 +43,17 @@ class WirePropertiesTest {
     RingLayout layout = new RingLayout(0, Collections.nCopies(2, List.of(new HostPort("::", 0))));
     Identity self = new Identity(Rings.tcp().settings(), layout, "ring", Map.of());
     Greeting ours = self.greet(1, Door.JOIN);
-    byte[] valid = new Greeting(1, 1, 1, 0, Door.JOIN, ours.timeout(), ours.terms()).encode();
-    assertThat(self.objectionTo(Greeting.decode(new Decoder(valid)))).isNull();
+    byte[] valid =
+        new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, ours.timeout(), ours.terms()).encode();
+    self.check(Greeting.decode(new Decoder(valid)));
 
     Fuzz.assertHarmless(
         () -> {
-          String objection =
-              self.objectionTo(Greeting.decode(new Decoder(Fuzz.mutate(valid, seed))));
-          assertThat(String.valueOf(objection)).doesNotContainPattern("\\p{Cc}");
+          try {
+            self.check(Greeting.decode(new Decoder(Fuzz.mutate(valid, seed))));
+          } catch (Refusal refusal) {
+            assertThat(refusal.why()).doesNotContainPattern("\\p{Cc}");
+          }
         });
   }
 

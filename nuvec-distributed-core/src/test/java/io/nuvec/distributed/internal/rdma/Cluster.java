@@ -7,12 +7,10 @@ import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.net.FreePorts;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -30,8 +28,6 @@ final class Cluster {
   private String realDevice;
   private QueuePairChoice queuePair = QueuePairChoice.AUTO;
   private GroupSettings settings = Rings.tcp().settings();
-
-  private IntUnaryOperator wireVersions = rank -> WireVersion.NEWEST;
 
   private Cluster(int size, boolean mesh, int cables) {
     this.size = size;
@@ -80,12 +76,6 @@ final class Cluster {
     return this;
   }
 
-  /** This rank is of a release that speaks only wire version 1. */
-  Cluster withOldRank(int old) {
-    wireVersions = rank -> rank == old ? WireVersion.FIRST : WireVersion.NEWEST;
-    return this;
-  }
-
   FakeFabric fabric() {
     return fabric;
   }
@@ -117,14 +107,7 @@ final class Cluster {
 
   Group join(JacclLayout layout, GroupSettings own, long previousGeneration) {
     Verbs verbs = fabric == null ? Verbs.system() : host(layout.rank());
-    return JacclBackend.form(
-            verbs,
-            own,
-            layout,
-            wireVersions.applyAsInt(layout.rank()),
-            previousGeneration,
-            new CallStatistics())
-        .handle();
+    return JacclBackend.form(verbs, own, layout, previousGeneration, new CallStatistics()).handle();
   }
 
   private List<String> names(int rank, int peer) {

@@ -3,25 +3,25 @@ package io.nuvec.distributed.internal.rdma;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
-import io.nuvec.distributed.release.Fields;
-import io.nuvec.distributed.release.Flow;
-import io.nuvec.distributed.release.Recordings;
-import io.nuvec.distributed.release.Tap;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.wire.Fields;
+import io.nuvec.distributed.wire.Flow;
+import io.nuvec.distributed.wire.Recordings;
+import io.nuvec.distributed.wire.Tap;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** What ranks and their coordinator tell each other in wire version 1, which is frozen. */
+/** What ranks and their coordinator tell each other as a JACCL group forms. */
 class CoordinatorBytesTest {
   private static final int CABLES_OF_A_RANK = 2;
 
   private final Cluster cluster = Cluster.mesh(3, 1).fake();
 
   @Test
-  void joinPlanAndBarriersAreThoseOfTheRelease() throws IOException {
+  void joinsAndPlansAreAsRecorded() throws IOException {
     List<String> lines = new ArrayList<>();
     try (Tap tap = new Tap(flow -> CoordinatorBytesTest::readMessage)) {
       int tapped = tap.before(cluster.coordinator.port());
@@ -31,7 +31,11 @@ class CoordinatorBytesTest {
               rank -> cluster.join(layout(rank, tapped), Rings.tcp().settings(), 2L * rank));
       for (Flow flow : tap.flows()) {
         lines.add(flow.name() + ": " + flow.greeting());
-        flow.frames().stream().filter(frame -> frame.matches("0[03-5].*")).forEach(lines::add);
+        tap.frames().stream()
+            .filter(frame -> frame.flow().equals(flow))
+            .map(Tap.Frame::text)
+            .filter(text -> text.matches("0[03].*"))
+            .forEach(lines::add);
       }
       Ranks.close(groups);
     }
@@ -57,8 +61,7 @@ class CoordinatorBytesTest {
         frame.randomBytes("secret");
         readEndpoints(frame);
       }
-      case 4, 5 -> {}
-      default -> frame.skipRest();
+      default -> {} // The transcripts of the ring pin the others.
     }
   }
 

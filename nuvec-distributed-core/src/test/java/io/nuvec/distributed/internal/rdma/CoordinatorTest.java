@@ -35,7 +35,6 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Forming around rank 0, over real sockets and the fake fabric. */
@@ -223,19 +222,6 @@ class CoordinatorTest {
       Ranks.close(sides);
     }
     Ranks.map(groups, Rings::openChild);
-    sumAndClose(groups);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"0, 1", "1, 1", "2, 1", "-1, 2"})
-  void oneOldRankInAnyPlaceKeepsAllOnVersion1(int old, String version) {
-    List<Group> groups = cluster.withOldRank(old).form();
-    List<Group> sides = Ranks.map(groups, Rings::openChild);
-
-    assertThat(groups)
-        .map(group -> group.health().details().get("wire-version"))
-        .containsOnly(version);
-    Trial.assertSums(sides);
     sumAndClose(groups);
   }
 

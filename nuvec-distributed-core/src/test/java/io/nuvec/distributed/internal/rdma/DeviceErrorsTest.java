@@ -10,7 +10,6 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.engine.CallStatistics;
-import io.nuvec.distributed.internal.net.WireVersion;
 import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -163,12 +162,6 @@ class DeviceErrorsTest {
   }
 
   private void formOn(FakeHost host) {
-    JacclBackend.form(
-        host,
-        Rings.tcp().settings(),
-        cluster.layout(0),
-        WireVersion.NEWEST,
-        0,
-        new CallStatistics());
+    JacclBackend.form(host, Rings.tcp().settings(), cluster.layout(0), 0, new CallStatistics());
   }
 }

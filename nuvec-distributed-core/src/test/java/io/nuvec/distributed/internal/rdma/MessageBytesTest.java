@@ -7,7 +7,7 @@ import java.util.HexFormat;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The verbs messages of wire version 1, which is frozen. The values are the release's. */
+/** The verbs messages as docs/internals/jaccl.md gives them. */
 class MessageBytesTest {
   @ParameterizedTest
   @CsvSource({

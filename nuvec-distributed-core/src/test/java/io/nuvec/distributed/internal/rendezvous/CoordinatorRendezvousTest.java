@@ -140,7 +140,7 @@ class CoordinatorRendezvousTest {
     Layout layout = ((Selection.Chosen) inside.select(true, Backend.RING)).layout();
     Identity vanished =
         new Identity(inside.settings(), layout, "ring with a coordinator", Map.of());
-    Purpose gathering = new Purpose(Purpose.Role.JOIN, false, 1, 0);
+    Purpose gathering = new Purpose(Purpose.Role.JOIN, 1, 0);
     Connection silent =
         trial.own(Dialer.greet(coordinator, vanished, 0, gathering, Deadline.after(Trial.SOON)));
     silent.send(StarMessage.JOIN.message().text("127.0.0.1").u16(FreePorts.next()).toBytes());

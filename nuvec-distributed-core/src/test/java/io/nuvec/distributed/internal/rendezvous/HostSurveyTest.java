@@ -45,16 +45,6 @@ class HostSurveyTest {
   }
 
   @Test
-  void wireVersion1KnowsNoHostsAndNoHypercube() {
-    groups = Rings.tcp().wireVersion(1).formOn("AB".repeat(9));
-
-    assertThat(groups.get(0).health().details())
-        .containsEntry("topology", "ring")
-        .doesNotContainKey("hosts");
-    Ranks.each(groups, HostSurveyTest::sum);
-  }
-
-  @Test
   void aLargeGroupThatReachesOnlyNeighboursStaysARing() {
     groups = Rings.tcp().neighboursOnly().formOn("AABBA".repeat(4));
 

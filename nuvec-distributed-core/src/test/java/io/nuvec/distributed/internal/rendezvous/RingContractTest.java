@@ -66,13 +66,6 @@ class RingContractTest {
   }
 
   @Nested
-  class TcpPairOnVersion1 extends Ring {
-    TcpPairOnVersion1() {
-      super("tcp", () -> Rings.tcp().wireVersion(1).form(2));
-    }
-  }
-
-  @Nested
   class TcpPairOnThreeConnections extends Ring {
     TcpPairOnThreeConnections() {
       super("tcp", () -> Rings.tcp().width(3).form(2));

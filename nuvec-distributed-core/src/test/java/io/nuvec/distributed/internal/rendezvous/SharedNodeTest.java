@@ -148,12 +148,10 @@ class SharedNodeTest {
   @Test
   void whatCannotBeOpenedIsRefusedAtOnce() {
     Group ring = trial.form(Rings.tcp().neighboursOnly(), SIZE).get(0);
-    Group old = trial.form(Rings.tcp().wireVersion(1), SIZE).get(0);
 
     assertThatThrownBy(() -> Communicator.behind(ring).openChild(1, List.of(0, 2)).handle())
         .hasMessageContaining("only neighbours");
-    assertThatThrownBy(() -> Communicator.behind(old).openChild(1, ALL).handle())
-        .hasMessageContaining("wire version 1");
+
     for (List<Integer> bad : List.of(List.of(1, 2), List.of(0, 0), List.of(0, SIZE))) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> Communicator.behind(ring).openChild(1, bad).handle());

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StarTest {
-  private static final Purpose JOIN = new Purpose(Purpose.Role.JOIN, false, 0, 0);
+  private static final Purpose JOIN = new Purpose(Purpose.Role.JOIN, 0, 0);
 
   @RegisterExtension final Trial trial = new Trial();
 

@@ -7,8 +7,8 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.support.CheckedCall.Kind;
 import org.junit.jupiter.api.Test;
 
-/** The part of {@link GroupContract} for the calls that MLX and release 0.1.0 lack. */
-public interface Version2Contract {
+/** The part of {@link GroupContract} for the calls that MLX's wire lacks. */
+public interface NuvecOnlyContract {
   void onAll(Ranks.Action<Group> action);
 
   /** A size that takes several tiles, lanes and rounds of a relay. */
@@ -19,15 +19,15 @@ public interface Version2Contract {
     onAll(
         group -> {
           int seed = 0;
-          for (Kind kind : Kind.ofWireVersion2()) {
+          for (Kind kind : Kind.ofNuvecWireOnly()) {
             for (int count : new int[] {0, 5, largePartsBytes() / Long.BYTES | 1}) {
               CheckedCall call = new CheckedCall(kind, DType.FLOAT64, count, seed++);
-              if (speaksVersion2(group)) {
+              if (isOnNuvecWire(group)) {
                 call.run(group);
               } else {
                 assertThatThrownBy(() -> call.run(group))
                     .isInstanceOf(UnsupportedOperationException.class)
-                    .hasMessageMatching("\\w+( with counts)? needs (the nuvec wire|wire v).*");
+                    .hasMessageMatching("\\w+( with counts)? needs the nuvec wire.*");
               }
             }
           }
@@ -39,7 +39,7 @@ public interface Version2Contract {
   default void runsItsCallsInSubGroupsToo() {
     onAll(
         group -> {
-          if (speaksVersion2(group)) {
+          if (isOnNuvecWire(group)) {
             try (Group pair = group.split(group.rank() / 2, -group.rank())) {
               RandomProgram.run(pair, group.size(), 4, 1);
             }
@@ -49,7 +49,7 @@ public interface Version2Contract {
         });
   }
 
-  private static boolean speaksVersion2(Group group) {
-    return "2".equals(group.health().details().get("wire-version"));
+  static boolean isOnNuvecWire(Group group) {
+    return "nuvec".equals(group.health().details().get("wire"));
   }
 }
