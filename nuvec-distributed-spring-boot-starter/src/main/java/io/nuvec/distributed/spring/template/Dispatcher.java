@@ -1,13 +1,10 @@
 package io.nuvec.distributed.spring.template;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.group.HandleSource;
-import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -35,8 +32,7 @@ final class Dispatcher implements SmartLifecycle {
   /** In an elastic group the other ranks go on, so their invocations are worth a longer wait. */
   private static final Duration GOODBYE_LIMIT = Duration.ofSeconds(10);
 
-  private final Group group;
-  private final @Nullable HandleSource source;
+  private final GroupRuntime runtime;
   private final Supplier<Listeners> finder;
   private final Observations observations;
   private final int queueCapacity;
@@ -47,9 +43,11 @@ final class Dispatcher implements SmartLifecycle {
   private boolean leaving;
 
   Dispatcher(
-      Group group, Supplier<Listeners> finder, Observations observations, int queueCapacity) {
-    this.group = group;
-    source = Decorators.unwrap(group);
+      GroupRuntime runtime,
+      Supplier<Listeners> finder,
+      Observations observations,
+      int queueCapacity) {
+    this.runtime = runtime;
     this.finder = finder;
     this.observations = observations;
     this.queueCapacity = queueCapacity;
@@ -179,8 +177,7 @@ final class Dispatcher implements SmartLifecycle {
       last = latest;
     }
     if (last != null) {
-      boolean elastic = source instanceof Generations rejoining && rejoining.isElastic();
-      last.leave(elastic ? GOODBYE_LIMIT : STOP_LIMIT);
+      last.leave(runtime.isElastic() ? GOODBYE_LIMIT : STOP_LIMIT);
     }
   }
 
@@ -260,16 +257,16 @@ final class Dispatcher implements SmartLifecycle {
   }
 
   private boolean nextIsComing() {
-    return source instanceof Generations rejoining && rejoining.isUpOrChanging();
+    return runtime.isUpOrChanging();
   }
 
   /** Whichever thread meets a generation first sets it up, so callers need not wait. */
   private TemplateGeneration generation(Duration wait) {
-    Communicator formed = source == null ? null : Communicator.behind(source.current(wait));
+    Communicator formed = runtime.communicator(wait);
     if (formed == null) {
       throw new UnsupportedOperationException(
-          "GroupTemplate cannot use the Group bean, a %s. Use the starter's, or mock GroupOperations."
-              .formatted(group.getClass().getName()));
+          "GroupTemplate cannot use a Group bean that the application implements. Use the starter's,"
+              + " or mock GroupOperations.");
     }
     return generationOf(formed);
   }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.spring.GroupRuntimeConfiguration;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import org.springframework.beans.factory.ObjectProvider;
@@ -50,13 +51,13 @@ public final class GroupTemplateAutoConfiguration {
   /** Every rank takes part in every invocation, even one that never invokes. */
   @Bean
   Dispatcher nuvecTemplateDispatcher(
-      Group group,
+      GroupRuntime runtime,
       ConfigurableListableBeanFactory beans,
       Payloads payloads,
       Observations observations,
       GroupTemplateProperties properties) {
     return new Dispatcher(
-        group, () -> new Listeners(beans, payloads), observations, properties.queueCapacity());
+        runtime, () -> new Listeners(beans, payloads), observations, properties.queueCapacity());
   }
 
   @Bean

@@ -26,8 +26,7 @@ import io.micrometer.tracing.handler.DefaultTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.group.Decorators;
-import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.spring.actuate.GroupActuatorAutoConfiguration;
 import io.nuvec.distributed.spring.template.Shards.Order;
 import java.time.Duration;
@@ -216,7 +215,7 @@ class ObservedTemplateTest {
     assertThat(calls.count() - callsBefore).isEqualTo(2);
     assertThat(meters.get("nuvec.calls").tag("operation", "all_gather").functionTimer().count())
         .isZero();
-    assertThat(((Generations) Decorators.unwrap(cluster.bean(0, Group.class))).recentCalls())
+    assertThat(cluster.bean(0, GroupRuntime.class).recentCalls())
         .endsWith("listener 'ordered': allSum(int32 x 1)");
   }
 
