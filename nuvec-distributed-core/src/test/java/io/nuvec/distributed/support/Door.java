@@ -2,11 +2,11 @@ package io.nuvec.distributed.support;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Purpose.Role;
 import io.nuvec.distributed.internal.net.WaitReason;
@@ -22,16 +22,16 @@ public final class Door implements AutoCloseable {
   private final List<List<HostPort>> hosts;
   private final Identity self;
   private final FormingWait waiting;
-  private final Listener listener;
+  private final Acceptor listener;
 
   public Door(Rings rings, int rank, List<List<HostPort>> hosts) {
     this.hosts = hosts;
     self = new Identity(rings.settings(), new RingLayout(rank, hosts), "ring", Map.of());
     waiting = new FormingWait(rings.settings(), /* side= */ false);
-    listener = Listener.open(hosts.get(rank), self, waiting, bytes -> {});
+    listener = Acceptor.open(hosts.get(rank), self, waiting, bytes -> {});
   }
 
-  public Listener listener() {
+  public Acceptor listener() {
     return listener;
   }
 

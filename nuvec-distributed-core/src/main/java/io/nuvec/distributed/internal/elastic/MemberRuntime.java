@@ -8,10 +8,10 @@ import io.nuvec.distributed.internal.config.OwnAddress;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.rendezvous.Forming;
@@ -28,7 +28,7 @@ record MemberRuntime(
     GroupSettings settings,
     Peer self,
     Identity identity,
-    Listener listener,
+    Acceptor listener,
     StoreClient store,
     Driver driver) {
 
@@ -44,14 +44,14 @@ record MemberRuntime(
             layout.joinDelay().toMillis(),
             Math.max(1, settings.timeout().toMillis()));
     StoreClient store = new StoreClient(layout);
-    Listener listener = null;
+    Acceptor listener = null;
     try {
       HostPort coordinator = store.findCoordinator().orElse(null);
       Peer self;
       try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
         AdvertisedAddress address =
             AdvertisedAddress.await(() -> chooseAddress(layout.ownAddress(), coordinator), waiting);
-        listener = Listener.open(List.of(address.listen()), identity, waiting, bytes -> {});
+        listener = Acceptor.open(List.of(address.listen()), identity, waiting, bytes -> {});
         self = new Peer(id, memberId, address.advertised().orPort(listener.port()));
       }
       Driver driver = new Driver(self, identity, rules, store, observer);

@@ -26,7 +26,7 @@ public final class Node {
 
   final ControlNetwork network;
   final FailureDetector detector;
-  final Lobby lobby = new Lobby(this);
+  final ChildRendezvous lobby = new ChildRendezvous(this);
 
   private final Roster roster;
   private final RootChannel root;

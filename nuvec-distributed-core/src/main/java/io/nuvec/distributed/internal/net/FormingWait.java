@@ -29,7 +29,7 @@ public final class FormingWait implements Closeable {
   private final Deadline deadline;
   private final SharedSelector selector;
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
-  private @Nullable Listener listener;
+  private @Nullable Acceptor listener;
   private boolean ownsListener;
   private @Nullable Supplier<WaitReason> lastAwaited;
   private @Nullable WaitReason earlierObstacle;
@@ -54,13 +54,13 @@ public final class FormingWait implements Closeable {
   }
 
   /** From now on, each connection that the listener accepts ends a pause. */
-  public void follow(Listener followed) {
+  public void follow(Acceptor followed) {
     listener = followed;
     followed.addFollower(this);
   }
 
   /** The listener was opened for this forming, so a rank that it refuses was meant to join. */
-  void own(Listener opened) {
+  void own(Acceptor opened) {
     follow(opened);
     ownsListener = true;
   }

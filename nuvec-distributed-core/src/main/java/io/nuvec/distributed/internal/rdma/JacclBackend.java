@@ -8,10 +8,10 @@ import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.rendezvous.Forming;
@@ -69,16 +69,16 @@ public final class JacclBackend {
     return Forming.group(
         settings,
         waiting -> {
-          Listener listener = layout.rank() == 0 ? listen(layout, self, waiting) : null;
+          Acceptor listener = layout.rank() == 0 ? listen(layout, self, waiting) : null;
           return new StarRendezvous(transport, self, listener, join);
         },
         previousGeneration,
         statistics);
   }
 
-  private static Listener listen(JacclLayout layout, Identity self, FormingWait waiting) {
-    Listener listener =
-        Listener.open(
+  private static Acceptor listen(JacclLayout layout, Identity self, FormingWait waiting) {
+    Acceptor listener =
+        Acceptor.open(
             List.of(ListenAddresses.ofCoordinator(layout.coordinator())),
             self,
             waiting,

@@ -3,10 +3,10 @@ package io.nuvec.distributed.internal.rdma;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.rendezvous.Linker;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param join what the connections say they are for
  */
 record StarRendezvous(
-    CableTransport transport, Identity self, @Nullable Listener listener, Purpose join)
+    CableTransport transport, Identity self, @Nullable Acceptor listener, Purpose join)
     implements Rendezvous {
 
   /** The queue pairs come first, as their addresses travel in the join. */

@@ -2,9 +2,9 @@ package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Refusal;
 import io.nuvec.distributed.internal.net.WaitReason;
@@ -36,7 +36,7 @@ final class Hub implements Star {
 
   private static final int LONGEST_PART = 60_000;
 
-  private final Listener listener;
+  private final Acceptor listener;
   private final Purpose purpose;
   private final int size;
   private final HostPort address;
@@ -51,7 +51,7 @@ final class Hub implements Star {
 
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
-  Hub(Listener listener, Purpose purpose, int size, HostPort address, FormingWait waiting) {
+  Hub(Acceptor listener, Purpose purpose, int size, HostPort address, FormingWait waiting) {
     this.listener = listener;
     this.purpose = purpose;
     this.size = size;

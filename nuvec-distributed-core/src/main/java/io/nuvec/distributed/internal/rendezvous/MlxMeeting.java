@@ -10,7 +10,7 @@ import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.mlx.MlxCollectives;
 import io.nuvec.distributed.internal.mlx.MlxMonitor;
 import io.nuvec.distributed.internal.monitor.Roster;
-import io.nuvec.distributed.internal.net.Listener;
+import io.nuvec.distributed.internal.net.Acceptor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 
 /** A ring on MLX's wire. Its silent connections are its links, and it has no node. */
 record MlxMeeting(
-    RingLayout layout, long generation, Listener listener, List<TcpLink> left, List<TcpLink> right)
+    RingLayout layout, long generation, Acceptor listener, List<TcpLink> left, List<TcpLink> right)
     implements Meeting {
 
   @Override

@@ -6,8 +6,8 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Dialer;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -140,7 +140,7 @@ public final class MlxProbe {
   }
 
   /** The ring on MLX's wire, once the left neighbour has made its silent connections too. */
-  public @Nullable Meeting meet(Listener listener, long previousGeneration) {
+  public @Nullable Meeting meet(Acceptor listener, long previousGeneration) {
     List<TcpLink> left = new ArrayList<>();
     if (!listener.takeUngreeted(
         (channel, read) -> left.add(TcpLink.bare(channel, read, settings.timeout())))) {

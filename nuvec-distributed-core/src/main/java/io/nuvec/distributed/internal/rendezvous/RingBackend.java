@@ -4,9 +4,9 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
-import io.nuvec.distributed.internal.net.Listener;
 
 /** Forms a group from a list of hosts, on whichever wire its ranks share. */
 public final class RingBackend {
@@ -23,7 +23,7 @@ public final class RingBackend {
     return Forming.group(
         settings,
         waiting -> {
-          Listener listener = Listener.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
+          Acceptor listener = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
           return RingRendezvous.ofList(settings, layout, self, listener);
         },
         previousGeneration,

@@ -4,10 +4,10 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ public record RingRendezvous(
     GroupSettings settings,
     RingLayout layout,
     Identity self,
-    Listener listener,
+    Acceptor listener,
     Purpose join,
     boolean mayMeetMlx,
     Runnable onClose)
@@ -44,13 +44,13 @@ public record RingRendezvous(
    * @param gathering the same on all of them, and different for any other set of ranks
    */
   public static RingRendezvous ofFoundRanks(
-      GroupSettings settings, RingLayout layout, Identity self, Listener listener, long gathering) {
+      GroupSettings settings, RingLayout layout, Identity self, Acceptor listener, long gathering) {
     Purpose join = new Purpose(Purpose.Role.JOIN, 0, gathering);
     return new RingRendezvous(settings, layout, self, listener, join, false, () -> {});
   }
 
   static RingRendezvous ofList(
-      GroupSettings settings, RingLayout layout, Identity self, Listener listener) {
+      GroupSettings settings, RingLayout layout, Identity self, Acceptor listener) {
     Purpose join = new Purpose(Purpose.Role.JOIN, 0, 0);
     return new RingRendezvous(settings, layout, self, listener, join, true, listener::close);
   }

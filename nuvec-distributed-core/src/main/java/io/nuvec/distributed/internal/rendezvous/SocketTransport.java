@@ -5,14 +5,14 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Links that start as TCP connections through a member's listener. */
 public record SocketTransport(
-    GroupSettings settings, Identity self, Listener listener, Roster roster) implements Transport {
+    GroupSettings settings, Identity self, Acceptor listener, Roster roster) implements Transport {
 
   @Override
   public Linker prepare(RankMap ranks, @Nullable Wiring root) {

@@ -1,10 +1,10 @@
 package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.rendezvous.Negotiation.Decider;
 import io.nuvec.distributed.internal.util.Decoder;
@@ -25,7 +25,7 @@ public sealed interface Star extends Closeable permits Hub, Spoke {
    */
   static Star of(
       Identity self,
-      @Nullable Listener listener,
+      @Nullable Acceptor listener,
       Purpose purpose,
       int size,
       HostPort coordinator,

@@ -5,10 +5,10 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import java.util.Map;
  *
  * @param address what the others are to dial
  */
-record UnlistedRank(GroupSettings settings, Identity self, Listener listener, HostPort address) {
+record UnlistedRank(GroupSettings settings, Identity self, Acceptor listener, HostPort address) {
   /**
    * @param backend as the greeting names it, so that ranks which look for each other in different
    *     ways are told so
@@ -32,7 +32,7 @@ record UnlistedRank(GroupSettings settings, Identity self, Listener listener, Ho
       FormingWait waiting) {
     Identity self = new Identity(settings, layout, backend, Map.of());
     AdvertisedAddress own = AdvertisedAddress.await(choice, waiting);
-    Listener listener = Listener.open(List.of(own.listen()), self, waiting, bytes -> {});
+    Acceptor listener = Acceptor.open(List.of(own.listen()), self, waiting, bytes -> {});
     listener.keepUngreeted(false);
     return new UnlistedRank(settings, self, listener, own.advertised().orPort(listener.port()));
   }

@@ -8,11 +8,11 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Limits;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.support.Trial;
@@ -41,7 +41,7 @@ class LineTest {
     CompletableFuture<Connection> accepted = new CompletableFuture<>();
 
     try (FormingWait waiting = new FormingWait(settings, false);
-        Listener listener = Listener.open(List.of(anyPort), identity, waiting, bytes -> {})) {
+        Acceptor listener = Acceptor.open(List.of(anyPort), identity, waiting, bytes -> {})) {
       listener.passMembershipConnectionsTo(accepted::complete);
       Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, false, 0, 7);
       try (Connection out =

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.support.Rings;
@@ -62,7 +62,7 @@ class NodeTest {
 
   private Connection dialRank1() throws Exception {
     FormingWait waiting = trial.own(new FormingWait(settings, /* side= */ false));
-    trial.own(Listener.open(hosts.get(1), identity(1), waiting, bytes -> {}));
+    trial.own(Acceptor.open(hosts.get(1), identity(1), waiting, bytes -> {}));
     Purpose purpose = new Purpose(Purpose.Role.CONTROL, 0, SESSION);
     return Dialer.greet(hosts.get(1).get(0), identity(0), 1, purpose, Deadline.after(Trial.SOON));
   }

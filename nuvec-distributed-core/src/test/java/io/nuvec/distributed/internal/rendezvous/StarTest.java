@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.net.Identity;
-import io.nuvec.distributed.internal.net.Listener;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.support.Ranks;
@@ -47,7 +47,7 @@ class StarTest {
               trial.own(
                   rank == 0
                       ? new Hub(
-                          trial.own(Listener.open(List.of(address), self, waiting, bytes -> {})),
+                          trial.own(Acceptor.open(List.of(address), self, waiting, bytes -> {})),
                           JOIN,
                           2,
                           address,

@@ -31,8 +31,8 @@ import org.slf4j.LoggerFactory;
  * away, and the reason is kept for the error if the group then fails to form. The one exception is
  * a rank of this group with another version of the wire: the group can never form with it.
  */
-public final class Listener implements Closeable {
-  private static final Logger log = LoggerFactory.getLogger(Listener.class);
+public final class Acceptor implements Closeable {
+  private static final Logger log = LoggerFactory.getLogger(Acceptor.class);
   private static final int MOST_ARRIVALS = 1024;
 
   private static final long SWEEP_MILLIS = 1000;
@@ -54,7 +54,7 @@ public final class Listener implements Closeable {
   private volatile Consumer<Connection> onMembership = Connection::close;
   private volatile boolean closed;
 
-  private Listener(
+  private Acceptor(
       Identity self, ServerSockets servers, Duration patience, Consumer<byte[]> onForeignBytes)
       throws IOException {
     this.self = self;
@@ -73,11 +73,11 @@ public final class Listener implements Closeable {
    *
    * @param onForeignBytes hears the first bytes of each dialler that neither greets nor speaks HTTP
    */
-  public static Listener open(
+  public static Acceptor open(
       List<HostPort> addresses, Identity self, FormingWait wait, Consumer<byte[]> onForeignBytes) {
     ServerSockets servers = ServerSockets.bind(addresses, self, wait);
     try {
-      Listener listener = new Listener(self, servers, wait.limit(), onForeignBytes);
+      Acceptor listener = new Acceptor(self, servers, wait.limit(), onForeignBytes);
       wait.own(listener);
       listener.thread.start();
       return listener;

@@ -22,7 +22,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class ListenerTest {
+class AcceptorTest {
   @RegisterExtension final Trial trial = new Trial();
 
   private final List<List<HostPort>> hosts = FreePorts.ring(2, 1);

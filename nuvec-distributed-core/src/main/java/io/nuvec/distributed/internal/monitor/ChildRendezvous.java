@@ -14,7 +14,7 @@ import java.util.Objects;
  * ticket, and the leader answers with a session once it holds one from all. A rank may give up and
  * ask again at any moment: an answer to an old ticket calls that attempt off.
  */
-final class Lobby {
+final class ChildRendezvous {
   private static final long WITHDRAWN = 0;
 
   private final Node node;
@@ -23,7 +23,7 @@ final class Lobby {
   /** On a leader, by communicator and member. They may come before the leader's own request. */
   private final Map<Long, Map<Integer, Ticket>> tickets = new HashMap<>();
 
-  Lobby(Node node) {
+  ChildRendezvous(Node node) {
     this.node = node;
   }
 
