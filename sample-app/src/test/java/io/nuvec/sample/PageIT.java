@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.lifecycle.Generations;
-import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.sample.Searches.Search;
 import java.io.IOException;
@@ -144,7 +143,9 @@ class PageIT {
             .ringHosts(String.join(",", ring.addresses()))
             .groupId(MARKUP)
             .build();
-    try (Group misfit = new Generations(new GroupCache(() -> config)).start(true, true).handle()) {
+    Generations generations = new Generations(config);
+    try (Group misfit = generations.handle()) {
+      generations.start(false, true);
       browser.awaitText("#cause", MARKUP);
       assertThat(browser.driver().findElements(By.id("injected"))).isEmpty();
     }

@@ -40,7 +40,7 @@ final class ExitHook implements GroupObserver {
   /** One that closes this cache too. */
   static ExitHook of(GroupCache cache) {
     ExitHook hook = new ExitHook(cache);
-    cache.lifecycle().observe(hook);
+    cache.observe(hook);
     return hook;
   }
 
@@ -76,16 +76,13 @@ final class ExitHook implements GroupObserver {
 
   private void coverUntilClosed(Generations group) {
     add(group, group::close);
-    group
-        .cache()
-        .lifecycle()
-        .observe(
-            new GroupObserver() {
-              @Override
-              public void closed() {
-                remove(group);
-              }
-            });
+    group.observe(
+        new GroupObserver() {
+          @Override
+          public void closed() {
+            remove(group);
+          }
+        });
   }
 
   private synchronized void countForming(int change) {

@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.lifecycle.Generations;
-import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,9 +50,9 @@ public final class LocalMembers implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("these members are closed");
     }
-    Generations member = new Generations(new GroupCache(() -> config));
+    Generations member = new Generations(config);
     members.add(member);
-    member.joinInBackground(/* reform= */ true);
+    member.start(/* wait= */ false, /* reform= */ true);
     return member.handle();
   }
 

@@ -4,12 +4,7 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.elastic.jdbc.JdbcRosterStore;
-import io.nuvec.distributed.internal.config.ConfigAccess;
-import io.nuvec.distributed.internal.config.Setting;
-import io.nuvec.distributed.internal.config.SettingValue;
-import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.spring.JdbcStoreProperties.InitializeSchema;
-import java.util.Locale;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
@@ -31,29 +26,29 @@ final class ElasticStores {
       weakest.elasticStore(bean);
     }
     GroupConfig config = EnvironmentSettings.read(environment, weakest);
-    SettingValue setting = ConfigAccess.of(config).raw().find(Setting.ELASTIC_STORE).orElse(null);
-    if (setting == null || ConfigAccess.of(config).isStandalone()) {
+    EnvironmentSettings.Store setting = EnvironmentSettings.storeOf(config);
+    if (setting == null) {
       return config;
     }
     if (bean != null) {
       return config.toBuilder().elasticStore(bean).build();
     }
-    String kind = setting.text().toLowerCase(Locale.ROOT);
-    if (kind.equals("jdbc")) {
+    if (setting.kind().equals("jdbc")) {
       return config.toBuilder().elasticStore(jdbc(setting, beans, initializeSchema)).build();
     }
-    if (kind.equals("kubernetes")) {
+    if (setting.kind().equals("kubernetes")) {
       // A missing client or service account must fail the start, which the group no longer can.
-      Stores.open(kind).close();
+      setting.tryOpening();
     }
     return config;
   }
 
-  private static RosterStore jdbc(SettingValue setting, BeanFactory beans, InitializeSchema mode) {
+  private static RosterStore jdbc(
+      EnvironmentSettings.Store setting, BeanFactory beans, InitializeSchema mode) {
     DataSource dataSource = beans.getBeanProvider(DataSource.class).getIfUnique();
     if (dataSource == null) {
       throw new DistributedConfigurationException(
-          setting
+          setting.description()
               + ": the application has no DataSource bean, or several and none is primary. Add"
               + " spring-boot-starter-jdbc and set spring.datasource.url, or define a"
               + " JdbcRosterStore bean on the one to use.");

@@ -5,8 +5,11 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.internal.config.SettingNames;
+import io.nuvec.distributed.internal.config.SettingValue;
+import io.nuvec.distributed.internal.store.Stores;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
@@ -39,6 +42,16 @@ final class EnvironmentSettings {
       ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
   private static final String APPLICATION_NAME = "spring.application.name";
 
+  /** The settings in which each character counts. */
+  private static final Set<Setting> TEXTS =
+      EnumSet.of(
+          Setting.KEY,
+          Setting.GROUP_ID,
+          Setting.ELASTIC_NAME,
+          Setting.ELASTIC_MEMBER_ID,
+          Setting.RING_HOSTFILE,
+          Setting.JACCL_DEVICES);
+
   private final ConfigurableEnvironment environment;
   private final GroupConfig.Builder builder;
   private boolean keyIsUnresolved;
@@ -61,6 +74,14 @@ final class EnvironmentSettings {
       }
     }
     return settings.build();
+  }
+
+  /** The store that the settings name, or null if the group has none. */
+  static @Nullable Store storeOf(GroupConfig config) {
+    SettingValue value = ConfigAccess.of(config).raw().find(Setting.ELASTIC_STORE).orElse(null);
+    return value == null || ConfigAccess.of(config).isStandalone()
+        ? null
+        : new Store(value.text().toLowerCase(Locale.ROOT), value.toString());
   }
 
   private GroupConfig build() {
@@ -89,6 +110,13 @@ final class EnvironmentSettings {
     String name = environment.resolvePlaceholders("${" + APPLICATION_NAME + ":}");
     if (!name.isBlank()) {
       builder.read(APPLICATION_NAME, Map.of(Setting.ELASTIC_NAME.property(), name)::get);
+    }
+  }
+
+  /** The setting {@code elastic.store}, whose description says where it was set. */
+  record Store(String kind, String description) {
+    void tryOpening() {
+      Stores.open(kind).close();
     }
   }
 
@@ -157,7 +185,9 @@ final class EnvironmentSettings {
       if (!asked.contains(name) && !isKnown(name)) {
         log.warn("{}", SettingNames.ignored(name.toString(), origin()));
       } else if (property != null) {
-        YamlNumbers.warningFor(property, origin()).ifPresent(warning -> log.warn("{}", warning));
+        boolean isText = Setting.named(name.toString()).filter(TEXTS::contains).isPresent();
+        YamlNumbers.warningFor(property, origin(), isText, isKey(name.toString()))
+            .ifPresent(warning -> log.warn("{}", warning));
       }
     }
 

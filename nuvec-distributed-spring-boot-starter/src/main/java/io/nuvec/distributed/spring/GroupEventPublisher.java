@@ -1,50 +1,55 @@
 package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.Member;
-import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.lifecycle.GroupObserver;
-import io.nuvec.distributed.internal.lifecycle.SerialExecutor;
-import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
 
 /** Turns the group's changes into application events, off the threads that notice them. */
-final class GroupEventPublisher implements GroupObserver {
+final class GroupEventPublisher {
   private static final Logger log = LoggerFactory.getLogger(GroupEventPublisher.class);
 
   private final ApplicationEventPublisher context;
-  private final SerialExecutor thread = new SerialExecutor("nuvec-events");
+  private final ThreadPoolExecutor thread;
   private long generation;
   private List<Member> members = List.of();
 
-  GroupEventPublisher(ApplicationEventPublisher context) {
+  GroupEventPublisher(ApplicationEventPublisher context, ThreadFactory threads) {
     this.context = context;
+    thread =
+        new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
   }
 
-  @Override
-  public void formed(Communicator group) {
+  void formed(Group group) {
     generation = group.generation();
-    publish(new GroupFormedEvent(context, group.handle(), members));
+    publish(new GroupFormedEvent(context, group, members));
     members = group.members();
   }
 
-  @Override
-  public void failed(Communicator group, DistributedException cause) {
-    publish(new GroupFailedEvent(context, group.generation(), cause));
+  void failed(DistributedException cause) {
+    publish(new GroupFailedEvent(context, generation, cause));
   }
 
-  @Override
-  public void closed() {
+  void closed() {
     publish(new GroupClosedEvent(context, generation));
   }
 
   /** After the close, gives listeners a second before their beans are destroyed. */
   void drain() {
-    thread.awaitIdle(Duration.ofSeconds(1));
-    thread.discardWaiting();
+    thread.shutdown();
+    try {
+      thread.awaitTermination(1, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    thread.getQueue().clear();
   }
 
   private void publish(GroupEvent event) {
@@ -55,7 +60,8 @@ final class GroupEventPublisher implements GroupObserver {
           } catch (DistributedException e) {
             // Expected of a resync that meets the next failure, whose own event follows.
             log.warn("A listener of {} ended: {}", event.getClass().getSimpleName(), e.toString());
-          } catch (RuntimeException | Error e) {
+          } catch (Throwable e) {
+            // The application's own failure, which says nothing of the group.
             log.error("A listener of {} failed", event.getClass().getSimpleName(), e);
           }
         });

@@ -1,10 +1,7 @@
 package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.lifecycle.Generations;
-import io.nuvec.distributed.internal.lifecycle.RegistryAccess;
 import io.nuvec.distributed.registry.GroupRegistry;
-import io.nuvec.distributed.spring.NuvecDistributedProperties.Startup;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -37,26 +34,13 @@ public final class NuvecDistributedAutoConfiguration {
   /** Never lazy: other ranks wait for this one, whether or not it has work for the group. */
   @Bean
   @Lazy(false)
-  Group nuvecGroup(
-      GroupLifecycle lifecycle, NuvecDistributedProperties properties, ElasticJoin join) {
-    Generations group = lifecycle.runtime();
-    if (group.isElastic()) {
-      join.whenStarted(group);
-    } else {
-      group.start(
-          properties.getStartup() == Startup.BACKGROUND, properties.getReform().isEnabled());
-    }
-    return group.handle();
-  }
-
-  @Bean
-  ElasticJoin nuvecElasticJoin(ConfigurableApplicationContext context) {
-    return new ElasticJoin(context);
+  Group nuvecGroup(GroupLifecycle lifecycle, NuvecDistributedProperties properties) {
+    return lifecycle.createGroup(properties);
   }
 
   @Bean
   GroupLifecycle nuvecGroupLifecycle(
       GroupRegistry registry, ConfigurableApplicationContext context) {
-    return new GroupLifecycle(RegistryAccess.cacheOf(registry), context);
+    return new GroupLifecycle(registry, context);
   }
 }

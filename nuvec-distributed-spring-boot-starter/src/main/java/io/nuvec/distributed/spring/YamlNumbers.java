@@ -1,12 +1,9 @@
 package io.nuvec.distributed.spring;
 
-import io.nuvec.distributed.internal.config.Setting;
 import java.io.IOException;
 import java.io.Reader;
 import java.math.BigDecimal;
-import java.util.EnumSet;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.origin.PropertySourceOrigin;
@@ -19,28 +16,20 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
  * Notices where YAML has changed an unquoted value: {@code 1.10} to 1.1, {@code 010} to 8, {@code
- * no} to false. The changed value stays in use, since ranks of earlier releases use it too.
+ * no} to false.
  */
 final class YamlNumbers {
-  /** The settings for which each character counts. */
-  private static final Set<Setting> TEXTS =
-      EnumSet.of(
-          Setting.KEY,
-          Setting.GROUP_ID,
-          Setting.ELASTIC_NAME,
-          Setting.ELASTIC_MEMBER_ID,
-          Setting.RING_HOSTFILE,
-          Setting.JACCL_DEVICES);
 
   private YamlNumbers() {}
 
-  static Optional<String> warningFor(ConfigurationProperty property, String source) {
+  /** {@code isText} says that each character counts. A secret is never quoted. */
+  static Optional<String> warningFor(
+      ConfigurationProperty property, String source, boolean isText, boolean isSecret) {
     Object value = property.getValue();
     if (!(value instanceof Number || value instanceof Boolean)) {
       return Optional.empty();
     }
-    Optional<Setting> setting = Setting.named(property.getName().toString());
-    boolean isText = setting.filter(TEXTS::contains).isPresent();
+
     String typed = asTyped(property);
     boolean changed =
         typed == null
@@ -50,7 +39,7 @@ final class YamlNumbers {
       return Optional.empty();
     }
     String what =
-        typed == null || setting.equals(Optional.of(Setting.KEY))
+        typed == null || isSecret
             ? "was not read as text, and may differ from what was typed"
             : "is written %s, which YAML reads as %s".formatted(typed, value);
     return Optional.of(

@@ -100,6 +100,10 @@ public final class ElasticMember implements AutoCloseable {
     return details;
   }
 
+  public String id() {
+    return memberId;
+  }
+
   public boolean isSpare() {
     return status.hindrance().kind() == Hindrance.Kind.SPARE;
   }

@@ -431,7 +431,7 @@ public final class GroupHandle implements Group {
 
   @Override
   public GroupHealth health() {
-    Decorators.reached(source);
+
     return source.health();
   }
 

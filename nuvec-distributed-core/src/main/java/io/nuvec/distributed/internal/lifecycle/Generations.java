@@ -9,6 +9,7 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.group.Calls;
 import io.nuvec.distributed.internal.group.Communicator;
@@ -16,7 +17,6 @@ import io.nuvec.distributed.internal.group.GroupHandle;
 import io.nuvec.distributed.internal.group.HandleSource;
 import io.nuvec.distributed.internal.group.Submissions;
 import io.nuvec.distributed.internal.monitor.Monitor;
-import io.nuvec.distributed.internal.util.Threads;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * A group that outlives its generations: it stands for the default group of a cache, which it owns.
  * Its rank and size are those of the newest generation.
  */
-public final class Generations implements HandleSource, GroupRuntime {
+public final class Generations implements HandleSource, GroupRuntime.Following {
   private static final Logger log = LoggerFactory.getLogger(Generations.class);
 
   private final GroupHandle handle = new GroupHandle(this);
@@ -48,7 +48,7 @@ public final class Generations implements HandleSource, GroupRuntime {
   /** The generation that served the last direct call, until a caller has learnt of its end. */
   private final AtomicReference<@Nullable Communicator> served = new AtomicReference<>();
 
-  /** One that forms nothing until {@link #joinInBackground}. Bad settings throw here. */
+  /** One that forms nothing until it is started. Bad settings throw here. */
   public Generations(GroupCache cache) {
     this.cache = cache;
     lifecycle = cache.lifecycle();
@@ -68,29 +68,17 @@ public final class Generations implements HandleSource, GroupRuntime {
     lifecycle.observe(new FailureLog());
   }
 
-  /**
-   * Forms the first generation, or begins to, and returns this group.
-   *
-   * @param inBackground whether to return at once, and try until the first generation forms. A
-   *     group of one is always up on return.
-   * @param reform whether to form again after each failure
-   */
-  public Generations start(boolean inBackground, boolean reform) {
-    if (!inBackground || (configuredSize == 1 && !elastic)) {
-      cache.init();
-    }
-    if (inBackground || reform || elastic) {
-      joinInBackground(reform);
-    }
-    return this;
+  /** One with a cache of its own. */
+  public Generations(GroupConfig config) {
+    this(new GroupCache(() -> config));
   }
 
   /** Starts a member of an elastic group, and returns once it has a place or is a spare. */
-  public static Generations joinElastic(GroupConfig config) {
-    Generations group = new Generations(new GroupCache(() -> config));
+  static Generations joinElastic(GroupConfig config) {
+    Generations group = new Generations(config);
     try {
       group.cache.initUnlessSpare();
-      group.joinInBackground(/* reform= */ true);
+      group.start(/* wait= */ false, /* reform= */ true);
       return group;
     } catch (RuntimeException | Error e) {
       group.close();
@@ -98,18 +86,18 @@ public final class Generations implements HandleSource, GroupRuntime {
     }
   }
 
-  /**
-   * Starts the thread that forms the first generation, and the next whenever one is superseded.
-   *
-   * @param reform whether it also forms again after each failure. An elastic group always does, or
-   *     its other members would wait for this one.
-   */
-  public void joinInBackground(boolean reform) {
-    Threads.start("nuvec-reform", new RejoinLoop(cache, reform || elastic));
+  @Override
+  public void start(boolean wait, boolean reform) {
+    if (!elastic && (wait || configuredSize == 1)) {
+      cache.init();
+    }
+    if (!wait || reform || elastic) {
+      cache.loop().follow(reform || elastic);
+    }
   }
 
   @Override
-  public @Nullable Communicator communicator(Duration wait) {
+  public Communicator communicator(Duration wait) {
     return lifecycle.awaitUp(wait);
   }
 
@@ -121,17 +109,17 @@ public final class Generations implements HandleSource, GroupRuntime {
   @Override
   public boolean isUpOrChanging() {
     lifecycle.refresh();
-    LifecycleState state = lifecycle.state();
-    return state.live() != null || state.isChangingOver();
+    Lifecycle.State state = lifecycle.state();
+    return state.live() != null || state.isChanging();
   }
 
   public boolean isClosed() {
-    return lifecycle.state().phase() == LifecycleState.Phase.CLOSED;
+    return lifecycle.isClosed();
   }
 
   /** For tests: closes an elastic group's member so that the others take it for dead. */
   public void crash(String message) {
-    cache.elasticMember().ifPresent(member -> member.crashOnClose(message));
+    cache.member().ifPresent(member -> member.crashOnClose(message));
     close();
   }
 
@@ -142,12 +130,34 @@ public final class Generations implements HandleSource, GroupRuntime {
         : null;
   }
 
+  @Override
   public Group handle() {
     return handle;
   }
 
-  public GroupCache cache() {
-    return cache;
+  @Override
+  public boolean isSpare() {
+    return lifecycle.state().live() == null && !isClosed() && cache.isSpare();
+  }
+
+  @Override
+  public void evict() {
+    cache.evict();
+  }
+
+  @Override
+  public void observe(GroupObserver observer) {
+    lifecycle.observe(observer);
+  }
+
+  @Override
+  public long failures() {
+    return lifecycle.failures();
+  }
+
+  @Override
+  public CallStatistics statistics() {
+    return cache.statistics();
   }
 
   @Override
@@ -197,7 +207,7 @@ public final class Generations implements HandleSource, GroupRuntime {
         new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
     if (elastic && !health.isUp() && !isClosed()) {
       details.put("place", "joining");
-      cache.elasticMember().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
+      cache.member().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
     }
     return health.withDetails(details);
   }

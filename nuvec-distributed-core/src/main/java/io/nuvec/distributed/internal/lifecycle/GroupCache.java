@@ -5,55 +5,42 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.elastic.ElasticMember;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.lifecycle.LifecycleState.Phase;
-import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The groups formed from one configuration, by backend. It chooses the default among them, whose
- * state the {@link Lifecycle} holds.
- *
- * <p>Nothing blocks under the lock: groups are formed and released on the {@link FormingThread}.
+ * The groups formed from one configuration, by backend, and the choice of the default among them.
+ * It also keeps what outlasts a generation: the totals, and the membership of an elastic group.
  */
-public final class GroupCache implements AutoCloseable {
+public class GroupCache implements AutoCloseable {
   private final Supplier<GroupConfig> configs;
-  private final ElasticSource source;
   private final CallStatistics statistics = new CallStatistics();
   private final Lifecycle lifecycle = new Lifecycle();
-  private final Object lock = new Object();
-  private final FormingThread forming = new FormingThread(lock);
+  private final FormingLoop loop = new FormingLoop(lifecycle, this::requestNext);
+
+  // Written under the lifecycle's lock.
   private final Map<Backend, Communicator> cached = new EnumMap<>(Backend.class);
-  private final Set<Communicator> unreleased = ConcurrentHashMap.newKeySet();
-
-  /** The default group's backend; null until one has formed. */
   private volatile @Nullable Backend defaultBackend;
-
   private volatile long highestGeneration;
+  private volatile @Nullable ElasticMember member;
+
   private volatile boolean waitsAsSpare = true;
 
   /** The configuration is asked for whenever there is a backend to select. */
   public GroupCache(Supplier<GroupConfig> configs) {
-    this(configs, Backends::form);
-  }
-
-  GroupCache(Supplier<GroupConfig> configs, GenerationSource source) {
     this.configs = configs;
-    this.source = new ElasticSource(source, this::delayed);
-  }
-
-  public GroupConfig config() {
-    return configs.get();
   }
 
   /** Totals over all generations. */
@@ -61,13 +48,8 @@ public final class GroupCache implements AutoCloseable {
     return statistics;
   }
 
-  public Lifecycle lifecycle() {
-    return lifecycle;
-  }
-
-  /** Empty unless an elastic group has been asked for. */
-  Optional<ElasticMember> elasticMember() {
-    return source.member();
+  public void observe(GroupObserver observer) {
+    lifecycle.observe(observer);
   }
 
   public Communicator init() {
@@ -76,29 +58,60 @@ public final class GroupCache implements AutoCloseable {
   }
 
   public Communicator init(boolean strict, Backend wanted) {
-    Communicator known = lookUp(wanted);
-    if (known != null) {
-      return known;
-    }
-    GroupConfig config = config();
-    if (!(Backends.select(config, strict, wanted) instanceof Selection.Chosen chosen)) {
-      return wanted == config.backend() ? unconfiguredGroup() : Backends.single();
-    }
-    Backend backend = chosen.backend();
-    FormingThread.Attempt attempt;
-    synchronized (lock) {
-      known = lookUp(backend);
-      if (known != null) {
-        cached.putIfAbsent(Backend.ANY, known);
-        return known;
+    return request(strict, wanted).get();
+  }
+
+  /** The default group, up or not. Only the first call can form one. */
+  public Communicator defaultGroup() {
+    Communicator group = lifecycle.state().latest();
+    return group != null ? group : init();
+  }
+
+  /** Drops every group that is down, and releases it in the background. Never blocks. */
+  public void evict() {
+    synchronized (lifecycle) {
+      for (Communicator group : Set.copyOf(cached.values())) {
+        if (!group.isUp() && !lifecycle.isClosed()) {
+          lifecycle.refresh();
+          loop.release(group);
+          cached.values().removeIf(group::equals);
+        }
       }
-      attempt =
-          forming.join(
-              backend,
-              () -> source.form(config, chosen.layout(), highestGeneration, statistics),
-              group -> install(backend, group));
     }
-    return attempt.await();
+  }
+
+  @Override
+  public void close() {
+    Set<Communicator> groups = new HashSet<>(loop.stop());
+    synchronized (lifecycle) {
+      groups.addAll(cached.values());
+    }
+    // The default is not cached if nothing is configured.
+    Optional.ofNullable(lifecycle.state().latest()).ifPresent(groups::add);
+    groups.forEach(Communicator::close);
+    loop.awaitStopped();
+    member().ifPresent(ElasticMember::close);
+  }
+
+  GroupConfig config() {
+    return configs.get();
+  }
+
+  Lifecycle lifecycle() {
+    return lifecycle;
+  }
+
+  FormingLoop loop() {
+    return loop;
+  }
+
+  /** The latest membership of an elastic group, which may have ended. */
+  Optional<ElasticMember> member() {
+    return Optional.ofNullable(member);
+  }
+
+  boolean isSpare() {
+    return member().filter(ElasticMember::isSpare).isPresent();
   }
 
   /** As {@link #init()}, but returns as soon as this process is a spare of an elastic group. */
@@ -115,60 +128,57 @@ public final class GroupCache implements AutoCloseable {
     }
   }
 
-  /** Replaces a default group that is down with one of the same backend. */
-  Communicator initAgain() {
-    Backend backend = defaultBackend;
-    return backend == null ? init() : init(true, backend);
+  /** Forms a generation, on the loop's thread. Tests override it to inject faults. */
+  Communicator form(GroupConfig config, Layout layout, long previousGeneration) {
+    if (!(layout instanceof ElasticLayout elastic)) {
+      return Backends.form(config, layout, previousGeneration, statistics);
+    }
+    Optional<Communicator> group =
+        member().flatMap(current -> current.nextGeneration(statistics, this::delayed));
+    while (group.isEmpty()) {
+      group = joinAnew(config, elastic).nextGeneration(statistics, this::delayed);
+    }
+    return group.get();
   }
 
-  /** The default group, up or not. Only the first call can form one. */
-  public Communicator defaultGroup() {
-    Communicator group = lifecycle.state().latest();
-    return group != null ? group : init();
-  }
-
-  /** Drops every group that is down, and releases it in the background. Never blocks. */
-  public void evict() {
-    synchronized (lock) {
-      if (isClosed()) {
-        return;
+  /** Finds the group or has the loop form it, and returns the wait for it. */
+  private Supplier<Communicator> request(boolean strict, Backend wanted) {
+    Communicator known = lookUp(wanted);
+    if (known != null) {
+      return () -> known;
+    }
+    GroupConfig config = config();
+    if (!(Backends.select(config, strict, wanted) instanceof Selection.Chosen chosen)) {
+      Communicator alone = wanted == config.backend() ? unconfiguredGroup() : Backends.single();
+      return () -> alone;
+    }
+    Backend backend = chosen.backend();
+    synchronized (lifecycle) {
+      Communicator chosenGroup = lookUp(backend);
+      if (chosenGroup != null) {
+        cached.putIfAbsent(Backend.ANY, chosenGroup);
+        return () -> chosenGroup;
       }
-      for (Communicator group : Set.copyOf(cached.values())) {
-        if (!group.health().isUp()) {
-          lifecycle.refresh();
-          forming.release(group, () -> unreleased.remove(group));
-          cached.values().removeIf(group::equals);
-        }
-      }
+      return loop.request(
+              backend,
+              () -> form(config, chosen.layout(), highestGeneration),
+              group -> install(backend, group))
+          ::await;
     }
   }
 
-  @Override
-  public void close() {
-    boolean first;
-    synchronized (lock) {
-      first = !isClosed();
-      // Before the cancelling, so that nobody takes a cancelled attempt for one that failed.
-      lifecycle.close();
-      forming.cancelAttempts();
-    }
-    List<Communicator> groups = new ArrayList<>(unreleased);
-    Communicator defaultGroup = lifecycle.state().latest();
-    if (defaultGroup != null) {
-      groups.add(defaultGroup);
-    }
-    groups.forEach(Communicator::close);
-    forming.awaitUnwound();
-    if (first) {
-      source.close();
-    }
+  /** A default group that is down is replaced by one of the same backend. */
+  private void requestNext() {
+    GroupConfig config = config();
+    Backend last = defaultBackend;
+    request(last != null || config.isStrict(), last != null ? last : config.backend());
   }
 
   private @Nullable Communicator lookUp(Backend wanted) {
-    synchronized (lock) {
+    synchronized (lifecycle) {
       requireOpen();
       Communicator group = cached.get(wanted);
-      if (group != null && !group.health().isUp()) {
+      if (group != null && !group.isUp()) {
         evict();
         return null;
       }
@@ -185,7 +195,7 @@ public final class GroupCache implements AutoCloseable {
    * as no real group has formed: in a failed one's place it would make sums silent no-ops.
    */
   private Communicator unconfiguredGroup() {
-    synchronized (lock) {
+    synchronized (lifecycle) {
       requireOpen();
       if (defaultBackend != null || !defaultIsDown()) {
         return Backends.single();
@@ -196,6 +206,19 @@ public final class GroupCache implements AutoCloseable {
     }
   }
 
+  /** After leaving, a process comes back as a newcomer under the same name. */
+  private ElasticMember joinAnew(GroupConfig config, ElasticLayout layout) {
+    // Returns once its port is free.
+    member().ifPresent(ElasticMember::close);
+    String id = member().map(ElasticMember::id).orElseGet(layout::newMemberId);
+    ElasticMember newcomer = new ElasticMember(ConfigAccess.of(config).settings(), layout, id);
+    synchronized (lifecycle) {
+      requireOpen();
+      member = newcomer;
+    }
+    return newcomer;
+  }
+
   private void delayed(DistributedException why) {
     lifecycle.formingFailed(why);
     if (!waitsAsSpare && isSpare()) {
@@ -203,17 +226,12 @@ public final class GroupCache implements AutoCloseable {
     }
   }
 
-  private boolean isSpare() {
-    return elasticMember().filter(ElasticMember::isSpare).isPresent();
-  }
-
   private void install(Backend backend, Communicator group) {
     evict();
+    makeDefault(group);
+    defaultBackend = backend;
     cached.put(backend, group);
     cached.putIfAbsent(Backend.ANY, group);
-    unreleased.add(group);
-    defaultBackend = backend;
-    makeDefault(group);
   }
 
   private void makeDefault(Communicator group) {
@@ -222,15 +240,12 @@ public final class GroupCache implements AutoCloseable {
   }
 
   private boolean defaultIsDown() {
-    return !lifecycle.state().health().isUp();
-  }
-
-  private boolean isClosed() {
-    return lifecycle.state().phase() == Phase.CLOSED;
+    Communicator live = lifecycle.state().live();
+    return live == null || !live.isUp();
   }
 
   private void requireOpen() {
-    if (isClosed()) {
+    if (lifecycle.isClosed()) {
       throw new GroupClosedException("the group registry is closed");
     }
   }

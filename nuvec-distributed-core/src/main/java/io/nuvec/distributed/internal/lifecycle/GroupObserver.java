@@ -4,8 +4,8 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.internal.group.Communicator;
 
 /**
- * Follows a {@link Lifecycle}. The methods run in order under its lock, so they must neither block
- * nor call the cache.
+ * Follows a registry's default group. The methods run in order under its lock, so they must neither
+ * block nor call the registry.
  */
 public interface GroupObserver {
   /** This group has become the default. */
@@ -14,6 +14,6 @@ public interface GroupObserver {
   /** The default group has failed. Called once, and not for a group that was superseded. */
   default void failed(Communicator group, DistributedException cause) {}
 
-  /** The cache was closed. Nothing follows. */
+  /** The registry was closed. Nothing follows. */
   default void closed() {}
 }

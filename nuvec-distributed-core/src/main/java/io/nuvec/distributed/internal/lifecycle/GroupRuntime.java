@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.lifecycle;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import java.time.Duration;
 import java.util.List;
@@ -27,4 +28,41 @@ public interface GroupRuntime {
 
   /** The last calls of the newest generation, even if it has failed. */
   List<String> recentCalls();
+
+  /** The runtime of a group that follows the generations, as the starter's own does. */
+  interface Following extends GroupRuntime {
+    /** Stands for the default group of a {@code GroupRegistry}. Bad settings throw here. */
+    static Following ofRegistry(Object registry) {
+      return new Generations(RegistryAccess.cacheOf(registry));
+    }
+
+    Group handle();
+
+    /**
+     * Begins to form generations. An elastic group never waits and always forms again, or its other
+     * members would wait for this one.
+     *
+     * @param wait whether to wait for the first generation, and not to try in the background until
+     *     it forms. A group of one is always up on return.
+     * @param reform whether to form again after each failure
+     */
+    void start(boolean wait, boolean reform);
+
+    /** Whether this process waits for a place in an elastic group that is full. */
+    boolean isSpare();
+
+    /** Frees the links and ports of a generation that is down. Never blocks. */
+    void evict();
+
+    /** Adds an observer, and brings it up to date. */
+    void observe(GroupObserver observer);
+
+    /**
+     * How many generations have failed. One that was superseded or closed with the rest has not.
+     */
+    long failures();
+
+    /** Totals over all generations. */
+    CallStatistics statistics();
+  }
 }

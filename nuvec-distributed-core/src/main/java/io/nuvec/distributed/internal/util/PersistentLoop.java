@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  */
 public final class PersistentLoop {
   /** Gives the application time to free memory, and keeps a lasting error from filling the log. */
-  public static final long RESTART_PAUSE_MILLIS = 500;
+  private static final long RESTART_PAUSE_MILLIS = 500;
 
   /** Short, since peers wait for the heartbeats and answers of these threads. */
   private static final long STEP_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);

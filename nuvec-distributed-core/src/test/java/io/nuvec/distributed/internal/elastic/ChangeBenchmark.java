@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.lifecycle.Generations;
-import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import io.nuvec.distributed.internal.lifecycle.GroupObserver;
 import io.nuvec.distributed.support.FaultyStore;
 import io.nuvec.distributed.support.SharedFolder;
@@ -96,9 +95,9 @@ public final class ChangeBenchmark implements GroupObserver {
   }
 
   private void add() {
-    Generations member = new Generations(new GroupCache(() -> config));
-    member.cache().lifecycle().observe(this);
-    member.joinInBackground(/* reform= */ true);
+    Generations member = new Generations(config);
+    member.observe(this);
+    member.start(false, true);
     members.add(member);
   }
 

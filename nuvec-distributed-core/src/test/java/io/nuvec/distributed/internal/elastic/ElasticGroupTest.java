@@ -212,9 +212,7 @@ class ElasticGroupTest {
       before.get(0).close();
 
       await().atMost(SOON).until(() -> survivor.health().toString().contains("1 of the 2 members"));
-      await()
-          .atMost(SOON)
-          .until(() -> !Generations.behind(survivor).cache().lifecycle().state().isChangingOver());
+      await().atMost(SOON).until(() -> !Generations.behind(survivor).isUpOrChanging());
       Group newcomer = members.add();
       assertThat(members.members()).containsExactly(survivor, newcomer);
     }
@@ -227,6 +225,6 @@ class ElasticGroupTest {
   }
 
   private static long failures(Group member) {
-    return Generations.behind(member).cache().lifecycle().failures();
+    return Generations.behind(member).failures();
   }
 }

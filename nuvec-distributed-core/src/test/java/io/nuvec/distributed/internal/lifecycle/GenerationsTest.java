@@ -34,6 +34,7 @@ import org.junit.jupiter.api.Test;
 
 class GenerationsTest {
   @AutoClose private final PairOfRanks pair = new PairOfRanks();
+  private final List<GroupCache> caches = new ArrayList<>();
   private final List<Group> started = new ArrayList<>();
 
   @AfterEach
@@ -43,7 +44,7 @@ class GenerationsTest {
         .until(
             () ->
                 Thread.getAllStackTraces().keySet().stream()
-                    .noneMatch(thread -> thread.getName().equals("nuvec-reform")));
+                    .noneMatch(thread -> thread.getName().equals("nuvec-forming")));
   }
 
   @Test
@@ -200,7 +201,7 @@ class GenerationsTest {
 
     pair.close();
     CompletableFuture<Group> peer = pair.startPeer();
-    Generations.behind(group).cache().init();
+    caches.get(0).init();
     assertSumTogether(group, peer.join());
   }
 
@@ -226,7 +227,7 @@ class GenerationsTest {
     Group zero = start(pair.config(0), true);
     Group one = start(pair.config(1), true);
     List<String> seen = new CopyOnWriteArrayList<>();
-    Generations.behind(zero).cache().lifecycle().observe(recordingTo(seen));
+    Generations.behind(zero).observe(recordingTo(seen));
     List<String> expected = new ArrayList<>();
 
     for (long generation = 1; generation <= 10; generation++) {
@@ -235,11 +236,11 @@ class GenerationsTest {
       assertSumTogether(zero.current(PATIENCE), one.current(PATIENCE));
       expected.addAll(List.of("formed " + generation, "failed " + generation));
       (generation % 2 == 0 ? zero : one).current(PATIENCE).close();
-      Generations.behind(zero).cache().evict();
+      Generations.behind(zero).evict();
     }
 
     assertThat(List.copyOf(seen)).startsWith(expected.toArray(String[]::new));
-    assertThat(Generations.behind(zero).cache().lifecycle().failures()).isEqualTo(10);
+    assertThat(Generations.behind(zero).failures()).isEqualTo(10);
   }
 
   @Test
@@ -284,7 +285,11 @@ class GenerationsTest {
 
   private Group start(GroupConfig.Builder builder, boolean reform) {
     GroupConfig config = builder.build();
-    Group group = new Generations(new GroupCache(() -> config)).start(true, reform).handle();
+    GroupCache cache = new GroupCache(() -> config);
+    caches.add(cache);
+    Generations generations = new Generations(cache);
+    generations.start(false, reform);
+    Group group = generations.handle();
     started.add(group);
     return group;
   }

@@ -3,15 +3,16 @@ package io.nuvec.distributed.internal.lifecycle;
 import static io.nuvec.distributed.support.PairOfRanks.PATIENCE;
 import static io.nuvec.distributed.support.PairOfRanks.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Layout;
-import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Solo;
-import io.nuvec.distributed.internal.lifecycle.LifecycleState.Phase;
+import io.nuvec.distributed.internal.lifecycle.Lifecycle.Phase;
 import io.nuvec.distributed.support.Child;
 import java.util.List;
 import java.util.Map;
@@ -27,16 +28,15 @@ class LifecycleTest {
   private static final GroupConfig ONE_RANK =
       GroupConfig.builder().rank(0).ringHosts("127.0.0.1:1").build();
 
-  private final ScriptedSource source = new ScriptedSource();
-  @AutoClose private final GroupCache cache = new GroupCache(() -> ONE_RANK, source);
+  @AutoClose private final ScriptedCache cache = new ScriptedCache();
   private final Lifecycle lifecycle = cache.lifecycle();
   private final Generations group = new Generations(cache);
 
   @Test
   void aFailureLeadsThroughDownToTheNextGeneration() {
-    group.joinInBackground(true);
+    cache.loop().follow(true);
     assertThat(phase()).isEqualTo(Phase.FORMING);
-    assertThat(lifecycle.state().isChangingOver()).isFalse();
+    assertThat(lifecycle.state().isChanging()).isFalse();
 
     Group first = form(Solo::new);
     assertThat(phase()).isEqualTo(Phase.UP);
@@ -44,16 +44,24 @@ class LifecycleTest {
     assertThat(phase()).isEqualTo(Phase.DOWN);
     assertThat(form(Solo::new).generation()).isEqualTo(2);
 
+    AtomicInteger closes = new AtomicInteger();
+    group.observe(
+        new GroupObserver() {
+          @Override
+          public void closed() {
+            closes.incrementAndGet();
+          }
+        });
     group.close();
     group.close();
     assertThat(phase()).isEqualTo(Phase.CLOSED);
     assertThat(lifecycle.failures()).isOne();
-    assertThat(source.closes).hasValue(1);
+    assertThat(closes).hasValue(1);
   }
 
   @Test
   void aSupersededGenerationIsNoFailureAndIsReplacedEvenWithoutReform() {
-    group.joinInBackground(false);
+    cache.loop().follow(false);
     form(number ->
             new Solo(number) {
               @Override
@@ -62,9 +70,9 @@ class LifecycleTest {
               }
             })
         .close();
-    assertThat(lifecycle.state().isChangingOver()).isTrue();
+    assertThat(lifecycle.state().isChanging()).isTrue();
 
-    source.script.add(throwing(new GroupUnavailableException("too few members")));
+    cache.script.add(throwing(new GroupUnavailableException("too few members")));
     soon().until(() -> phase() == Phase.DOWN);
     assertThat(group.health().details()).containsEntry("forming", "too few members");
 
@@ -74,8 +82,8 @@ class LifecycleTest {
 
   @Test
   void anErrorWhileFormingShowsInHealthAndFormingGoesOn() {
-    group.joinInBackground(true);
-    source.script.add(throwing(new OutOfMemoryError("injected")));
+    cache.loop().follow(true);
+    cache.script.add(throwing(new OutOfMemoryError("injected")));
 
     soon().until(() -> group.health().toString().contains("OutOfMemoryError: injected"));
     assertThat(form(Solo::new).health().isUp()).isTrue();
@@ -83,7 +91,7 @@ class LifecycleTest {
 
   @Test
   void aGenerationIsReplacedEvenIfWordOfItsFailureIsLost() {
-    group.joinInBackground(true);
+    cache.loop().follow(true);
     form(number ->
             new Solo(number) {
               @Override
@@ -98,9 +106,9 @@ class LifecycleTest {
 
   @Test
   void aGroupThatCannotBeInstalledIsReleased() {
-    group.joinInBackground(true);
+    cache.loop().follow(true);
     AtomicBoolean released = new AtomicBoolean();
-    source.script.add(
+    cache.script.add(
         number -> {
           Communicator formed =
               new Solo(number) {
@@ -118,6 +126,24 @@ class LifecycleTest {
   }
 
   @Test
+  void callersThatShareAFailedAttemptEachGetAnExceptionWithTheirOwnTrace() {
+    FormingLoop.Attempt first = request();
+    FormingLoop.Attempt second = request();
+    GroupUnavailableException shared = new GroupUnavailableException("rank 1 is missing");
+    StackTraceElement[] trace = shared.getStackTrace();
+    cache.script.add(throwing(shared));
+
+    Throwable one = awaitAsOne(first);
+    Throwable other = awaitAsOther(second);
+
+    assertThat(List.of(one, other))
+        .allSatisfy(e -> assertThat(e).hasSameClassAs(shared).hasMessage(shared.getMessage()));
+    assertThat(one).hasStackTraceContaining("awaitAsOne");
+    assertThat(other).hasStackTraceContaining("awaitAsOther");
+    assertThat(shared.getStackTrace()).isEqualTo(trace);
+  }
+
+  @Test
   void itFormsAgainAfterTheHeapWasFull() throws Exception {
     List<String> command = Child.java(FillsTheHeap.class);
     command.add(1, "-Xmx16m");
@@ -132,15 +158,19 @@ class LifecycleTest {
     static volatile Object[] ballast;
 
     public static void main(String[] arguments) throws InterruptedException {
-      GenerationSource source =
-          (config, layout, previous, statistics) -> {
-            if (previous == 1 && !full) {
-              fill();
-            }
-            return Communicator.alone(previous + 1, statistics);
-          };
-      Group group =
-          new Generations(new GroupCache(() -> ONE_RANK, source)).start(false, true).handle();
+      Generations generations =
+          new Generations(
+              new GroupCache(() -> ONE_RANK) {
+                @Override
+                Communicator form(GroupConfig config, Layout layout, long previous) {
+                  if (previous == 1 && !full) {
+                    fill();
+                  }
+                  return Communicator.alone(previous + 1, statistics());
+                }
+              });
+      generations.start(true, true);
+      Group group = generations.handle();
       Thread.sleep(1); // Links the call while there is memory for that.
       group.current(PATIENCE).close();
       while (!full) {
@@ -170,12 +200,24 @@ class LifecycleTest {
     }
   }
 
+  private FormingLoop.Attempt request() {
+    return cache.loop().request(Backend.RING, () -> cache.form(ONE_RANK, null, 0), formed -> {});
+  }
+
+  private static Throwable awaitAsOne(FormingLoop.Attempt attempt) {
+    return catchThrowable(attempt::await);
+  }
+
+  private static Throwable awaitAsOther(FormingLoop.Attempt attempt) {
+    return catchThrowable(attempt::await);
+  }
+
   private Phase phase() {
     return lifecycle.state().phase();
   }
 
   private Group form(LongFunction<Communicator> step) {
-    source.script.add(step);
+    cache.script.add(step);
     return group.current(PATIENCE);
   }
 
@@ -192,23 +234,20 @@ class LifecycleTest {
   }
 
   /** Each attempt waits for the test's next step, which is given a new group of one. */
-  private static final class ScriptedSource implements GenerationSource {
+  private static final class ScriptedCache extends GroupCache {
     final BlockingQueue<LongFunction<Communicator>> script = new LinkedBlockingQueue<>();
-    final AtomicInteger closes = new AtomicInteger();
+
+    ScriptedCache() {
+      super(() -> ONE_RANK);
+    }
 
     @Override
-    public Communicator form(
-        GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
+    Communicator form(GroupConfig config, Layout layout, long previousGeneration) {
       try {
         return script.take().apply(previousGeneration + 1);
       } catch (InterruptedException e) {
         throw new GroupUnavailableException("cancelled", e);
       }
-    }
-
-    @Override
-    public void close() {
-      closes.incrementAndGet();
     }
   }
 }

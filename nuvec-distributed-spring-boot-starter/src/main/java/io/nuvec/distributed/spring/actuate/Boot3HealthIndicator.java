@@ -1,6 +1,5 @@
 package io.nuvec.distributed.spring.actuate;
 
-import io.nuvec.distributed.Group;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -22,10 +21,10 @@ final class Boot3HealthIndicator implements FactoryBean<Object> {
   private static final String HEALTH = "org.springframework.boot.actuate.health.Health";
 
   /** A provider, since Spring creates a factory early just to learn its type. */
-  private final ObjectProvider<Group> group;
+  private final ObjectProvider<GroupInspector> inspector;
 
-  Boot3HealthIndicator(ObjectProvider<Group> group) {
-    this.group = group;
+  Boot3HealthIndicator(ObjectProvider<GroupInspector> inspector) {
+    this.inspector = inspector;
   }
 
   @Override
@@ -35,16 +34,16 @@ final class Boot3HealthIndicator implements FactoryBean<Object> {
 
   @Override
   public Object getObject() throws ReflectiveOperationException {
-    MethodType signature = MethodType.methodType(Object.class, Group.class);
+    MethodType signature = MethodType.methodType(Object.class, GroupInspector.class);
     return MethodHandleProxies.asInterfaceInstance(
         getObjectType(),
         MethodHandles.lookup()
             .findStatic(Boot3HealthIndicator.class, "health", signature)
-            .bindTo(group.getObject()));
+            .bindTo(inspector.getObject()));
   }
 
-  static Object health(Group group) throws ReflectiveOperationException {
-    GroupDescription now = HealthCheck.run(group);
+  static Object health(GroupInspector inspector) throws ReflectiveOperationException {
+    GroupInspector.Report now = inspector.checkHealth();
     Object builder = type(HEALTH).getMethod(now.isUp() ? "up" : "down").invoke(null);
     builder.getClass().getMethod("withDetails", Map.class).invoke(builder, now.facts());
     return builder.getClass().getMethod("build").invoke(builder);

@@ -24,7 +24,7 @@ import org.springframework.context.annotation.Import;
 @AutoConfiguration(after = NuvecDistributedAutoConfiguration.class)
 @ConditionalOnBooleanProperty(name = "nuvec.distributed.enabled", matchIfMissing = true)
 @ConditionalOnSingleCandidate(Group.class)
-@Import(GroupRuntimeConfiguration.class)
+@Import({GroupRuntimeConfiguration.class, GroupInspector.class})
 public final class GroupActuatorAutoConfiguration {
   GroupActuatorAutoConfiguration() {}
 
@@ -35,8 +35,8 @@ public final class GroupActuatorAutoConfiguration {
     @ConditionalOnEnabledHealthIndicator("nuvec-distributed")
     @ConditionalOnMissingBean(
         name = {"nuvecDistributedHealthIndicator", "nuvecDistributedHealthContributor"})
-    GroupHealthIndicator nuvecDistributedHealthIndicator(Group group) {
-      return new GroupHealthIndicator(group);
+    GroupHealthIndicator nuvecDistributedHealthIndicator(GroupInspector inspector) {
+      return new GroupHealthIndicator(inspector);
     }
   }
 
@@ -47,8 +47,8 @@ public final class GroupActuatorAutoConfiguration {
     @Conditional(Boot3HealthIndicator.Enabled.class)
     @ConditionalOnMissingBean(
         name = {"nuvecDistributedHealthIndicator", "nuvecDistributedHealthContributor"})
-    Boot3HealthIndicator nuvecDistributedHealthIndicator(ObjectProvider<Group> group) {
-      return new Boot3HealthIndicator(group);
+    Boot3HealthIndicator nuvecDistributedHealthIndicator(ObjectProvider<GroupInspector> inspector) {
+      return new Boot3HealthIndicator(inspector);
     }
   }
 
@@ -57,8 +57,8 @@ public final class GroupActuatorAutoConfiguration {
   static final class EndpointConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
-    GroupEndpoint nuvecEndpoint(Group group) {
-      return new GroupEndpoint(group);
+    GroupEndpoint nuvecEndpoint(GroupInspector inspector) {
+      return new GroupEndpoint(inspector);
     }
   }
 
@@ -66,8 +66,8 @@ public final class GroupActuatorAutoConfiguration {
   @ConditionalOnClass(MeterBinder.class)
   static final class MetricsConfiguration {
     @Bean
-    GroupMetrics nuvecGroupMetrics(Group group) {
-      return new GroupMetrics(group);
+    GroupMetrics nuvecGroupMetrics(GroupInspector inspector) {
+      return new GroupMetrics(inspector);
     }
   }
 }

@@ -11,12 +11,9 @@ import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.group.Decorators;
 import io.nuvec.distributed.internal.group.GroupHandle;
-import io.nuvec.distributed.internal.lifecycle.Generations;
-import io.nuvec.distributed.internal.lifecycle.GroupCache;
 import io.nuvec.distributed.internal.lifecycle.GroupObserver;
-import io.nuvec.distributed.internal.lifecycle.Lifecycle;
+import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -24,14 +21,16 @@ import java.util.concurrent.TimeUnit;
 /** Meters that read the group's running totals when scraped, so a call never enters Micrometer. */
 final class GroupMetrics implements MeterBinder {
   private final Group group;
+  private final GroupRuntime runtime;
 
-  GroupMetrics(Group group) {
-    this.group = group;
+  GroupMetrics(GroupInspector inspector) {
+    group = inspector.group();
+    runtime = inspector.runtime();
   }
 
   @Override
   public void bindTo(MeterRegistry registry) {
-    Gauge.builder("nuvec.group.up", group, g -> GroupDescription.of(g).isUp() ? 1 : 0)
+    Gauge.builder("nuvec.group.up", runtime, r -> r.isUpOrChanging() ? 1 : 0)
         .description("1 while the health indicator is UP, else 0")
         .register(registry);
     Gauge.builder("nuvec.group.generation", group, Group::generation)
@@ -40,22 +39,22 @@ final class GroupMetrics implements MeterBinder {
     Gauge.builder("nuvec.group.size", group, Group::size)
         .description("The ranks of the newest generation")
         .register(registry);
-    if (Decorators.unwrap(group) instanceof Generations rejoining) {
-      if (rejoining.isElastic()) {
-        Gauge.builder("nuvec.group.spare", group, g -> GroupDescription.of(g).isSpare() ? 1 : 0)
+    if (runtime instanceof GroupRuntime.Following following) {
+      if (following.isElastic()) {
+        Gauge.builder("nuvec.group.spare", following, f -> f.isSpare() ? 1 : 0)
             .description("1 while this instance waits for a place in a full group, else 0")
             .register(registry);
       }
-      GroupCache cache = rejoining.cache();
-      FunctionCounter.builder("nuvec.group.failures", cache.lifecycle(), Lifecycle::failures)
+
+      FunctionCounter.builder("nuvec.group.failures", following, GroupRuntime.Following::failures)
           .description("Generations that failed")
           .register(registry);
-      CallStatistics statistics = cache.statistics();
+      CallStatistics statistics = following.statistics();
       statistics.enable();
       for (Operation operation : GroupHandle.operations()) {
         bindCalls(registry, statistics, operation);
       }
-      cache.lifecycle().observe(new WaitCounters(registry, statistics));
+      following.observe(new WaitCounters(registry, statistics));
     }
   }
 

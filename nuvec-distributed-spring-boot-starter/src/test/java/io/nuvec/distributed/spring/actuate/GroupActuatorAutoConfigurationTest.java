@@ -10,10 +10,12 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import io.nuvec.distributed.support.PairOfRanks;
+import java.lang.reflect.Proxy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -106,6 +108,40 @@ class GroupActuatorAutoConfigurationTest {
             context ->
                 assertThat(context.getBean(HealthIndicator.class).health().getStatus())
                     .isEqualTo(Status.UP));
+  }
+
+  @Test
+  void aGroupThatTheApplicationWrapsKeepsItsMetersAndRecentCalls() {
+    BeanPostProcessor wrapper =
+        new BeanPostProcessor() {
+          @Override
+          public Object postProcessAfterInitialization(Object bean, String name) {
+            return bean instanceof Group group
+                ? Proxy.newProxyInstance(
+                    Group.class.getClassLoader(),
+                    new Class<?>[] {Group.class},
+                    (proxy, method, arguments) -> method.invoke(group, arguments))
+                : bean;
+          }
+        };
+    CompletableFuture<Group> peer = pair.startPeer();
+    rankZero
+        .withInitializer(c -> c.getBeanFactory().addBeanPostProcessor(wrapper))
+        .run(
+            context -> {
+              MeterRegistry meters = new SimpleMeterRegistry();
+              context.getBean(GroupMetrics.class).bindTo(meters);
+              PairOfRanks.assertSumTogether(context.getBean(Group.class), peer.join());
+
+              assertThat(
+                      meters
+                          .get("nuvec.calls")
+                          .tag("operation", "all_reduce")
+                          .functionTimer()
+                          .count())
+                  .isOne();
+              assertThat(context.getBean(GroupInspector.class).recentCalls()).hasSize(1);
+            });
   }
 
   @Test
