@@ -6,6 +6,13 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.spring.GroupRuntimeConfiguration;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import io.nuvec.distributed.spring.template.internal.Dispatcher;
+import io.nuvec.distributed.spring.template.internal.Invoker;
+import io.nuvec.distributed.spring.template.internal.Links;
+import io.nuvec.distributed.spring.template.internal.Listeners;
+import io.nuvec.distributed.spring.template.internal.Observations;
+import io.nuvec.distributed.spring.template.internal.Payloads;
+import io.nuvec.distributed.spring.template.internal.TemplateMetrics;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -48,22 +55,26 @@ public final class GroupTemplateAutoConfiguration {
         SingletonSupplier.of(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP)));
   }
 
+  @Bean
+  Links.Opener nuvecTemplateLinks() {
+    return Links::open;
+  }
+
   /** Every rank takes part in every invocation, even one that never invokes. */
   @Bean
   Dispatcher nuvecTemplateDispatcher(
       GroupRuntime runtime,
+      Links.Opener opener,
       ConfigurableListableBeanFactory beans,
       Payloads payloads,
       Observations observations,
       GroupTemplateProperties properties) {
     return new Dispatcher(
-        runtime, () -> new Listeners(beans, payloads), observations, properties.queueCapacity());
-  }
-
-  @Bean
-  Invoker nuvecTemplateInvoker(
-      Dispatcher dispatcher, Payloads payloads, Observations observations) {
-    return new Invoker(dispatcher, payloads, observations);
+        runtime,
+        opener,
+        () -> new Listeners(beans, payloads),
+        observations,
+        properties.queueCapacity());
   }
 
   /** Never lazy, so that a bad time-out fails the start and not the first request. */
@@ -71,8 +82,12 @@ public final class GroupTemplateAutoConfiguration {
   @Lazy(false)
   @ConditionalOnMissingBean(GroupOperations.class)
   GroupTemplate nuvecGroupTemplate(
-      Invoker invoker, Payloads payloads, GroupTemplateProperties properties) {
-    return new GroupTemplate(invoker, payloads, properties.parsedTimeout());
+      Dispatcher dispatcher,
+      Payloads payloads,
+      Observations observations,
+      GroupTemplateProperties properties) {
+    return new GroupTemplate(
+        new Invoker(dispatcher, payloads, observations, properties.parsedTimeout()));
   }
 
   @Configuration(proxyBeanMethods = false)

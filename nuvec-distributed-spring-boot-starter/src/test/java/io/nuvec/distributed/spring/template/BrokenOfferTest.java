@@ -9,11 +9,14 @@ import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.template.Probes.Job;
+import io.nuvec.distributed.spring.template.internal.AdvisedRanks;
+import io.nuvec.distributed.spring.template.internal.Links;
 import io.nuvec.distributed.support.Rings;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.aop.framework.ProxyFactory;
 
 /** Rank 0's links fail while it offers a request, so it cannot tell whether rank 1 has begun. */
 class BrokenOfferTest {
@@ -46,12 +49,13 @@ class BrokenOfferTest {
   void anErrorWhileOpeningLinksDoesNotEndTheTemplate() {
     AtomicBoolean armed = new AtomicBoolean(true);
     GroupTemplate template =
-        startAdvised(
-            call -> {
-              if (call.getMethod().getName().equals("openChild") && armed.getAndSet(false)) {
+        ranks.start(
+            Probes.class,
+            (root, id) -> {
+              if (armed.getAndSet(false)) {
                 throw new OutOfMemoryError("injected");
               }
-              return call.proceed();
+              return Links.open(root, id);
             });
 
     assertThat(template.invokeAll("job", Job.sound(1), int.class)).containsExactly(3, 3);
@@ -70,25 +74,28 @@ class BrokenOfferTest {
             call.proceed();
             await().until(() -> probes(1).started.contains(1));
           }
-          Group side = (Group) call.getThis();
-          Rings.abort(side, "injected");
-          throw side.health().cause().orElseThrow();
+          Group links = (Group) call.getThis();
+          Rings.abort(links, "injected");
+          throw links.health().cause().orElseThrow();
         };
-    MethodInterceptor adviseHandle =
-        call ->
-            call.getMethod().getName().equals("handle")
-                ? AdvisedRanks.advised(call.proceed(), failFirstOffer)
-                : call.proceed();
-    return startAdvised(
-        call ->
-            call.getMethod().getName().equals("openChild")
-                    && call.getArguments()[0].equals(Communicator.UNCOUNTED_CHILD)
-                ? AdvisedRanks.advised(call.proceed(), adviseHandle)
-                : call.proceed());
+    return ranks.start(
+        Probes.class,
+        (root, id) ->
+            id == Communicator.UNCOUNTED_CHILD
+                ? advised(root.openChild(id), failFirstOffer)
+                : Links.open(root, id));
   }
 
-  private GroupTemplate startAdvised(MethodInterceptor onRankZero) {
-    return ranks.start(Probes.class, onRankZero);
+  private static Links advised(Communicator child, MethodInterceptor advice) {
+    ProxyFactory proxy = new ProxyFactory(child.handle());
+    proxy.addAdvice(advice);
+    Group advised = (Group) proxy.getProxy();
+    return new Links(child) {
+      @Override
+      public Group group() {
+        return advised;
+      }
+    };
   }
 
   private static boolean isOffer(String method, Object[] arguments) {

@@ -17,7 +17,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** Applications in this JVM, one a rank, that are connected by real sockets. */
-final class Cluster implements AutoCloseable {
+public final class Cluster implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
   @ImportAutoConfiguration({
@@ -64,7 +64,7 @@ final class Cluster implements AutoCloseable {
         });
   }
 
-  static SpringApplicationBuilder application(Class<?> listeners) {
+  public static SpringApplicationBuilder application(Class<?> listeners) {
     return new SpringApplicationBuilder(Starter.class, listeners)
         .web(WebApplicationType.NONE)
         .bannerMode(Banner.Mode.OFF)

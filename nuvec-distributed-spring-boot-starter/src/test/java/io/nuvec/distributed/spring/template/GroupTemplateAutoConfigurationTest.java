@@ -7,6 +7,7 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import io.nuvec.distributed.spring.template.Probes.Job;
 import io.nuvec.distributed.spring.template.Probes.Point;
+import io.nuvec.distributed.spring.template.internal.Dispatcher;
 import java.lang.management.ManagementFactory;
 import java.time.LocalDate;
 import java.util.Map;
@@ -253,8 +254,8 @@ class GroupTemplateAutoConfigurationTest {
                 assertThat(
                         context
                             .getBean(GroupTemplate.class)
-                            .invoke("echo", new Booking(LocalDate.of(2030, 1, 2)), byte[].class))
-                    .asString()
-                    .isEqualTo("{\"first_day\":\"2030-01-02\"}"));
+                            .invoke(
+                                "describe", new Booking(LocalDate.of(2030, 1, 2)), String.class))
+                    .isEqualTo("{first_day=2030-01-02}"));
   }
 }

@@ -91,6 +91,15 @@ class GroupTemplateTest {
   }
 
   @Test
+  void bytesAreConvertedAsOtherArraysAre() {
+    byte[] digits = {49, 50};
+
+    assertThat(template.invokeAll("describe", digits, String.class)).containsOnly("[49, 50]");
+    assertThat(template.invokeAll("echo", digits, Object.class)).containsOnly(List.of(49, 50));
+    assertThat(template.invoke("echo", new int[] {49, 50}, long[].class)).containsExactly(49, 50);
+  }
+
+  @Test
   void vectorsTravelAsBytes() {
     float[] vectors = new float[128 * 768];
     Arrays.fill(vectors, (float) Math.PI);

@@ -57,6 +57,11 @@ class Probes {
     return buffer;
   }
 
+  @GroupListener("describe")
+  String describe(Object request) {
+    return request.toString();
+  }
+
   @GroupListener("zeros")
   byte[] zeros(int count) {
     return new byte[count];

@@ -7,6 +7,8 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.spring.template.Shards.Order;
+import io.nuvec.distributed.spring.template.internal.AdvisedRanks;
+import io.nuvec.distributed.spring.template.internal.Links;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.aopalliance.intercept.MethodInvocation;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,17 +72,15 @@ class SlotLinksTest {
     GroupTemplate template =
         ranks.start(
             Shards.class,
-            call -> {
-              if (linksASlot(call)) {
-                mayLink.acquire();
+            (root, id) -> {
+              if (id != Communicator.UNCOUNTED_CHILD) {
+                mayLink.acquireUninterruptibly();
               }
-              return call.proceed();
+              return Links.open(root, id);
             });
     template.invoke("concurrent", Order.sum(0));
     Shards waiting = ranks.bean(1, Shards.class);
-    ListenerStatistics statistics =
-        ranks.bean(0, Dispatcher.class).admit("concurrent").statisticsOf("concurrent");
-    IntStream.range(0, 15).forEach(run -> statistics.ran(Duration.ofSeconds(10).toNanos()));
+    ranks.assumeRunsTake("concurrent", Duration.ofSeconds(10));
 
     // Each has time for its own run, but not to wait for another's.
     GroupOperations tight = template.withTimeout(Duration.ofSeconds(12));
@@ -101,19 +100,38 @@ class SlotLinksTest {
         .containsExactly(1, 3, 5, 7);
   }
 
-  private static boolean linksASlot(MethodInvocation call) {
-    return call.getMethod().getName().equals("openChild")
-        && !call.getArguments()[0].equals(Communicator.UNCOUNTED_CHILD);
+  @Test
+  void anErrorWhileASlotGetsItsLinksCostsNeitherTheSlotNorARequest() throws InterruptedException {
+    GroupTemplate template =
+        ranks.start(
+            Shards.class,
+            (root, id) -> {
+              if (id != Communicator.UNCOUNTED_CHILD && opened.incrementAndGet() == 1) {
+                throw new OutOfMemoryError("injected");
+              }
+              return Links.open(root, id);
+            });
+
+    List<CompletableFuture<Integer>> sums =
+        IntStream.range(0, Shards.CONCURRENCY)
+            .mapToObj(
+                i -> template.invokeAsync("concurrent", new Order(i, 1, "waits", true), int.class))
+            .toList();
+    Shards waiting = ranks.bean(1, Shards.class);
+    waiting.entered.acquire(Shards.CONCURRENCY);
+    waiting.released.release(Shards.CONCURRENCY);
+
+    assertThat(sums).map(CompletableFuture::join).containsExactly(1, 3, 5, 7);
   }
 
   private GroupTemplate start(int mostSlots) {
     return ranks.start(
         Shards.class,
-        call -> {
-          if (linksASlot(call) && opened.incrementAndGet() > mostSlots) {
+        (root, id) -> {
+          if (id != Communicator.UNCOUNTED_CHILD && opened.incrementAndGet() > mostSlots) {
             throw new GroupUnavailableException("injected: no queue pair is left");
           }
-          return call.proceed();
+          return Links.open(root, id);
         });
   }
 }

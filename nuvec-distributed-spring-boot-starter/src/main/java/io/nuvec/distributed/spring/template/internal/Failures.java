@@ -1,0 +1,56 @@
+package io.nuvec.distributed.spring.template.internal;
+
+import io.nuvec.distributed.CallMismatchException;
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.spring.template.InvocationRejectedException;
+import org.jspecify.annotations.Nullable;
+
+/** The messages and exceptions of invocations that fail. */
+final class Failures {
+  static final String MORE_TIME = "Raise nuvec.distributed.template.timeout, or use withTimeout.";
+
+  private Failures() {}
+
+  static String overran(String listener, String where) {
+    return "the deadline passed in listener '" + listener + "' on " + where + ". " + MORE_TIME;
+  }
+
+  static String returnedWithout(int returned, String call, int caller) {
+    return ("listeners made different calls: rank %d's listener returned without the call that"
+            + " matches rank %d's %s. Every rank must make it, so look for a branch, or a cache"
+            + " such as @Cacheable, that differs.")
+        .formatted(returned, caller, call);
+  }
+
+  static String failed(String listener, @Nullable String reason) {
+    return "the invocation of '" + listener + "' failed: " + reason;
+  }
+
+  static DistributedException notStarted(String listener, DistributedException cause) {
+    return new GroupUnavailableException(
+        "'" + listener + "' was not started: " + cause.getMessage(), cause);
+  }
+
+  static DistributedException queueIsFull(String listener, int capacity) {
+    return new InvocationRejectedException(
+        ("the invocation of '%s' was refused, since this rank's queue is full at %d. Try again"
+                + " later, or raise nuvec.distributed.template.queue-capacity.")
+            .formatted(listener, capacity));
+  }
+
+  /** A new exception of the cause's type, since each caller's takes its own stack trace. */
+  static DistributedException linksEnded(String listener, DistributedException cause) {
+    String message = failed(listener, cause.getMessage());
+    if (cause instanceof CallMismatchException) {
+      return new CallMismatchException(message, cause);
+    } else if (cause instanceof PeerFailedException peer) {
+      return new PeerFailedException(peer.rank(), message, cause);
+    } else if (cause instanceof GroupClosedException) {
+      return new GroupClosedException(message, cause);
+    }
+    return new DistributedException(message, cause);
+  }
+}
