@@ -65,6 +65,16 @@ class ArchitectureTest {
   }
 
   @Test
+  void nothingAsksForACollection() {
+    noClasses()
+        .should()
+        .callMethod(System.class, "gc")
+        .orShould()
+        .callMethod(Runtime.class, "gc")
+        .check(CLASSES);
+  }
+
+  @Test
   void everyPackageIsALayer() {
     assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct()).isSubsetOf(LAYERS);
   }

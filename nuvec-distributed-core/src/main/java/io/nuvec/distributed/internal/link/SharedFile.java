@@ -179,9 +179,9 @@ public final class SharedFile implements Closeable {
     }
   }
 
-  private static void tidy(Path folder) {
+  private static void tidy(Path folder) throws IOException {
     SharedFolder.sweep(folder);
-    ReleasedMappings.reclaim(folder);
+    ReleasedMappings.makeRoom(ReleasedMappings.MOST_UNCOLLECTED);
   }
 
   private static SharedFile createLocked(Path folder) throws IOException {

@@ -31,8 +31,6 @@ final class SharedMapping {
   private final FileChannel file;
   private final FileLock lock;
 
-  private boolean emptied;
-
   /** Takes over the file and this side's lock on it. The peer must have the file open. */
   SharedMapping(FileChannel file, Side side, FileLock lock) throws IOException {
     this.file = file;
@@ -59,16 +57,12 @@ final class SharedMapping {
         return false;
       }
       file.truncate(0);
-      emptied = true;
+
     } catch (IOException e) {
       log.debug("could not empty a file of shared memory", e);
     }
     Sockets.closeQuietly(file);
     return true;
-  }
-
-  boolean isEmptied() {
-    return emptied;
   }
 
   /** Each side locks a byte of its own. */

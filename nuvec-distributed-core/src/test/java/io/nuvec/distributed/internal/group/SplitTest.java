@@ -206,7 +206,7 @@ class SplitTest {
             () -> {
               assertThat(system.getOpenFileDescriptorCount()).isLessThanOrEqualTo(descriptors);
               assertThat(Thread.getAllStackTraces().keySet())
-                  .noneMatch(thread -> thread.getName().matches("nuvec-(submit|future|dial)-.*"));
+                  .noneMatch(thread -> thread.getName().matches("nuvec-(submit|callback|dial).*"));
             });
     System.gc();
     assertThat(early).allMatch(closed -> closed.refersTo(null));

@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,6 +90,23 @@ class SharedFileTest {
 
     assertThat(old).doesNotExist();
     assertThat(List.of(young, unrelated)).allMatch(Files::exists);
+  }
+
+  @Test
+  void mappingsThatAwaitACollectionAreLimited() throws IOException {
+    SharedFile created = SharedFile.create(folder);
+    SharedFile joined = SharedFile.join(folder, created.id(), created.proof());
+    joined.discard();
+    created.discard();
+
+    try {
+      assertThatIOException()
+          .isThrownBy(() -> ReleasedMappings.makeRoom(1))
+          .withMessageContaining("await a garbage collection");
+      ReleasedMappings.makeRoom(ReleasedMappings.MOST_UNCOLLECTED);
+    } finally {
+      Reference.reachabilityFence(joined);
+    }
   }
 
   @Test
