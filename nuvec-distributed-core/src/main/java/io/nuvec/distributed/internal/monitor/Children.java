@@ -26,14 +26,14 @@ final class Children {
       all = List.copyOf(children);
     }
     for (Child child : all) {
-      SubGroupRanks subGroup = child.watch().subGroup;
+      RankMap subGroup = child.watch().subGroup;
       Failure cause = subGroup == null ? down : ended;
       if (cause != null && child.watch().ending() == null) {
         int blamed = child.ranks().rankOf(cause.rank());
         int rank = blamed < 0 ? child.ranks().rank() : blamed;
         child.watch().endedByParent = true;
         Failure inherited = new Failure(cause.kind(), rank, cause.message(), cause.cause());
-        child.watch().end(subGroup == null ? inherited : subGroup.explainInherited(inherited));
+        child.watch().end(subGroup == null ? inherited : inherited.inheritedBySubGroup(subGroup));
       }
     }
   }

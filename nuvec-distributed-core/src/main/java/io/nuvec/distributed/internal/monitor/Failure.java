@@ -14,8 +14,13 @@ import org.jspecify.annotations.Nullable;
  * Why a group ended. Each throw makes a new exception from it, with that caller's stack.
  *
  * @param rank the rank at fault, or else the one that noticed
+ * @param note what a sub-group adds to the message. Each rank adds it itself, so it never travels.
  */
-public record Failure(Kind kind, int rank, String message, @Nullable Throwable cause) {
+public record Failure(Kind kind, int rank, String message, @Nullable Throwable cause, String note) {
+  public Failure(Kind kind, int rank, String message, @Nullable Throwable cause) {
+    this(kind, rank, message, cause, "");
+  }
+
   public Failure(Kind kind, int rank, String message) {
     this(kind, rank, message, null);
   }
@@ -32,19 +37,41 @@ public record Failure(Kind kind, int rank, String message, @Nullable Throwable c
     return new Failure(Kind.PEER_FAILED, rank, message, thrown);
   }
 
+  /** As a sub-group of these ranks tells it, whose numbers the message gives. */
+  Failure inSubGroup(RankMap ranks) {
+    return withNote(bothNumbers(ranks) + ", and its ranks in order are " + ranks.members());
+  }
+
+  /** As a sub-group tells it that ends with the whole group, whose numbers the message gives. */
+  Failure inheritedBySubGroup(RankMap ranks) {
+    return withNote("it ended with the whole group, whose ranks these are; " + bothNumbers(ranks));
+  }
+
+  String text() {
+    return note.isEmpty() ? message : message + " [sub-group: " + note + "]";
+  }
+
   public DistributedException toException() {
     return switch (kind) {
-      case PEER_FAILED, PEER_LEFT -> new PeerFailedException(rank, message, cause);
-      case MISMATCH -> new CallMismatchException(message, cause);
-      case TIMEOUT -> new CallTimeoutException(message, cause);
-      case CLOSED -> new GroupClosedException(message, cause);
-      case SUPERSEDED -> new GroupUnavailableException(message, cause);
+      case PEER_FAILED, PEER_LEFT -> new PeerFailedException(rank, text(), cause);
+      case MISMATCH -> new CallMismatchException(text(), cause);
+      case TIMEOUT -> new CallTimeoutException(text(), cause);
+      case CLOSED -> new GroupClosedException(text(), cause);
+      case SUPERSEDED -> new GroupUnavailableException(text(), cause);
     };
   }
 
   /** An orderly end lets slower ranks finish their calls. Any other stops all ranks at once. */
   public boolean isOrderly() {
     return kind == Kind.PEER_LEFT || kind == Kind.CLOSED || kind == Kind.SUPERSEDED;
+  }
+
+  private Failure withNote(String first) {
+    return note.isEmpty() ? new Failure(kind, rank, message, cause, first) : this;
+  }
+
+  private String bothNumbers(RankMap ranks) {
+    return "its rank " + rank + " is rank " + ranks.member(rank) + " of the whole group";
   }
 
   /** Their order is part of the wire format. */

@@ -47,8 +47,8 @@ public abstract class Monitor implements Supervisor {
   /** Whether it ends only because its parent has gone down. */
   volatile boolean endedByParent;
 
-  /** Set before it starts, if it is a sub-group. */
-  @Nullable SubGroupRanks subGroup;
+  /** Its ranks, set before it starts, if it is a sub-group. */
+  @Nullable RankMap subGroup;
 
   private volatile @Nullable Monitor parent;
   private volatile Consumer<Failure> whenEnded = cause -> {};
@@ -97,7 +97,7 @@ public abstract class Monitor implements Supervisor {
 
   /** As {@link #startChild} for a sub-group, which goes on after a goodbye of some other rank. */
   public final void startSubGroup(Monitor child, RankMap ranks, Runnable release) {
-    child.subGroup = new SubGroupRanks(ranks);
+    child.subGroup = ranks;
     startChild(child, ranks, release);
   }
 
@@ -322,7 +322,7 @@ public abstract class Monitor implements Supervisor {
                 calls.current().numbered(),
                 why,
                 Deadline.describe(callTimeout()));
-    log.warn("{}", explained(own(Kind.TIMEOUT, message)).message());
+    log.warn("{}", explained(own(Kind.TIMEOUT, message)).text());
   }
 
   /** Down comes first, so that no caller catches the failure and then finds the group healthy. */
@@ -332,7 +332,7 @@ public abstract class Monitor implements Supervisor {
   }
 
   private Failure explained(Failure cause) {
-    return subGroup == null ? cause : subGroup.explain(cause);
+    return subGroup == null ? cause : cause.inSubGroup(subGroup);
   }
 
   private void signalDown() {

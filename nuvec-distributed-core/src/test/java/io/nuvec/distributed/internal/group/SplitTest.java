@@ -74,9 +74,9 @@ class SplitTest {
             thrown ->
                 assertThat(thrown)
                     .isInstanceOf(CallMismatchException.class)
-                    .hasMessageEndingWith(
-                        "x 2) [sub-group: its rank 0 is rank 2 of the whole group, its rank 1 is"
-                            + " rank 3 of the whole group]"));
+                    .hasMessageMatching(
+                        ".*x 2\\) \\[sub-group: its rank (0 is rank 2|1 is rank 3) of the whole group,"
+                            + " and its ranks in order are \\[2, 3]]"));
     assertSums(pairs.subList(0, 2));
     assertSums(groups);
   }
