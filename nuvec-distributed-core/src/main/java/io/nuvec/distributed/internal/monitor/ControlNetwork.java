@@ -53,6 +53,7 @@ final class ControlNetwork {
     beatNanos = Math.min(beatNanos, beatFor(connection.greeting().timeout().toNanos()));
     try {
       connection.channel().register(selector.get(), SelectionKey.OP_READ, line);
+      line.flush();
     } catch (ClosedChannelException e) {
       throw new UncheckedIOException(e);
     }
@@ -92,6 +93,7 @@ final class ControlNetwork {
     }
     for (Line line : ready) {
       try {
+        line.flush();
         read(line, handler);
       } catch (IOException e) {
         if (lines.contains(line)) {
@@ -203,7 +205,7 @@ final class ControlNetwork {
     void broke(int peer, IOException cause);
   }
 
-  private static final class Line {
+  private final class Line {
     final Connection connection;
     final int peer;
     long heard;
@@ -220,6 +222,24 @@ final class ControlNetwork {
         connection.send(message);
       } catch (IOException e) {
         // Reading finds the break too, and first finds the notice that may explain it.
+      }
+      flush();
+    }
+
+    /**
+     * What the socket does not take now goes when it has room, and not only with the next
+     * heartbeat.
+     */
+    void flush() {
+      boolean done;
+      try {
+        done = connection.flush();
+      } catch (IOException e) {
+        done = true;
+      }
+      SelectionKey key = connection.channel().keyFor(selector.get());
+      if (key != null && key.isValid()) {
+        key.interestOps(SelectionKey.OP_READ | (done ? 0 : SelectionKey.OP_WRITE));
       }
     }
   }
