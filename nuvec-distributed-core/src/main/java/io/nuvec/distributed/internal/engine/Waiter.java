@@ -25,7 +25,10 @@ final class Waiter implements Sleeper {
   /** Shorter, or a steady trickle of work would keep a core busy. */
   private static final long YIELD_BETWEEN_CALLS = 500_000;
 
-  /** Whatever crowds the core is then no peer, so a yield cannot speed the call up. */
+  /**
+   * When all peers are on other hosts, a thread that shares this core is none of them, and yielding
+   * to it cannot help.
+   */
   private static final long YIELD_BESIDE_OTHER_WORK = 50_000;
 
   /** A call wakes this often to check on its group. */

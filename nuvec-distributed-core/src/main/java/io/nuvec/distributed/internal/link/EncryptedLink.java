@@ -31,8 +31,8 @@ public final class EncryptedLink implements Link {
   private final Ciphers ciphers;
   private final AtomicInteger coldRecordsLeft;
   private final Stage plainOut = new Stage();
-  private final Stage sealedOut = new Stage();
-  private final Stage sealedIn = new Stage();
+  private final Stage recordOut = new Stage();
+  private final Stage recordIn = new Stage();
   private final Stage plainIn = new Stage();
 
   public EncryptedLink(Link inner, Ciphers ciphers) {
@@ -50,11 +50,11 @@ public final class EncryptedLink implements Link {
     return inner.transport() + "+aes-gcm";
   }
 
-  /** Seals record after record while the inner link takes them, so that they share a flush. */
+  /** Encrypts record after record while the inner link takes them, so that they share a flush. */
   @Override
   public long write(Memory source, long offset, long bytes) throws IOException {
     long taken = 0;
-    while (taken < bytes && (room() > 0 || seal())) {
+    while (taken < bytes && (room() > 0 || encrypt())) {
       int count = (int) Math.min(bytes - taken, room());
       source.copyTo(offset + taken, plainOut.memory, plainOut.end, count);
       plainOut.end += count;
@@ -65,21 +65,21 @@ public final class EncryptedLink implements Link {
 
   @Override
   public boolean flush() throws IOException {
-    boolean handedOver = seal() && passOn();
+    boolean handedOver = encrypt() && passOn();
     return inner.flush() && handedOver;
   }
 
   @Override
   public int poll() throws IOException {
     while (plainIn.remaining() == 0 && collect(FrameLength.BYTES)) {
-      int length = FrameLength.decode((int) sealedIn.memory.getBits(0, FrameLength.BYTES));
+      int length = FrameLength.decode((int) recordIn.memory.getBits(0, FrameLength.BYTES));
       if (!collect(FrameLength.BYTES + length)) {
         break;
       }
       plainIn.end =
-          ciphers.receiving().open(sealedIn.bytes, FrameLength.BYTES, length, plainIn.bytes);
+          ciphers.receiving().open(recordIn.bytes, FrameLength.BYTES, length, plainIn.bytes);
       plainIn.start = 0;
-      sealedIn.end = 0;
+      recordIn.end = 0;
     }
     return plainIn.remaining();
   }
@@ -145,16 +145,16 @@ public final class EncryptedLink implements Link {
   }
 
   /** Makes a record of the plain bytes, if any; false while the last record is in the way. */
-  private boolean seal() throws IOException {
+  private boolean encrypt() throws IOException {
     if (!passOn()) {
       return false;
     }
     if (plainOut.end > 0) {
       int length = plainOut.end + CipherState.TAG_BYTES;
-      sealedOut.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
-      ciphers.sending().seal(plainOut.bytes, plainOut.end, sealedOut.bytes, FrameLength.BYTES);
-      sealedOut.start = 0;
-      sealedOut.end = FrameLength.BYTES + length;
+      recordOut.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
+      ciphers.sending().seal(plainOut.bytes, plainOut.end, recordOut.bytes, FrameLength.BYTES);
+      recordOut.start = 0;
+      recordOut.end = FrameLength.BYTES + length;
       plainOut.end = 0;
       if (coldRecordsLeft.get() > 0) {
         coldRecordsLeft.decrementAndGet();
@@ -163,26 +163,26 @@ public final class EncryptedLink implements Link {
     return true;
   }
 
-  /** Hands the sealed record to the inner link; true once all of it is there. */
+  /** Hands the encrypted record to the inner link; true once all of it is there. */
   private boolean passOn() throws IOException {
-    while (sealedOut.remaining() > 0) {
-      int taken = (int) inner.write(sealedOut.memory, sealedOut.start, sealedOut.remaining());
+    while (recordOut.remaining() > 0) {
+      int taken = (int) inner.write(recordOut.memory, recordOut.start, recordOut.remaining());
       if (taken == 0) {
         return false;
       }
-      sealedOut.start += taken;
+      recordOut.start += taken;
     }
     return true;
   }
 
   /** Reads until the record's first {@code bytes} are here; false if they have not all arrived. */
   private boolean collect(int bytes) throws IOException {
-    while (sealedIn.end < bytes) {
-      int read = (int) inner.read(sealedIn.memory, sealedIn.end, bytes - sealedIn.end);
+    while (recordIn.end < bytes) {
+      int read = (int) inner.read(recordIn.memory, recordIn.end, bytes - recordIn.end);
       if (read == 0) {
         return false;
       }
-      sealedIn.end += read;
+      recordIn.end += read;
     }
     return true;
   }

@@ -70,7 +70,7 @@ public final class SharedMemoryLink implements Link {
   private final Uninlined.Step waking = this::wakePeer;
   private final int mine;
   private final int theirs;
-  private final BlockPool stock;
+  private final BlockPool blocks;
   private @Nullable SharedMapping mapping;
   private ByteBuffer words;
   private Memory memory;
@@ -98,7 +98,7 @@ public final class SharedMemoryLink implements Link {
     this.doorbell = doorbell;
     mine = firstHalf ? 0 : HALF;
     theirs = HALF - mine;
-    stock = new BlockPool(/* even= */ firstHalf);
+    blocks = new BlockPool(/* even= */ firstHalf);
   }
 
   @Override
@@ -174,7 +174,7 @@ public final class SharedMemoryLink implements Link {
       showBlock();
       return;
     }
-    boolean handedBack = readBlock != NO_BLOCK && !stock.keep(readBlock);
+    boolean handedBack = readBlock != NO_BLOCK && !blocks.keep(readBlock);
     if (handedBack) {
       returned ^= 1L << readBlock;
       WORD.setRelease(words, mine + RETURNED, returned);
@@ -247,10 +247,10 @@ public final class SharedMemoryLink implements Link {
   }
 
   private int takeBlock() {
-    int block = stock.takeRoaming();
+    int block = blocks.takeRoaming();
     return block != NO_BLOCK
         ? block
-        : stock.takeOwn((long) WORD.getVolatile(words, theirs + RETURNED));
+        : blocks.takeOwn((long) WORD.getVolatile(words, theirs + RETURNED));
   }
 
   private void open(int cell, int contents) throws IOException {

@@ -18,7 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watch on MLX's wire, where the end of a stream is all that tells of a neighbour. Between
+ * The monitor on MLX's wire, where the end of a stream is all that tells of a neighbour. Between
  * calls it reads ahead to find one. That takes the group down, but fails only calls that need the
  * link, since a neighbour that exits after its last call looks just the same.
  */
@@ -78,7 +78,7 @@ public final class MlxMonitor extends Monitor {
   }
 
   @Override
-  protected void watch() {
+  protected void lookAtPeers() {
     if (downCause() != null || !gate.borrow()) {
       return;
     }

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Says who may drive the links: one calling thread, the watch between calls, or nobody any more.
+ * Says who may drive the links: one calling thread, the monitor between calls, or nobody any more.
  */
 public final class CallGate {
   private static final int OPEN = 0;

@@ -14,10 +14,10 @@ final class Children {
   private final List<Child> children = new CopyOnWriteArrayList<>();
 
   /** Under the lock that {@link #end} takes, so that no child comes too late to be ended. */
-  synchronized void add(Monitor watch, RankMap ranks, Runnable start) {
+  synchronized void add(Monitor monitor, RankMap ranks, Runnable start) {
     start.run();
-    children.removeIf(child -> child.watch().teardown.hasReached(Teardown.Stage.RELEASED));
-    children.add(new Child(watch, ranks));
+    children.removeIf(child -> child.monitor().teardown.hasReached(Teardown.Stage.RELEASED));
+    children.add(new Child(monitor, ranks));
   }
 
   void end(Failure down, @Nullable Failure ended) {
@@ -26,29 +26,32 @@ final class Children {
       all = List.copyOf(children);
     }
     for (Child child : all) {
-      RankMap subGroup = child.watch().subGroup;
+      RankMap subGroup = child.monitor().subGroup;
       Failure cause = subGroup == null ? down : ended;
-      if (cause != null && child.watch().ending() == null) {
+      if (cause != null && child.monitor().ending() == null) {
         int blamed = child.ranks().rankOf(cause.rank());
         int rank = blamed < 0 ? child.ranks().rank() : blamed;
-        child.watch().endedByParent = true;
+        child.monitor().endedByParent = true;
         Failure inherited = new Failure(cause.kind(), rank, cause.message(), cause.cause());
-        child.watch().end(subGroup == null ? inherited : inherited.inheritedBySubGroup(subGroup));
+        child.monitor().end(subGroup == null ? inherited : inherited.inheritedBySubGroup(subGroup));
       }
     }
   }
 
   /**
-   * Whether one has calls left that a leaver finished, or may yet hear that it has.
+   * Whether a child is still up that has a leaver among its ranks. Ending it now could cut off a
+   * call that the leaver has finished.
    *
-   * @param mayYetHear false once a child that has had no goodbye never will, as the leaver gave up
-   *     forming it at the last moment
+   * @param mayYetHear whether a child that has had no goodbye may still get one. It never does if
+   *     the leaver gave up forming it at the last moment.
    */
   boolean anyIsUpWith(IntPredicate hasLeft, boolean mayYetHear) {
     for (Child child : children) {
-      for (int rank = 0; rank < child.ranks().size() && child.watch().downCause() == null; rank++) {
+      for (int rank = 0;
+          rank < child.ranks().size() && child.monitor().downCause() == null;
+          rank++) {
         if (hasLeft.test(child.ranks().member(rank))
-            && (mayYetHear || child.watch().stateOf(rank) == PeerState.LEFT)) {
+            && (mayYetHear || child.monitor().stateOf(rank) == PeerState.LEFT)) {
           return true;
         }
       }
@@ -58,15 +61,15 @@ final class Children {
 
   long openSubGroups() {
     return children.stream()
-        .map(Child::watch)
+        .map(Child::monitor)
         .filter(child -> child.subGroup != null)
         .filter(child -> !child.teardown.hasReached(Teardown.Stage.RELEASED))
         .count();
   }
 
   boolean allHaveReached(Teardown.Stage stage) {
-    return children.stream().allMatch(child -> child.watch().teardown.hasReached(stage));
+    return children.stream().allMatch(child -> child.monitor().teardown.hasReached(stage));
   }
 
-  private record Child(Monitor watch, RankMap ranks) {}
+  private record Child(Monitor monitor, RankMap ranks) {}
 }

@@ -33,7 +33,7 @@ final class ControlNetwork {
   private final int size;
   private final long timeoutNanos;
   private final SharedSelector selector;
-  private final List<Line> lines = new ArrayList<>();
+  private final List<PeerConnection> controls = new ArrayList<>();
   private long beatNanos;
   private long lastBeat = System.nanoTime();
   private final RunningClock clock;
@@ -48,12 +48,12 @@ final class ControlNetwork {
 
   /** Heartbeats suit the shortest timeout of any peer. */
   void add(Connection connection) {
-    Line line = new Line(connection, clock.read());
-    lines.add(line);
+    PeerConnection control = new PeerConnection(connection, clock.read());
+    controls.add(control);
     beatNanos = Math.min(beatNanos, beatFor(connection.greeting().timeout().toNanos()));
     try {
-      connection.channel().register(selector.get(), SelectionKey.OP_READ, line);
-      line.flush();
+      connection.channel().register(selector.get(), SelectionKey.OP_READ, control);
+      control.flush();
     } catch (ClosedChannelException e) {
       throw new UncheckedIOException(e);
     }
@@ -70,12 +70,13 @@ final class ControlNetwork {
 
   boolean hearsFrom(int peer) {
     long now = clock.read();
-    return lines.stream()
-        .noneMatch(line -> line.peer == peer && now - line.heard > 2 * beatFor(timeoutNanos));
+    return controls.stream()
+        .noneMatch(
+            control -> control.peer == peer && now - control.heard > 2 * beatFor(timeoutNanos));
   }
 
   boolean connectsTo(int peer) {
-    return lines.stream().anyMatch(line -> line.peer == peer);
+    return controls.stream().anyMatch(control -> control.peer == peer);
   }
 
   long nanosToNextBeat() {
@@ -84,23 +85,23 @@ final class ControlNetwork {
 
   /** Sleeps until a message, {@link #wake} or the limit, and hands over what has arrived. */
   void poll(long limitNanos, Handler handler) {
-    List<Line> ready = new ArrayList<>();
+    List<PeerConnection> ready = new ArrayList<>();
     long millis = Math.max(1, TimeUnit.NANOSECONDS.toMillis(limitNanos + 999_999));
     try {
-      selector.get().select(key -> ready.add((Line) key.attachment()), millis);
+      selector.get().select(key -> ready.add((PeerConnection) key.attachment()), millis);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    for (Line line : ready) {
+    for (PeerConnection control : ready) {
       try {
-        line.flush();
-        read(line, handler);
+        control.flush();
+        read(control, handler);
       } catch (IOException e) {
-        if (lines.contains(line)) {
+        if (controls.contains(control)) {
           // It stays open for the notice: the peer would take a bare end for this rank's death.
-          line.broken = true;
-          line.connection.channel().keyFor(selector.get()).cancel();
-          handler.broke(line.peer, e);
+          control.broken = true;
+          control.connection.channel().keyFor(selector.get()).cancel();
+          handler.broke(control.peer, e);
         }
       }
     }
@@ -120,10 +121,10 @@ final class ControlNetwork {
   @Nullable Integer findSilent() {
     long now = clock.read();
     Integer silent = null;
-    for (Line line : lines) {
+    for (PeerConnection control : controls) {
 
-      if (now - line.heard > silenceLimitNanos()) {
-        silent = line.peer;
+      if (now - control.heard > silenceLimitNanos()) {
+        silent = control.peer;
       }
     }
     return silent;
@@ -132,9 +133,9 @@ final class ControlNetwork {
   /** Sends once to each peer but {@code except}. */
   void spread(byte[] message, int except) {
     Set<Integer> told = new HashSet<>(Set.of(except));
-    for (Line line : lines) {
-      if (told.add(line.peer)) {
-        line.send(message);
+    for (PeerConnection control : controls) {
+      if (told.add(control.peer)) {
+        control.send(message);
       }
     }
   }
@@ -144,33 +145,33 @@ final class ControlNetwork {
    * that the message came from. That finds the way in a ring, a star and a mesh.
    */
   void route(byte[] message, int member, int cameFrom) {
-    lines.stream()
-        .filter(line -> line.peer != cameFrom)
-        .min(Comparator.comparingInt(line -> RankMap.distance(line.peer, member, size)))
-        .ifPresent(line -> line.send(message));
+    controls.stream()
+        .filter(control -> control.peer != cameFrom)
+        .min(Comparator.comparingInt(control -> RankMap.distance(control.peer, member, size)))
+        .ifPresent(control -> control.send(message));
   }
 
   void sendOnEveryLine(byte[] message) {
-    lines.forEach(line -> line.send(message));
+    controls.forEach(control -> control.send(message));
   }
 
   /** Closes the connections to a peer. */
   void disconnect(int peer) {
-    for (Line line : List.copyOf(lines)) {
-      if (line.peer == peer) {
-        line.connection.close();
-        lines.remove(line);
+    for (PeerConnection control : List.copyOf(controls)) {
+      if (control.peer == peer) {
+        control.connection.close();
+        controls.remove(control);
       }
     }
   }
 
   /** Lets the peers read all that was sent, and then the end. Closing could lose the last of it. */
   void endOutput() {
-    lines.forEach(line -> Sockets.closeQuietly(line.connection.channel()::shutdownOutput));
+    controls.forEach(control -> Sockets.closeQuietly(control.connection.channel()::shutdownOutput));
   }
 
   boolean allHaveHungUp() {
-    return lines.stream().allMatch(line -> line.broken);
+    return controls.stream().allMatch(control -> control.broken);
   }
 
   /** Safe from any thread. */
@@ -180,17 +181,17 @@ final class ControlNetwork {
 
   void close() {
     selector.close();
-    lines.forEach(line -> line.connection.close());
+    controls.forEach(control -> control.connection.close());
   }
 
-  private void read(Line line, Handler handler) throws IOException {
-    for (int i = 0; i < MOST_MESSAGES_A_TURN && line.connection.channel().isOpen(); i++) {
-      Decoder message = line.connection.poll();
+  private void read(PeerConnection control, Handler handler) throws IOException {
+    for (int i = 0; i < MOST_MESSAGES_A_TURN && control.connection.channel().isOpen(); i++) {
+      Decoder message = control.connection.poll();
       if (message == null) {
         return;
       }
-      line.heard = clock.read();
-      handler.received(line.peer, message);
+      control.heard = clock.read();
+      handler.received(control.peer, message);
     }
   }
 
@@ -205,13 +206,13 @@ final class ControlNetwork {
     void broke(int peer, IOException cause);
   }
 
-  private final class Line {
+  private final class PeerConnection {
     final Connection connection;
     final int peer;
     long heard;
     boolean broken;
 
-    Line(Connection connection, long now) {
+    PeerConnection(Connection connection, long now) {
       heard = now;
       this.connection = connection;
       peer = connection.peer();

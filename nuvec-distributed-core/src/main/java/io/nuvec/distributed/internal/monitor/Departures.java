@@ -20,7 +20,9 @@ final class Departures {
   private final List<Departure> departures = new CopyOnWriteArrayList<>();
   private final Set<Integer> leavers = ConcurrentHashMap.newKeySet();
 
-  /** This rank has {@code patience} to catch up with a leaver before the group is down anyway. */
+  /**
+   * If this rank has not caught up with a leaver within {@code patience}, the group is down anyway.
+   */
   Departures(int rank, CallLog calls, Duration patience) {
     this.rank = rank;
     this.calls = calls;

@@ -99,7 +99,10 @@ final class Diagnosis {
     return !inTransfers.isEmpty();
   }
 
-  /** Whether a stalled rank would take this one for late, though it has made the call. */
+  /**
+   * Whether a stalled rank must be told that this one has made the call, or it would name it as
+   * late.
+   */
   boolean owesStatus() {
     while (!asked.isEmpty() && asked.first() <= toldToAll) {
       asked.pollFirst();

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides that a member has failed: its control connection has ended, or has fallen silent. */
 final class FailureDetector {
-  /** After a control connection ends: lets a call finish whose bytes the peer had already sent. */
+  /**
+   * The wait after a control connection has ended, so that a call whose bytes the peer had sent can
+   * finish.
+   */
   private static final Duration GRACE = Duration.ofMillis(100);
 
   private final int rank;

@@ -24,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds a communicator's fate, and releases everything when it ends.
+ * Knows whether a communicator is up, and releases everything when it ends.
  *
  * <p>A communicator is <em>down</em> once it cannot go on with all its ranks, and has
  * <em>ended</em> once every call throws. The two differ after a peer has gone in good order: calls
@@ -72,7 +72,7 @@ public abstract class Monitor implements Supervisor {
   }
 
   /**
-   * Starts watching. {@code release} runs last of all, when no call is or will be running, and
+   * Starts monitoring. {@code release} runs last of all, when no call is or will be running, and
    * again if it runs out of memory.
    */
   public final void start(Runnable release) {
@@ -81,8 +81,8 @@ public abstract class Monitor implements Supervisor {
   }
 
   /**
-   * Starts the watch of a side group, which ends when this one goes down and is released first.
-   * Throws instead if this one is down already.
+   * Starts the monitor of a child communicator, which ends when this one goes down and is released
+   * first. Throws instead if this one is down already.
    */
   public final void startChild(Monitor child, RankMap ranks, Runnable release) {
     child.parent = this;
@@ -101,7 +101,7 @@ public abstract class Monitor implements Supervisor {
     startChild(child, ranks, release);
   }
 
-  /** The watch of the communicator that has all members of this generation. */
+  /** The monitor of the communicator that has all members of this generation. */
   public final Monitor root() {
     return Objects.requireNonNullElse(parent, this);
   }
@@ -255,17 +255,17 @@ public abstract class Monitor implements Supervisor {
   protected abstract void onEnd();
 
   /** Looks once at the peers of a communicator that has not ended. Never blocks. */
-  protected abstract void watch();
+  protected abstract void lookAtPeers();
 
   /** What the peers are told as the communicator ends. */
-  ShutdownNotice farewell() {
+  ShutdownNotice shutdownNotice() {
     return ShutdownNotice.SILENT;
   }
 
   /** Never blocks, and returns false once everything is released. */
   protected final boolean step() {
     if (ending.get() == null) {
-      watch();
+      lookAtPeers();
     }
     Failure cause = ending.get();
     if (cause == null) {
@@ -279,7 +279,7 @@ public abstract class Monitor implements Supervisor {
   /** For a communicator on no node: a thread that takes a step at this interval, or if unparked. */
   protected final Thread newThread(Duration interval) {
     return PersistentLoop.thread(
-        "nuvec-watch-" + wiring.rank(),
+        "nuvec-monitor-" + wiring.rank(),
         () -> {
           if (!step()) {
             return false;

@@ -20,11 +20,14 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watch on the nuvec wire. Whatever one rank finds, a death, a silence or calls that differ,
+ * The monitor on the nuvec wire. Whatever one rank finds, a death, a silence or calls that differ,
  * spreads over the communicator's channel, so that every rank names the same cause.
  */
 public final class PeerMonitor extends Monitor {
-  /** After a data link ends: the peer may have closed it over another rank's fault. */
+  /**
+   * How long to wait for the cause once a data link has ended, as the peer may have closed it over
+   * another rank's fault.
+   */
   static final Duration NOTICE_GRACE = Duration.ofMillis(400);
 
   /**
@@ -37,12 +40,12 @@ public final class PeerMonitor extends Monitor {
   private final GroupSettings settings;
   private final Departures departures;
   private final LayoutComparison layouts;
-  private final Quiesce cut;
+  private final Quiesce quiesce;
   private final Stalls stalls;
   private final LongWaits longWaits;
   private final SentCounts sentCounts;
   private final LinkUpkeep upkeep;
-  private final Parting parting = new Parting();
+  private final Leaving leaving = new Leaving();
   private final CountDownLatch announced = new CountDownLatch(1);
   private boolean beatIsDue;
   private boolean heardGoodbye;
@@ -58,7 +61,7 @@ public final class PeerMonitor extends Monitor {
     longWaits = new LongWaits(settings.callTimeout());
     stalls =
         new Stalls(wiring, calls, exchange, channel, layouts, longWaits, settings.callTimeout());
-    cut = new Quiesce(wiring, calls, channel);
+    quiesce = new Quiesce(wiring, calls, channel);
     sentCounts = new SentCounts(wiring, channel);
     upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
   }
@@ -70,15 +73,15 @@ public final class PeerMonitor extends Monitor {
 
   @Override
   public void admit() {
-    if (cut.isRequested()) {
-      awaitCut();
+    if (quiesce.isRequested()) {
+      awaitQuiesce();
     }
     checkDepartures();
   }
 
   @Override
   public void supersede(String message) {
-    cut.request(own(Kind.SUPERSEDED, message));
+    quiesce.request(own(Kind.SUPERSEDED, message));
   }
 
   /** Waits until the notice is out, since the process may exit on the exception. */
@@ -94,7 +97,7 @@ public final class PeerMonitor extends Monitor {
   @Override
   public void checkAlive() {
     super.checkAlive();
-    cut.haltIfRequested();
+    quiesce.haltIfRequested();
     upkeep.tendIfDue();
   }
 
@@ -169,11 +172,11 @@ public final class PeerMonitor extends Monitor {
   }
 
   @Override
-  protected void watch() {
+  protected void lookAtPeers() {
     if (beatIsDue) {
       sentCounts.report();
     }
-    watchCut();
+    stepQuiesce();
     Failure deadLink = upkeep.step(beatIsDue, /* atOnce= */ heardGoodbye);
     if (deadLink != null) {
       end(deadLink);
@@ -183,7 +186,7 @@ public final class PeerMonitor extends Monitor {
     if (departure != null
         && !children.anyIsUpWith(
             departures::includes, !Objects.requireNonNull(childrenHearBy).hasPassed())) {
-      markDown(cut.causeOr(departure));
+      markDown(quiesce.causeOr(departure));
       exchange.wake();
     }
     if (heardGoodbye) {
@@ -199,53 +202,53 @@ public final class PeerMonitor extends Monitor {
   }
 
   @Override
-  ShutdownNotice farewell() {
-    return parting;
+  ShutdownNotice shutdownNotice() {
+    return leaving;
   }
 
   private void checkDepartures() {
     Failure departure = departures.blockingCall();
     if (departure != null) {
-      throw fail(cut.causeOr(departure));
+      throw fail(quiesce.causeOr(departure));
     }
   }
 
   /** Holds a collective back until another rank turns out to have begun it, or none has. */
-  private void awaitCut() {
+  private void awaitQuiesce() {
     Deadline deadline = Deadline.after(settings.callTimeout());
     long since = System.nanoTime();
-    for (checkAlive(); cut.holdsCallBack(); checkAlive()) {
+    for (checkAlive(); quiesce.holdsCallBack(); checkAlive()) {
       long waited = System.nanoTime() - since;
-      Failure reached = cut.reached();
+      Failure reached = quiesce.reached();
       if (reached != null) {
         throw fail(reached);
       } else if (deadline.hasPassed()) {
-        throw fail(timedOut(settings.callTimeout(), cut.whoIsLate()));
+        throw fail(timedOut(settings.callTimeout(), quiesce.whoIsLate()));
       } else if (longWaits.isDue(waited)) {
-        logLongWait(waited, cut.whoIsLate());
+        logLongWait(waited, quiesce.whoIsLate());
       }
       checkDepartures();
       LockSupport.parkNanos(Teardown.PAUSE.toNanos());
     }
   }
 
-  private void watchCut() {
-    if (cut.awaitsHalt()) {
+  private void stepQuiesce() {
+    if (quiesce.awaitsHalt()) {
       if (gate.borrow()) {
-        cut.haltIfRequested();
+        quiesce.haltIfRequested();
         gate.leave();
       } else {
         exchange.nudge();
       }
     }
-    cut.announceHalt();
-    Failure reached = cut.reached();
+    quiesce.announceHalt();
+    Failure reached = quiesce.reached();
     if (reached != null) {
       end(reached);
     }
   }
 
-  private final class Parting implements ShutdownNotice {
+  private final class Leaving implements ShutdownNotice {
     @Override
     public Duration patience() {
       return Collections.min(List.of(settings.timeout(), LONGEST_GOODBYE));
@@ -283,7 +286,7 @@ public final class PeerMonitor extends Monitor {
         end(failed.failure());
         channel.dismiss(peer);
       } else if (notice instanceof Notice.Goodbye goodbye && departures.add(goodbye)) {
-        cut.left(goodbye);
+        quiesce.left(goodbye);
         channel.dismiss(goodbye.rank());
         channel.spread(message, peer);
         heardGoodbye = true;
@@ -298,7 +301,7 @@ public final class PeerMonitor extends Monitor {
       } else if (notice instanceof Notice.Busy) {
         upkeep.peerIsBusy(peer);
       } else if ((notice instanceof Notice.Status status && stalls.heard(status))
-          || (notice instanceof Notice.Halted halted && cut.heard(halted))
+          || (notice instanceof Notice.Halted halted && quiesce.heard(halted))
           || (notice instanceof Notice.Sent sent && sentCounts.heard(sent))) {
         channel.spread(message, peer);
       }
@@ -318,7 +321,7 @@ public final class PeerMonitor extends Monitor {
         return Channel.Progress.ENDING;
       }
       boolean catchingUp = childrenHearBy != null && downCause() == null;
-      return catchingUp || cut.isRequested() || upkeep.suspectsALink()
+      return catchingUp || quiesce.isRequested() || upkeep.suspectsALink()
           ? Channel.Progress.ALERT
           : Channel.Progress.IDLE;
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stops all ranks after the highest collective that any has begun. Each rank <em>halts</em>: it
  * tells the others how many it has begun, and begins another only if some rank has said that it
- * did. Once all have halted, the highest count is the cut.
+ * did. Once all have halted, the highest count is where all stop.
  *
  * <p>Only the thread that holds the gate halts, so no call begins meanwhile, and a call pays just
  * one read of a field.
@@ -90,7 +90,7 @@ final class Quiesce {
     return cause != null && hasFinishedLastCollective() ? cause : null;
   }
 
-  /** Ranks that reach the cut first say goodbye, and that is no reason to blame them. */
+  /** Ranks that get there first say goodbye, and that is no reason to blame them. */
   Failure causeOr(Failure departure) {
     Failure reached = reached();
     return reached == null ? departure : reached;

@@ -4,7 +4,9 @@ import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import java.util.Map;
 
-/** The watch of a group of one, which holds no thread or descriptor that it would have to free. */
+/**
+ * The monitor of a group of one, which holds no thread or descriptor that it would have to free.
+ */
 public final class SoloMonitor extends Monitor {
   public SoloMonitor(CallStatistics statistics) {
     super(new Wiring(Wiring.Wire.NONE, 0, 1, Map.of(), true, 0), statistics);
@@ -24,5 +26,5 @@ public final class SoloMonitor extends Monitor {
   }
 
   @Override
-  protected void watch() {}
+  protected void lookAtPeers() {}
 }

@@ -23,15 +23,15 @@ final class Teardown {
 
   private static final Stage[] STAGES = Stage.values();
 
-  private final Monitor watch;
+  private final Monitor monitor;
   private final CountDownLatch released = new CountDownLatch(1);
   private Runnable release = () -> {};
   private volatile Stage stage = Stage.ANNOUNCING_FAILURE;
   private Deadline deadline = Deadline.after(Duration.ZERO);
   private Deadline timeToConfirm = deadline;
 
-  Teardown(Monitor watch) {
-    this.watch = watch;
+  Teardown(Monitor monitor) {
+    this.monitor = monitor;
   }
 
   void finishWith(Runnable action) {
@@ -43,7 +43,7 @@ final class Teardown {
   }
 
   void await() {
-    Deadline.after(watch.farewell().patience().plus(SLACK)).awaitUninterruptibly(released);
+    Deadline.after(monitor.shutdownNotice().patience().plus(SLACK)).awaitUninterruptibly(released);
   }
 
   /** Goes as far as it can now, and returns whether anything is left to do. */
@@ -66,41 +66,41 @@ final class Teardown {
     try {
       return finishStage(cause);
     } catch (RuntimeException | LinkageError | AssertionError e) {
-      log.error("rank {} could not end its group in good order", watch.wiring.rank(), e);
+      log.error("rank {} could not end its group in good order", monitor.wiring.rank(), e);
       return true;
     }
   }
 
   private boolean finishStage(Failure cause) {
-    ShutdownNotice farewell = watch.farewell();
+    ShutdownNotice notice = monitor.shutdownNotice();
     boolean orderly = cause.isOrderly();
     return switch (stage) {
       case ANNOUNCING_FAILURE -> {
-        deadline = Deadline.after(orderly ? farewell.patience() : Channel.HANG_UP_LIMIT);
+        deadline = Deadline.after(orderly ? notice.patience() : Channel.HANG_UP_LIMIT);
         if (!orderly) {
-          farewell.announceFailure(cause);
+          notice.announceFailure(cause);
         }
         yield true;
       }
       case AWAITING_CALL -> {
-        watch.exchange.wake();
-        yield watch.gate.retire();
+        monitor.exchange.wake();
+        yield monitor.gate.retire();
       }
       // Their goodbyes travel on this one's connections, which its own goodbye closes.
       case AWAITING_CHILDRENS_GOODBYES ->
-          !orderly || watch.children.allHaveReached(Stage.DRAINING) || isOutOfTime();
+          !orderly || monitor.children.allHaveReached(Stage.DRAINING) || isOutOfTime();
       case ANNOUNCING_LEAVING -> {
         if (orderly) {
-          farewell.announceLeaving(cause);
+          notice.announceLeaving(cause);
           timeToConfirm = Deadline.after(Channel.HANG_UP_LIMIT);
         }
         yield true;
       }
-      case AWAITING_CONFIRMATION -> farewell.isConfirmed() || isOutOfTime();
+      case AWAITING_CONFIRMATION -> notice.isConfirmed() || isOutOfTime();
       case DRAINING -> !orderly || linksAreDrained() || isOutOfTime();
-      case AWAITING_CHILDREN -> watch.children.allHaveReached(Stage.RELEASED);
+      case AWAITING_CHILDREN -> monitor.children.allHaveReached(Stage.RELEASED);
       case CLOSING_LINKS -> {
-        watch.exchange.close();
+        monitor.exchange.close();
         yield true;
       }
       case RELEASING, RELEASED -> {
@@ -116,7 +116,7 @@ final class Teardown {
 
   private boolean linksAreDrained() {
     boolean all = true;
-    for (Link link : watch.wiring.links()) {
+    for (Link link : monitor.wiring.links()) {
       try {
         all &= link.drain();
       } catch (IOException e) {

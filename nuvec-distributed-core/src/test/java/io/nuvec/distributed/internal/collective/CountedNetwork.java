@@ -98,7 +98,7 @@ final class CountedNetwork {
     }
 
     @Override
-    protected void watch() {}
+    protected void lookAtPeers() {}
   }
 
   private final class End implements Link {
