@@ -2,7 +2,6 @@ package io.nuvec.distributed.internal.engine;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
-import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
@@ -60,21 +59,12 @@ public final class Reducer {
       long outOffset,
       long bytes)
       throws Throwable {
-    // Two float32 sums are one complex sum, which takes half the loads and stores from a buffer.
-    boolean paired =
-        type == DType.FLOAT32
-            && op == ReduceOp.SUM
-            && bytes % Long.BYTES == 0
-            && !(a instanceof ArrayMemory
-                || b instanceof ArrayMemory
-                || out instanceof ArrayMemory);
-    DType unit = paired ? DType.COMPLEX64 : type;
-    int width = unit.byteSize();
+    int width = type.byteSize();
     if (bytes <= (long) SCALAR_ELEMENTS * width
         || (type == DType.COMPLEX64 && op != ReduceOp.SUM)) {
       for (long at = 0; at < bytes; at += width) {
         combineElement.invokeExact(
-            this, unit, op, a, aOffset + at, b, bOffset + at, out, outOffset + at, width);
+            this, type, op, a, aOffset + at, b, bOffset + at, out, outOffset + at, width);
       }
       return;
     }
