@@ -57,9 +57,9 @@ final class Backlog {
     for (Iterator<Request> all = waiting.iterator(); all.hasNext(); ) {
       Request request = all.next();
       long wait = nanosHere / slots;
-      if (!request.maybeShed && request.waitedNanos(now) > LONGEST_HANDOVER) {
+      if (!request.sheddable && request.waitedNanos(now) > LONGEST_HANDOVER) {
         // The other ranks' requests are certain to be ahead only of one that has just arrived.
-        request.maybeShed = true;
+        request.sheddable = true;
         wait += nanosElsewhere / slots;
         wait += Math.min(wait / 4, RUNS_OF_MARGIN * request.statistics.typicalNanos());
       }
@@ -80,7 +80,7 @@ final class Backlog {
     long left = request.remainingNanos(now);
     if (left <= 0) {
       request.expireInQueue();
-    } else if (request.maybeShed && needed > left) {
+    } else if (request.sheddable && needed > left) {
       request.shed(request.waitedNanos(now) + needed);
     }
     return request.hasEnded();

@@ -34,7 +34,6 @@ final class Request {
   private boolean started;
   private @Nullable Answers answers;
   private Runnable onEnd = () -> {};
-
   private RequestOutcome outcome = RequestOutcome.ERROR;
   private List<RankResult<Payload>> results = List.of();
   private @Nullable DistributedException failure;
@@ -42,7 +41,7 @@ final class Request {
   private volatile @Nullable Future<?> future;
 
   /** Whether it has waited long enough to be shed. Guarded by its queue. */
-  boolean maybeShed;
+  boolean sheddable;
 
   Request(
       String listener,
