@@ -27,10 +27,9 @@ final class ExitHook implements GroupObserver {
 
   private final GroupCache cache;
 
-  /** What is open, and how to close it. A group that is down may still owe a goodbye. */
+  /** What is forming or open, and how to close it. A group that is down may still owe a goodbye. */
   private final Map<Object, Runnable> open = new HashMap<>();
 
-  private int forming;
   private @Nullable Thread registered;
 
   private ExitHook(GroupCache cache) {
@@ -46,7 +45,8 @@ final class ExitHook implements GroupObserver {
 
   /** Forms a group, and covers it from now until it is released. */
   Group cover(Supplier<Group> form) {
-    countForming(1);
+    Object forming = new Object();
+    add(forming, () -> {});
     try {
       Group group = form.get();
       Generations followed = Generations.behind(group);
@@ -57,7 +57,7 @@ final class ExitHook implements GroupObserver {
       }
       return group;
     } finally {
-      countForming(-1);
+      remove(forming);
     }
   }
 
@@ -85,11 +85,6 @@ final class ExitHook implements GroupObserver {
         });
   }
 
-  private synchronized void countForming(int change) {
-    forming += change;
-    updateRegistration();
-  }
-
   private synchronized boolean add(Object key, Runnable close) {
     boolean added = open.putIfAbsent(key, close) == null;
     updateRegistration();
@@ -102,7 +97,7 @@ final class ExitHook implements GroupObserver {
   }
 
   private void updateRegistration() {
-    boolean needed = forming > 0 || !open.isEmpty();
+    boolean needed = !open.isEmpty();
     try {
       if (needed && registered == null) {
         Thread hook = new Thread(this::closeAll, "nuvec-exit");

@@ -2,8 +2,10 @@ package io.nuvec.distributed.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Release;
 import io.nuvec.distributed.support.StoreServer;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
@@ -48,13 +50,31 @@ final class ElasticCluster implements AutoCloseable {
   }
 
   String start(Map<Setting, String> settings) {
+    return start(settings, Child.java(ElasticWorker.class, arguments));
+  }
+
+  /** Starts a process on the jars of the last release. */
+  String startReleased() {
+    return start(Map.of(), Release.java(ElasticWorker.class, arguments));
+  }
+
+  /** The settings of a member in this JVM. */
+  GroupConfig.Builder config() {
+    return GroupConfig.builder().readVariables(variables::get).set("ring.advertise", "127.0.0.1");
+  }
+
+  String output(String id) {
+    return living.get(id).output();
+  }
+
+  private String start(Map<Setting, String> settings, List<String> java) {
     String id = "m" + started++;
     Map<String, String> all = new HashMap<>(variables);
     all.put(Setting.ELASTIC_MEMBER_ID.variable(), id);
     all.put(Setting.RING_ADVERTISE.variable(), cuts == null ? "127.0.0.1" : cuts.addressOf(id));
     settings.forEach((setting, value) -> all.put(setting.variable(), value));
     List<String> command = new ArrayList<>(cuts == null ? List.of() : cuts.prefixOf(id));
-    command.addAll(Child.java(ElasticWorker.class, arguments));
+    command.addAll(java);
     living.put(id, Child.start(command, all));
     return id;
   }

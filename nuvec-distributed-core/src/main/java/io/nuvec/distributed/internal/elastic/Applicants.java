@@ -15,8 +15,8 @@ final class Applicants {
   private static final long SHORT_STAYS_REMEMBERED = 30_000;
 
   private final Rules rules;
-  private final Map<Peer, Application> applications = new LinkedHashMap<>();
-  private List<Peer> lastAdmitted = List.of();
+  private final Map<Contact, Application> applications = new LinkedHashMap<>();
+  private List<Contact> lastAdmitted = List.of();
   private long admittedAt;
   private int shortStays;
   private long lastShortStayAt;
@@ -25,14 +25,14 @@ final class Applicants {
     this.rules = rules;
   }
 
-  void add(Peer peer, Message.Apply apply, long now) {
+  void add(Contact peer, Message.Apply apply, long now) {
     forgetSilent(now);
     Application earlier = applications.get(peer);
     long since = earlier == null ? now : earlier.since();
     applications.put(peer, new Application(peer, apply, since, now));
   }
 
-  void remove(Peer peer) {
+  void remove(Contact peer) {
     applications.remove(peer);
   }
 
@@ -40,7 +40,7 @@ final class Applicants {
    * Those that join together now, in order; none until the first has waited out the join delay.
    * Each is still asking, and has reached all members of that generation.
    */
-  List<Peer> due(Generation generation, long now) {
+  List<Contact> due(Generation generation, long now) {
     forgetSilent(now);
     if (applications.isEmpty()) {
       return List.of();
@@ -73,7 +73,7 @@ final class Applicants {
       lastShortStayAt = now;
       lastAdmitted = List.of();
     }
-    List<Peer> admitted = to.members().stream().filter(peer -> !from.includes(peer)).toList();
+    List<Contact> admitted = to.members().stream().filter(peer -> !from.includes(peer)).toList();
     if (!admitted.isEmpty()) {
       lastAdmitted = admitted;
       admittedAt = now;
@@ -93,5 +93,5 @@ final class Applicants {
     return now - lastShortStayAt < SHORT_STAYS_REMEMBERED ? shortStays : 0;
   }
 
-  private record Application(Peer peer, Message.Apply apply, long since, long heardAt) {}
+  private record Application(Contact peer, Message.Apply apply, long since, long heardAt) {}
 }

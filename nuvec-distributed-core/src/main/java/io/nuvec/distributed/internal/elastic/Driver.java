@@ -29,31 +29,30 @@ final class Driver implements Effects {
   /** For noting in the record that this process has left, which only saves others some time. */
   private static final Duration LEAVE_LIMIT = Duration.ofSeconds(1);
 
-  private final Peer self;
+  private final Contact self;
   private final Participant participant;
-  private final Courier courier;
+  private final Messenger messenger;
   private final StoreClient store;
   private final Observer observer;
   private final Selector selector = Selector.open();
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final CountDownLatch stopped = new CountDownLatch(1);
   private Generation newest = Generation.NONE;
-  private @Nullable Hindrance storeProblem;
+  private @Nullable JoinWaitReason storeProblem;
   private @Nullable Deadline stopBy;
 
-  Driver(Peer self, Identity identity, Rules rules, StoreClient store, Observer observer)
+  Driver(Contact self, Identity identity, Rules rules, StoreClient store, Observer observer)
       throws IOException {
     this.self = self;
     this.store = store;
     this.observer = observer;
     participant = new Participant(self, rules, this, new SecureRandom(), now());
-    courier = new Courier(self, identity, rules, participant, selector, this::execute);
+    messenger = new Messenger(self, identity, rules, participant, selector, this::execute);
   }
 
-  void start() {
-    PersistentLoop.thread(
-            "nuvec-member", this::step, e -> log.error("{} met an error, and goes on", self, e))
-        .start();
+  /** {@code onError} gets whatever a step throws, after which the thread goes on. */
+  void start(Consumer<Throwable> onError) {
+    PersistentLoop.thread("nuvec-member", this::step, onError).start();
   }
 
   /** Gives the participant an event. Safe from any thread. */
@@ -63,7 +62,7 @@ final class Driver implements Effects {
 
   /** Takes over a membership connection. Safe from any thread. */
   void accept(Connection connection) {
-    execute(() -> courier.accept(connection));
+    execute(() -> messenger.accept(connection));
   }
 
   /** Stops taking part, at once and without a word unless it is {@code orderly}. */
@@ -71,7 +70,7 @@ final class Driver implements Effects {
     execute(
         () -> {
           participant.leave();
-          courier.close();
+          messenger.close();
           stopBy = Deadline.after(orderly ? LEAVE_LIMIT : Duration.ZERO);
         });
   }
@@ -81,8 +80,8 @@ final class Driver implements Effects {
   }
 
   @Override
-  public void send(Peer to, Message message) {
-    courier.send(to, message);
+  public void send(Contact to, Message message) {
+    messenger.send(to, message);
   }
 
   @Override
@@ -122,9 +121,9 @@ final class Driver implements Effects {
     }
     long now = now();
     participant.at(now);
-    courier.at(now);
+    messenger.at(now);
     runTasks();
-    ready.forEach(courier::serve);
+    ready.forEach(messenger::serve);
     if (stopBy != null && (stopBy.hasPassed() || participant.hasLeft())) {
       synchronized (stopped) {
         runTasks();
@@ -136,7 +135,7 @@ final class Driver implements Effects {
     participant.advance();
     logStoreProblem();
     if (stopBy == null) {
-      observer.update(newest, participant.hindrance());
+      observer.update(newest, participant.waitReason());
     }
     return true;
   }
@@ -147,9 +146,9 @@ final class Driver implements Effects {
     }
   }
 
-  /** A running group notices nothing else of it. */
+  /** While a generation runs, the log is the only sign that the store is failing. */
   private void logStoreProblem() {
-    Hindrance problem = participant.storeProblem();
+    JoinWaitReason problem = participant.storeProblem();
     if (problem != null && (storeProblem == null || storeProblem.kind() != problem.kind())) {
       log.warn("No member can join or be replaced for now: {}", problem.description());
     } else if (problem == null && storeProblem != null) {
@@ -164,7 +163,7 @@ final class Driver implements Effects {
 
   /** Follows the protocol, on the driver's thread, and must not block. */
   interface Observer {
-    /** Called after every step, with no hindrance while this process works in the generation. */
-    void update(Generation newest, @Nullable Hindrance hindrance);
+    /** Called after every step, with no wait reason while this process works in the generation. */
+    void update(Generation newest, @Nullable JoinWaitReason waitReason);
   }
 }

@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.elastic;
 /** What a {@link Participant} asks of the world. No method blocks or calls back. */
 interface Effects {
   /** May end in {@link Participant#gone} or {@link Participant#rejectedBy}, or in silence. */
-  void send(Peer to, Message message);
+  void send(Contact to, Message message);
 
   /** Ends in {@link Participant#storeRead} or {@link Participant#storeFailed}, or in silence. */
   void read(long request);

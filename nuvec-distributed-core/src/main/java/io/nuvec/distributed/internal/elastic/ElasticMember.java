@@ -30,7 +30,7 @@ public final class ElasticMember implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ElasticMember.class);
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(12);
 
-  /** One that has never had a place has nothing to lose, and waits only for a prompt retry. */
+  /** How long a process that has never had a place stays, if the application stops asking. */
   private static final Duration NEWCOMERS_ABSENCE_LIMIT = Duration.ofSeconds(2);
 
   private final GroupSettings settings;
@@ -95,7 +95,7 @@ public final class ElasticMember implements AutoCloseable {
     details.put("member-id", memberId);
     details.put("place", works ? "member" : isSpare() ? "spare" : "joining");
     if (!works) {
-      details.put("forming", status.hindrance().description());
+      details.put("forming", status.waitReason().description());
     }
     return details;
   }
@@ -105,7 +105,7 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   public boolean isSpare() {
-    return status.hindrance().kind() == Hindrance.Kind.SPARE;
+    return status.waitReason().kind() == JoinWaitReason.Kind.SPARE;
   }
 
   /** Runs the action once this member has left, or at once if it has. */
@@ -141,7 +141,8 @@ public final class ElasticMember implements AutoCloseable {
         return runtime;
       }
     }
-    MemberRuntime opened = MemberRuntime.open(settings, layout, memberId, this::follow);
+    MemberRuntime opened =
+        MemberRuntime.open(settings, layout, memberId, this::follow, this::failGeneration);
     synchronized (this) {
       if (!closed) {
         runtime = opened;
@@ -152,7 +153,7 @@ public final class ElasticMember implements AutoCloseable {
     throw left();
   }
 
-  /** A member that is busy between calls comes late to linking, and is awaited like a late call. */
+  /** Tries for {@code call-timeout}, since a member that is busy between calls is late to link. */
   private LinkedGeneration form(
       MemberRuntime opened, CallStatistics statistics, Consumer<DistributedException> onDelay) {
     Deadline patience = Deadline.after(settings.callTimeout());
@@ -191,8 +192,8 @@ public final class ElasticMember implements AutoCloseable {
     throw left();
   }
 
-  private void follow(Generation newest, @Nullable Hindrance hindrance) {
-    status.update(newest, hindrance);
+  private void follow(Generation newest, @Nullable JoinWaitReason waitReason) {
+    status.update(newest, waitReason);
     LinkedGeneration group;
     boolean abandoned;
     synchronized (this) {
@@ -203,11 +204,23 @@ public final class ElasticMember implements AutoCloseable {
       abandoned = !asking && absenceLimit != null && absenceLimit.hasPassed() && runtime != null;
     }
     if (group != null) {
-      group.succession().follow(newest);
+      group.follow(newest);
     }
     if (abandoned && markClosed()) {
       log.info("{} leaves the group, as the application has not asked for a generation", memberId);
-      Threads.start("nuvec-member-leave", this::release);
+      // Not on this thread, the driver's, whose end it waits for.
+      Threads.CALLBACKS.execute(this::release);
+    }
+  }
+
+  private void failGeneration(Throwable error) {
+    Threads.report(error);
+    LinkedGeneration group;
+    synchronized (this) {
+      group = current;
+    }
+    if (group != null) {
+      group.communicator().abort(error);
     }
   }
 

@@ -8,7 +8,7 @@ import java.util.List;
  * @param session random; tells this generation's connections from all others
  * @param members in the order of their ranks
  */
-record Generation(long number, long session, List<Peer> members) {
+record Generation(long number, long session, List<Contact> members) {
   /** What a group has before it is founded. */
   static final Generation NONE = new Generation(0, 0, List.of());
 
@@ -21,11 +21,11 @@ record Generation(long number, long session, List<Peer> members) {
   }
 
   /** The longest-serving member, which renews the lease and takes newcomers in. */
-  Peer coordinator() {
+  Contact leader() {
     return members.get(0);
   }
 
-  boolean includes(Peer peer) {
+  boolean includes(Contact peer) {
     return members.contains(peer);
   }
 }

@@ -1,19 +1,32 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.GroupHealth.PeerState;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Membership;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One generation of an elastic group, with its communicator. */
+/** A generation with its communicator, which it ends once the store has a later generation. */
 public final class LinkedGeneration implements Membership {
+  /** The goodbye of a member that has left may arrive after the roster without it. */
+  private static final Duration GOODBYE_GRACE = Duration.ofSeconds(1);
+
   private final ElasticMember member;
   private final Generation generation;
   private final Communicator communicator;
-  private final Succession succession;
+  private final Duration callTimeout;
+
+  // Guarded by this.
+  private final Map<Object, Runnable> deferrals = new HashMap<>();
+  private @Nullable Deadline supersedeBy;
+  private long successor;
+  private @Nullable Deadline goodbyesBy;
 
   LinkedGeneration(
       ElasticMember member,
@@ -23,7 +36,7 @@ public final class LinkedGeneration implements Membership {
     this.member = member;
     this.generation = generation;
     this.communicator = communicator;
-    succession = new Succession(generation, communicator, callTimeout);
+    this.callTimeout = callTimeout;
     communicator.belongTo(
         this,
         generation.members().stream()
@@ -43,7 +56,21 @@ public final class LinkedGeneration implements Membership {
 
   @Override
   public Runnable deferChange(Runnable onPending) {
-    return succession.defer(onPending);
+    Object key = new Object();
+    boolean pending;
+    synchronized (this) {
+      deferrals.put(key, onPending);
+      pending = supersedeBy != null;
+    }
+    if (pending) {
+      onPending.run();
+    }
+    return () -> {
+      synchronized (this) {
+        deferrals.remove(key);
+      }
+      supersedeIfDue();
+    };
   }
 
   @Override
@@ -64,14 +91,65 @@ public final class LinkedGeneration implements Membership {
     return communicator;
   }
 
-  Succession succession() {
-    return succession;
-  }
-
   /** The member that is blamed for the end, or that left. */
-  @Nullable Peer culprit() {
+  @Nullable Contact culprit() {
     return communicator.health().cause().orElse(null) instanceof PeerFailedException failure
         ? generation.members().get(failure.rank())
         : null;
+  }
+
+  /**
+   * Ends this generation if the newest replaces it. Called after every step, on the driver's
+   * thread.
+   */
+  void follow(Generation newest) {
+    if (newest.session() == generation.session() || !communicator.isUp()) {
+      return;
+    }
+    if (!newest.includes(generation.members().get(communicator.rank()))) {
+      fail(communicator.rank(), newest);
+    } else if (newest.members().containsAll(generation.members())) {
+      announce(newest.number()).forEach(Runnable::run);
+      supersedeIfDue();
+    } else if (goodbyesBy == null) {
+      goodbyesBy = Deadline.after(GOODBYE_GRACE);
+    } else if (goodbyesBy.hasPassed()) {
+      communicator.health().peers().stream()
+          .filter(peer -> peer.state() != PeerState.LEFT)
+          .filter(peer -> !newest.includes(generation.members().get(peer.rank())))
+          .findFirst()
+          .ifPresent(peer -> fail(peer.rank(), newest));
+    }
+  }
+
+  /** Starts the wait for deferrals, and returns their callbacks the first time. */
+  private synchronized List<Runnable> announce(long number) {
+    if (supersedeBy != null) {
+      return List.of();
+    }
+    supersedeBy = Deadline.after(callTimeout);
+    successor = number;
+    return List.copyOf(deferrals.values());
+  }
+
+  private void supersedeIfDue() {
+    long number;
+    synchronized (this) {
+      if (supersedeBy == null || !(deferrals.isEmpty() || supersedeBy.hasPassed())) {
+        return;
+      }
+      number = successor;
+    }
+    communicator.supersede(
+        ("generation %s has ended in good order, as generation %s takes new members in. Call"
+                + " current(wait) or init() to get the new generation, and bring the ranks in step.")
+            .formatted(generation.number(), number));
+  }
+
+  private void fail(int rank, Generation newest) {
+    communicator.abort(
+        rank,
+        "rank %s (%s) is not in generation %s: other members could not reach it"
+            .formatted(rank, generation.members().get(rank), newest.number()));
   }
 }

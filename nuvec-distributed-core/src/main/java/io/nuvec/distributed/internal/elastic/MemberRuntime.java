@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** What a member keeps from one generation to the next: its port, its store and its protocol. */
 record MemberRuntime(
     GroupSettings settings,
-    Peer self,
+    Contact self,
     Identity identity,
     Acceptor listener,
     StoreClient store,
@@ -34,7 +34,11 @@ record MemberRuntime(
 
   /** Takes a port, and starts looking for the group. */
   static MemberRuntime open(
-      GroupSettings settings, ElasticLayout layout, String memberId, Driver.Observer observer) {
+      GroupSettings settings,
+      ElasticLayout layout,
+      String memberId,
+      Driver.Observer observer,
+      Consumer<Throwable> onError) {
     long id = Primitives.randomLong();
     Identity identity = Identity.ofElasticMember(settings, layout, termsOf(layout), id);
     Rules rules =
@@ -46,18 +50,18 @@ record MemberRuntime(
     StoreClient store = new StoreClient(layout);
     Acceptor listener = null;
     try {
-      HostPort coordinator = store.findCoordinator().orElse(null);
-      Peer self;
+      HostPort leader = store.findLeader().orElse(null);
+      Contact self;
       try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
         AdvertisedAddress address =
-            AdvertisedAddress.await(() -> chooseAddress(layout.ownAddress(), coordinator), waiting);
+            AdvertisedAddress.await(() -> chooseAddress(layout.ownAddress(), leader), waiting);
         listener = Acceptor.open(List.of(address.listen()), identity, waiting, bytes -> {});
-        self = new Peer(id, memberId, address.advertised().orPort(listener.port()));
+        self = new Contact(id, memberId, address.advertised().orPort(listener.port()));
       }
       Driver driver = new Driver(self, identity, rules, store, observer);
       listener.keepUngreeted(false);
       listener.passMembershipConnectionsTo(driver::accept);
-      driver.start();
+      driver.start(onError);
       return new MemberRuntime(settings, self, identity, listener, store, driver);
     } catch (InterruptedException e) {
       store.close();
@@ -119,11 +123,11 @@ record MemberRuntime(
             "nuvec.distributed.elastic.max-size", Integer.toString(layout.maxSize())));
   }
 
-  /** The coordinator in the record may be long gone, and its name with it. */
-  private static AdvertisedAddress chooseAddress(OwnAddress own, @Nullable HostPort coordinator)
+  /** The leader in the record may be long gone, and its name with it. */
+  private static AdvertisedAddress chooseAddress(OwnAddress own, @Nullable HostPort leader)
       throws IOException {
     try {
-      return AdvertisedAddress.choose(own, coordinator);
+      return AdvertisedAddress.choose(own, leader);
     } catch (IOException e) {
       return AdvertisedAddress.choose(own, null);
     }

@@ -17,12 +17,12 @@ sealed interface Message {
    * @param failed whether the sender is a member and that generation has ended for it
    * @param alsoPing whom the receiver should ping in turn, and report on in later pongs
    */
-  record Ping(long known, boolean failed, List<Peer> alsoPing) implements Message {}
+  record Ping(long known, boolean failed, List<Contact> alsoPing) implements Message {}
 
   /**
    * The answer to a ping or an application.
    *
-   * @param hears who has lately answered the sender, of the coordinator and those asked about
+   * @param hears who has lately answered the sender, of the leader and those asked about
    */
   record Pong(long known, Seniority seniority, List<Long> hears) implements Message {}
 

@@ -24,7 +24,7 @@ final class MessageFormat {
   static byte[] encode(Message message) {
     Encoder out = new Encoder();
     if (message instanceof Ping ping) {
-      writePeers(out.u8(PING).i64(ping.known()).flag(ping.failed()), ping.alsoPing());
+      writeContacts(out.u8(PING).i64(ping.known()).flag(ping.failed()), ping.alsoPing());
     } else if (message instanceof Pong pong) {
       write(out.u8(PONG).i64(pong.known()), pong.seniority()).u16(pong.hears().size());
       pong.hears().forEach(out::i64);
@@ -32,7 +32,7 @@ final class MessageFormat {
       write(out.u8(APPLY).i64(apply.known()), apply.seniority());
     } else if (message instanceof News news) {
       Generation generation = news.generation();
-      writePeers(out.u8(NEWS).i64(news.known()).i64(generation.session()), generation.members());
+      writeContacts(out.u8(NEWS).i64(news.known()).i64(generation.session()), generation.members());
     }
     return out.toBytes();
   }
@@ -40,21 +40,21 @@ final class MessageFormat {
   /** Null for a kind of message that a later release has added. */
   static @Nullable Message decode(Decoder in) throws ProtocolException {
     return switch (in.u8()) {
-      case PING -> new Ping(in.i64(), in.flag(), readPeers(in));
+      case PING -> new Ping(in.i64(), in.flag(), readContacts(in));
       case PONG -> new Pong(in.i64(), readSeniority(in), readIds(in));
       case APPLY -> new Apply(in.i64(), readSeniority(in));
-      case NEWS -> new News(new Generation(in.i64(), in.i64(), readPeers(in)));
+      case NEWS -> new News(new Generation(in.i64(), in.i64(), readContacts(in)));
       default -> null;
     };
   }
 
-  static Encoder write(Encoder out, Peer peer) {
+  static Encoder write(Encoder out, Contact peer) {
     HostPort address = peer.address();
     return out.i64(peer.id()).text(peer.memberId()).text(address.host()).u16(address.port());
   }
 
-  static Peer readPeer(Decoder in) throws ProtocolException {
-    return new Peer(in.i64(), in.text(), new HostPort(in.text(), in.u16()));
+  static Contact readContact(Decoder in) throws ProtocolException {
+    return new Contact(in.i64(), in.text(), new HostPort(in.text(), in.u16()));
   }
 
   private static Encoder write(Encoder out, Seniority seniority) {
@@ -65,15 +65,15 @@ final class MessageFormat {
     return new Seniority(in.i64(), in.u16());
   }
 
-  private static void writePeers(Encoder out, List<Peer> peers) {
+  private static void writeContacts(Encoder out, List<Contact> peers) {
     out.u16(peers.size());
     peers.forEach(peer -> write(out, peer));
   }
 
-  private static List<Peer> readPeers(Decoder in) throws ProtocolException {
-    List<Peer> peers = new ArrayList<>();
+  private static List<Contact> readContacts(Decoder in) throws ProtocolException {
+    List<Contact> peers = new ArrayList<>();
     for (int left = in.u16(); left > 0; left--) {
-      peers.add(readPeer(in));
+      peers.add(readContact(in));
     }
     return peers;
   }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Participant {
   static final long TICK = 50;
 
-  private final Context context;
+  private final ParticipantState state;
   private final Effects effects;
 
   /** Null until the store has first answered. */
@@ -30,112 +30,112 @@ final class Participant {
 
   private boolean leaving;
 
-  Participant(Peer self, Rules rules, Effects effects, RandomGenerator random, long now) {
+  Participant(Contact self, Rules rules, Effects effects, RandomGenerator random, long now) {
     this.effects = effects;
-    context = new Context(self, rules, effects, random);
-    context.now = now;
+    state = new ParticipantState(self, rules, effects, random);
+    state.now = now;
   }
 
   /** Sets the time, in milliseconds on any clock that never goes back. */
   void at(long now) {
-    if (role != null && now - context.now > Math.max(4 * TICK, context.rules.patience() / 2)) {
+    if (role != null && now - state.now > Math.max(4 * TICK, state.rules.patience() / 2)) {
       // This process was stopped itself, so the others' silence proves nothing.
       role.survey = null;
     }
-    context.now = now;
+    state.now = now;
   }
 
   /** Does whatever is due. */
   void advance() {
-    context.forgetSilent();
+    state.forgetSilent();
     if (leaving) {
       if (!hasLeft()) {
-        context.store.write(context.record().withLeaver(context.self), context.now);
+        state.store.write(state.record().withLeaver(state.self), state.now);
       }
     } else if (role != null) {
       role.advance();
     }
-    context.store.poll(context.now, role == null ? 0 : role.pollInterval());
+    state.store.poll(state.now, role == null ? 0 : role.pollInterval());
   }
 
-  void received(Peer from, Message message) {
+  void received(Contact from, Message message) {
     if (role == null || leaving) {
       return;
     }
-    if (message.known() < context.generation.number()) {
-      context.send(from, new News(context.generation));
+    if (message.known() < state.generation.number()) {
+      state.send(from, new News(state.generation));
     }
     if (message instanceof Ping ping) {
       role.pinged(from, ping);
       ping.alsoPing().stream()
-          .filter(peer -> !context.hears(peer))
-          .forEach(peer -> context.ping(peer, false, List.of()));
+          .filter(peer -> !state.hears(peer))
+          .forEach(peer -> state.ping(peer, false, List.of()));
       answer(from, ping.alsoPing());
     } else if (message instanceof Pong pong) {
-      context.heard(from);
+      state.heard(from);
       if (role.survey != null) {
         role.survey.answered(from, pong);
       }
     } else if (message instanceof Apply apply) {
-      if (role instanceof Incumbent && !context.generation.includes(from)) {
-        context.applicants.add(from, apply, context.now);
+      if (role instanceof MemberRole && !state.generation.includes(from)) {
+        state.applicants.add(from, apply, state.now);
       }
       answer(from, List.of());
-    } else if (message instanceof News news && news.known() > context.generation.number()) {
-      context.store.restartLeaseCount();
+    } else if (message instanceof News news && news.known() > state.generation.number()) {
+      state.store.restartLeaseCount();
       adopt(news.generation());
     }
   }
 
   /** Nothing listens at that process's address, or another process does. */
-  void gone(Peer peer) {
-    context.forget(peer);
-    context.applicants.remove(peer);
+  void gone(Contact peer) {
+    state.forget(peer);
+    state.applicants.remove(peer);
     if (role != null) {
       role.gone(peer);
     }
   }
 
-  /** That process is there, but has another key or other settings. */
-  void rejectedBy(Peer peer, String why) {
+  /** That process is there, but has another key, other settings or another release. */
+  void rejectedBy(Contact peer, JoinWaitReason why) {
     if (role != null && role.survey != null) {
       role.survey.rejectedBy(peer, why);
     }
   }
 
   void linked(long generation) {
-    if (role instanceof Incumbent incumbent && generation == context.generation.number()) {
-      incumbent.linked();
+    if (role instanceof MemberRole member && generation == state.generation.number()) {
+      member.linked();
     }
   }
 
   /** That generation is down here. */
-  void ended(long generation, @Nullable Peer culprit) {
-    if (role instanceof Incumbent incumbent && generation == context.generation.number()) {
-      incumbent.ended(culprit);
+  void ended(long generation, @Nullable Contact culprit) {
+    if (role instanceof MemberRole member && generation == state.generation.number()) {
+      member.ended(culprit);
     }
   }
 
   /** The answer to {@link Effects#read}, with version 0 and null if there is no record. */
   void storeRead(long request, long version, @Nullable RosterRecord record) {
-    context.store.read(request, version, record, context.now);
+    state.store.read(request, version, record, state.now);
     followStore();
   }
 
   /** The answer to {@link Effects#write}. */
   void storeWritten(long request, boolean accepted) {
-    Generation before = context.generation;
-    context.store.written(request, accepted, context.now);
+    Generation before = state.generation;
+    state.store.written(request, accepted, state.now);
     followStore();
-    if (!context.generation.equals(before)) {
-      Set<Peer> concerned = new LinkedHashSet<>(context.generation.members());
+    if (!state.generation.equals(before)) {
+      Set<Contact> concerned = new LinkedHashSet<>(state.generation.members());
       concerned.addAll(before.members());
-      concerned.forEach(peer -> context.send(peer, new News(context.generation)));
+      concerned.forEach(peer -> state.send(peer, new News(state.generation)));
     }
   }
 
-  void storeFailed(long request, Hindrance why) {
-    context.store.failed(request, why, context.now);
+  void storeFailed(long request, JoinWaitReason why) {
+    state.store.failed(request, why, state.now);
   }
 
   /** From now on it only notes in the record that it has left, so that none wait for its lease. */
@@ -144,59 +144,61 @@ final class Participant {
   }
 
   boolean hasLeft() {
-    return leaving && !context.remainingMembers().contains(context.self);
+    return leaving && !state.remainingMembers().contains(state.self);
   }
 
-  /** What the others must show. Null until the store has first answered. */
+  /**
+   * The token that other processes must show to be heard. Null until the store has first answered.
+   */
   @Nullable String token() {
-    return role == null ? null : context.token;
+    return role == null ? null : state.token;
   }
 
   /** Why this process does not work in the newest generation; null if it does. */
-  @Nullable Hindrance hindrance() {
-    Hindrance own = role == null ? Hindrance.STARTING : role.hindrance();
+  @Nullable JoinWaitReason waitReason() {
+    JoinWaitReason own = role == null ? JoinWaitReason.STARTING : role.waitReason();
     return own == null || storeProblem() == null ? own : storeProblem();
   }
 
-  @Nullable Hindrance storeProblem() {
-    return context.store.problem();
+  @Nullable JoinWaitReason storeProblem() {
+    return state.store.problem();
   }
 
-  private void answer(Peer asker, List<Peer> askedAbout) {
+  private void answer(Contact asker, List<Contact> askedAbout) {
     List<Long> hears =
-        Stream.concat(context.generation.members().stream().limit(1), askedAbout.stream())
-            .filter(context::hears)
-            .map(Peer::id)
+        Stream.concat(state.generation.members().stream().limit(1), askedAbout.stream())
+            .filter(state::hears)
+            .map(Contact::id)
             .toList();
-    context.send(asker, new Pong(context.generation.number(), context.seniority, hears));
+    state.send(asker, new Pong(state.generation.number(), state.seniority, hears));
   }
 
   private void followStore() {
-    RosterRecord stored = context.store.record();
+    RosterRecord stored = state.store.record();
     if (stored == null) {
-      if (role == null && context.store.hasAnswered()) {
-        role = new Candidate(context);
+      if (role == null && state.store.hasAnswered()) {
+        role = new JoinerRole(state);
       }
-    } else if (!stored.token().equals(context.token)
-        || stored.generation().number() > context.generation.number()) {
+    } else if (!stored.token().equals(state.token)
+        || stored.generation().number() > state.generation.number()) {
       // Another token means that the record was made anew, and then it counts, whatever its number.
-      context.token = stored.token();
+      state.token = stored.token();
       adopt(stored.generation());
     }
   }
 
   private void adopt(Generation next) {
-    Generation previous = context.generation;
-    context.generation = next;
-    if (next.includes(context.self)) {
-      if (role instanceof Incumbent) {
-        context.applicants.changed(previous, next, context.now);
+    Generation previous = state.generation;
+    state.generation = next;
+    if (next.includes(state.self)) {
+      if (role instanceof MemberRole) {
+        state.applicants.changed(previous, next, state.now);
       }
-      context.seniority = new Seniority(next.number(), next.members().indexOf(context.self));
-      context.lastColleagues = next.members();
-      role = new Incumbent(context);
+      state.seniority = new Seniority(next.number(), next.members().indexOf(state.self));
+      state.lastMembers = next.members();
+      role = new MemberRole(state);
     } else {
-      role = new Candidate(context);
+      role = new JoinerRole(state);
     }
     effects.adopt(next);
   }

@@ -6,7 +6,7 @@ import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
-import io.nuvec.distributed.internal.elastic.Hindrance.Kind;
+import io.nuvec.distributed.internal.elastic.JoinWaitReason.Kind;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class ProtocolStatus {
   // Guarded by this.
   private Generation newest = Generation.NONE;
   private Generation lastLinked = Generation.NONE;
-  private @Nullable Hindrance hindrance = Hindrance.STARTING;
+  private @Nullable JoinWaitReason waitReason = JoinWaitReason.STARTING;
   private @Nullable FormingWait linking;
   private boolean closed;
 
@@ -39,11 +39,11 @@ final class ProtocolStatus {
     this.layout = layout;
   }
 
-  synchronized void update(Generation generation, @Nullable Hindrance why) {
+  synchronized void update(Generation generation, @Nullable JoinWaitReason why) {
     boolean replaced = generation.session() != newest.session();
-    if (replaced || !Objects.equals(why, hindrance)) {
+    if (replaced || !Objects.equals(why, waitReason)) {
       newest = generation;
-      hindrance = why;
+      waitReason = why;
       notifyAll();
     }
     if (replaced && linking != null) {
@@ -61,8 +61,8 @@ final class ProtocolStatus {
     notifyAll();
   }
 
-  synchronized Hindrance hindrance() {
-    return Objects.requireNonNullElse(hindrance, Hindrance.REGROUPING);
+  synchronized JoinWaitReason waitReason() {
+    return Objects.requireNonNullElse(waitReason, JoinWaitReason.REGROUPING);
   }
 
   /** Makes that forming end in {@link Overtaken} as soon as there is a later generation. */
@@ -75,7 +75,7 @@ final class ProtocolStatus {
    * The next generation to link. What passes by itself, such as the lease of a group that has died,
    * may take longer than {@code form-timeout}, and is waited out.
    */
-  Generation awaitPlace(Peer self, Consumer<DistributedException> onDelay) {
+  Generation awaitPlace(Contact self, Consumer<DistributedException> onDelay) {
     Deadline usual = Deadline.after(settings.formTimeout());
     Deadline latest =
         Deadline.after(
@@ -83,14 +83,14 @@ final class ProtocolStatus {
     Deadline nextLog = Deadline.after(LOG_INTERVAL);
     Kind reported = null;
     while (true) {
-      Hindrance why;
+      JoinWaitReason why;
       synchronized (this) {
         if (closed) {
           throw ElasticMember.left();
         } else if (offersPlace(self)) {
           return newest;
         }
-        why = hindrance();
+        why = waitReason();
       }
       if (why.kind() == Kind.MISCONFIGURED) {
         throw new DistributedConfigurationException(noPlace(": ", why));
@@ -109,7 +109,7 @@ final class ProtocolStatus {
   }
 
   @SuppressWarnings("WaitNotInLoop") // The loop is the caller's, which reports outside the lock.
-  private synchronized void pause(Peer self) {
+  private synchronized void pause(Contact self) {
     try {
       if (!closed && !offersPlace(self)) {
         wait(Participant.TICK);
@@ -120,7 +120,7 @@ final class ProtocolStatus {
     }
   }
 
-  private boolean offersPlace(Peer self) {
+  private boolean offersPlace(Contact self) {
     return newest.session() != lastLinked.session()
         && newest.includes(self)
         && newest.size() >= layout.minSize();
@@ -134,7 +134,7 @@ final class ProtocolStatus {
     }
   }
 
-  private String noPlace(String joint, Hindrance why) {
+  private String noPlace(String joint, JoinWaitReason why) {
     String description = why.description();
     return "this process has no place in the elastic group '%s'%s%s%s"
         .formatted(layout.name(), joint, description, description.endsWith(".") ? "" : ".");

@@ -39,14 +39,14 @@ final class RecordFormat {
       out.writeStringProperty("token", record.token());
       out.writeNumberProperty("generation", record.generation().number());
       out.writeStringProperty("session", HEX.toHexDigits(record.generation().session()));
-      writePeers(out.writeName("members"), record.generation().members());
+      writeContacts(out.writeName("members"), record.generation().members());
       out.writeNumberProperty("leaseMillis", record.leaseMillis());
       out.writeNumberProperty("renewals", record.renewals());
       out.writeArrayPropertyStart("left");
       record.left().forEach(id -> out.writeString(HEX.toHexDigits(id)));
       out.writeEndArray();
       out.writeArrayPropertyStart("claims");
-      record.claims().forEach(claim -> writePeers(out, claim));
+      record.claims().forEach(claim -> writeContacts(out, claim));
       out.writeEndArray();
       out.writeEndObject();
     }
@@ -74,9 +74,9 @@ final class RecordFormat {
     }
   }
 
-  private static void writePeers(JsonGenerator out, List<Peer> peers) {
+  private static void writeContacts(JsonGenerator out, List<Contact> peers) {
     out.writeStartArray();
-    for (Peer peer : peers) {
+    for (Contact peer : peers) {
       out.writeStartObject();
       out.writeStringProperty("process", HEX.toHexDigits(peer.id()));
       out.writeStringProperty("id", peer.memberId());
@@ -88,7 +88,7 @@ final class RecordFormat {
   }
 
   private static RosterRecord toRecord(JsonValue record) {
-    List<List<Peer>> claims =
+    List<List<Contact>> claims =
         list(record, "claims").stream().map(claim -> peers(claim, "claims")).toList();
     require(!claims.contains(List.of()), "a claim is empty");
     return new RosterRecord(
@@ -103,17 +103,17 @@ final class RecordFormat {
         claims);
   }
 
-  private static List<Peer> peers(JsonValue list, String name) {
-    List<Peer> peers = new ArrayList<>();
+  private static List<Contact> peers(JsonValue list, String name) {
+    List<Contact> peers = new ArrayList<>();
     for (JsonValue peer : ofKind(START_ARRAY, list, name).items()) {
       require(peer.kind() == START_OBJECT, "an entry of '" + name + "' is of the wrong type");
       long port = count(peer, "port");
       require(port > 0 && port <= 0xffff, "'port' is out of range");
       HostPort address = new HostPort(text(peer, "host"), (int) port);
-      peers.add(new Peer(id(field(peer, "process"), "process"), text(peer, "id"), address));
+      peers.add(new Contact(id(field(peer, "process"), "process"), text(peer, "id"), address));
     }
     require(
-        peers.stream().map(Peer::id).distinct().count() == peers.size(),
+        peers.stream().map(Contact::id).distinct().count() == peers.size(),
         "'" + name + "' lists a process twice");
     return peers;
   }

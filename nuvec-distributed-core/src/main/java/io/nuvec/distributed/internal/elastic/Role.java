@@ -5,17 +5,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a process does during one generation: it is either in it or outside it. */
-abstract sealed class Role permits Incumbent, Candidate {
-  final Context context;
+abstract sealed class Role permits MemberRole, JoinerRole {
+  final ParticipantState state;
   final Rules rules;
   final Generation generation;
   @Nullable Survey survey;
   private boolean claimed;
 
-  Role(Context context) {
-    this.context = context;
-    rules = context.rules;
-    generation = context.generation;
+  Role(ParticipantState state) {
+    this.state = state;
+    rules = state.rules;
+    generation = state.generation;
   }
 
   /** Does whatever is due. */
@@ -25,11 +25,11 @@ abstract sealed class Role permits Incumbent, Candidate {
   abstract long pollInterval();
 
   /** Null while this process works in the generation. */
-  abstract @Nullable Hindrance hindrance();
+  abstract @Nullable JoinWaitReason waitReason();
 
-  abstract void pinged(Peer by, Message.Ping ping);
+  abstract void pinged(Contact by, Message.Ping ping);
 
-  void gone(Peer peer) {
+  void gone(Contact peer) {
     if (survey != null) {
       survey.gone(peer);
     }
@@ -37,17 +37,20 @@ abstract sealed class Role permits Incumbent, Candidate {
 
   /** Records whom this process reaches, unless a claim has named it in this generation. */
   final void claim(Survey findings) {
-    RosterRecord record = context.record();
+    RosterRecord record = state.record();
     if (!hasClaim()) {
-      List<Peer> claim =
-          Stream.concat(Stream.of(context.self), findings.connected().stream()).distinct().toList();
-      context.store.write(record.withClaim(claim, findings.gone(), rules.maxSize()), context.now);
+      List<Contact> claim =
+          Stream.concat(Stream.of(state.self), findings.connected().stream()).distinct().toList();
+      state.store.write(record.withClaim(claim, findings.gone(), rules.maxSize()), state.now);
     }
   }
 
-  /** Stays true, so that two who take each other for gone do not write for ever. */
+  /**
+   * Stays true, or two processes that take each other for gone would drop each other's claim for
+   * ever.
+   */
   final boolean hasClaim() {
-    claimed = claimed || context.record().claimants().contains(context.self);
+    claimed = claimed || state.record().claimants().contains(state.self);
     return claimed;
   }
 }

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  *
  * @param token random, and kept for the life of the record; a process must know it to be heard
  * @param leaseMillis how long the lease lasts, by the settings of its last writer
- * @param renewals how often the coordinator has renewed the lease in this generation
+ * @param renewals how often the leader has renewed the lease in this generation
  * @param left the ids of the members that have closed in good order
  * @param claims each lists a process that cannot work with this generation, and then those that it
  *     reaches. Through them, such processes find each other.
@@ -21,7 +21,7 @@ record RosterRecord(
     long leaseMillis,
     long renewals,
     List<Long> left,
-    List<List<Peer>> claims) {
+    List<List<Contact>> claims) {
   private static final int MANY_CLAIMS = 16;
 
   RosterRecord {
@@ -37,7 +37,7 @@ record RosterRecord(
     return new RosterRecord(token, generation, millis, renewals + 1, left, claims);
   }
 
-  RosterRecord withLeaver(Peer leaver) {
+  RosterRecord withLeaver(Contact leaver) {
     List<Long> all = Stream.concat(left.stream(), Stream.of(leaver.id())).toList();
     return new RosterRecord(token, generation, leaseMillis, renewals, all, claims);
   }
@@ -46,8 +46,8 @@ record RosterRecord(
    * Adds a claim, keeping so many at most. Those whose processes look gone are dropped only once
    * there are many, since a firewall can make the living look gone.
    */
-  RosterRecord withClaim(List<Peer> claim, Set<Peer> gone, int most) {
-    List<List<Peer>> kept = new ArrayList<>(claims);
+  RosterRecord withClaim(List<Contact> claim, Set<Contact> gone, int most) {
+    List<List<Contact>> kept = new ArrayList<>(claims);
     if (kept.size() >= MANY_CLAIMS) {
       kept.removeIf(gone::containsAll);
     }
@@ -56,15 +56,15 @@ record RosterRecord(
     return new RosterRecord(token, generation, leaseMillis, renewals, left, kept);
   }
 
-  boolean hasLeft(Peer member) {
+  boolean hasLeft(Contact member) {
     return left.contains(member.id());
   }
 
-  List<Peer> claimants() {
+  List<Contact> claimants() {
     return claims.stream().flatMap(List::stream).distinct().toList();
   }
 
-  /** Whether the coordinator has shown no sign of life between that record and this one. */
+  /** Whether the leader has shown no sign of life between that record and this one. */
   boolean hasSameLeaseAs(RosterRecord earlier) {
     return generation.session() == earlier.generation.session() && renewals == earlier.renewals;
   }

@@ -55,14 +55,14 @@ final class StoreClient implements Closeable {
     location = layout.storeLocation();
   }
 
-  /** Where the coordinator listens, if the store soon names one. */
-  Optional<HostPort> findCoordinator() throws InterruptedException {
+  /** Where the leader listens, if the store soon names one. */
+  Optional<HostPort> findLeader() throws InterruptedException {
     try {
       Future<Stored> read = threads.submit(this::load);
       return Optional.ofNullable(
               read.get(FIRST_LOOK_LIMIT.toMillis(), TimeUnit.MILLISECONDS).record())
           .flatMap(record -> record.generation().members().stream().findFirst())
-          .map(Peer::address);
+          .map(Contact::address);
     } catch (ExecutionException | TimeoutException | RejectedExecutionException e) {
       // The protocol's own reads report what is wrong.
       return Optional.empty();
@@ -112,7 +112,7 @@ final class StoreClient implements Closeable {
     try {
       threads.execute(() -> reply.accept(outcome(request, work)));
     } catch (RejectedExecutionException e) {
-      reply.accept(participant -> participant.storeFailed(request, Hindrance.STORE_IS_SILENT));
+      reply.accept(participant -> participant.storeFailed(request, JoinWaitReason.STORE_IS_SILENT));
     }
   }
 
@@ -122,16 +122,18 @@ final class StoreClient implements Closeable {
     } catch (UnreadableRecordException e) {
       String why = "the record '%s' in the store %s %s".formatted(name, location, e.getMessage());
       return participant ->
-          participant.storeFailed(request, new Hindrance(Hindrance.Kind.MISCONFIGURED, why));
-    } catch (Exception | Error e) {
+          participant.storeFailed(
+              request, new JoinWaitReason(JoinWaitReason.Kind.MISCONFIGURED, why));
+    } catch (Throwable e) {
+      // A store is the application's code, so whatever it throws is its own failure.
       log.debug("The store {} failed", location, e);
-      Hindrance why = failure(e instanceof IOException ? e.getMessage() : e.toString());
+      JoinWaitReason why = failure(e instanceof IOException ? e.getMessage() : e.toString());
       return participant -> participant.storeFailed(request, why);
     }
   }
 
-  private Hindrance failure(@Nullable String why) {
-    return new Hindrance(Hindrance.Kind.STORE, "the store fails (" + why + ")");
+  private JoinWaitReason failure(@Nullable String why) {
+    return new JoinWaitReason(JoinWaitReason.Kind.STORE, "the store fails (" + why + ")");
   }
 
   private Stored load() throws IOException {

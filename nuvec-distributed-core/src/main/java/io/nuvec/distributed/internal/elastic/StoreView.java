@@ -18,7 +18,7 @@ final class StoreView {
   private long version;
   private @Nullable RosterRecord record;
   private boolean current;
-  private @Nullable Hindrance problem;
+  private @Nullable JoinWaitReason problem;
 
   private long request;
   private boolean busy;
@@ -46,7 +46,7 @@ final class StoreView {
   }
 
   /** Why the last request failed; null if it did not. */
-  @Nullable Hindrance problem() {
+  @Nullable JoinWaitReason problem() {
     return problem;
   }
 
@@ -58,7 +58,7 @@ final class StoreView {
   /** Reads, if the last answer is in doubt or that old. */
   void poll(long now, long interval) {
     if (busy && now - askedAt > rules.storeLimit()) {
-      failed(request, Hindrance.STORE_IS_SILENT, now);
+      failed(request, JoinWaitReason.STORE_IS_SILENT, now);
     }
     if (!busy && now >= notBefore && (!current || now - askedAt >= interval)) {
       effects.read(begin(null, now));
@@ -90,7 +90,7 @@ final class StoreView {
     }
   }
 
-  void failed(long answered, Hindrance why, long now) {
+  void failed(long answered, JoinWaitReason why, long now) {
     if (finish(answered)) {
       problem = why;
       current = false;
@@ -122,7 +122,7 @@ final class StoreView {
   private void saw(long storedVersion, @Nullable RosterRecord stored, long now) {
     boolean unchanged =
         stored == null ? record == null : record != null && stored.hasSameLeaseAs(record);
-    // A store that was this slow may have kept the coordinator from renewing too.
+    // A store that was this slow may have kept the leader from renewing too.
     boolean slow = now - askedAt > rules.timeout() / 2;
     if (!countingLease || !unchanged || slow) {
       countingLease = true;

@@ -19,32 +19,33 @@ import org.jspecify.annotations.Nullable;
  * Finds out whom this process reaches, by pinging each until it answers or is given up. On request
  * it goes on to find out which of them reach each other, which takes a ping for every pair.
  *
- * <p>Patience counts from the last answer, so a slow machine gets through a large group.
+ * <p>The time to answer counts from the last answer of any, so a slow machine gets through a large
+ * group.
  */
 final class Survey {
-  private final Context context;
+  private final ParticipantState state;
   private final boolean failed;
-  private final Set<Peer> awaited;
-  private final Map<Peer, Pong> answers = new LinkedHashMap<>();
-  private final Set<Peer> gone = new HashSet<>();
-  private final Map<Peer, String> rejections = new LinkedHashMap<>();
-  private final Map<Peer, Set<Long>> heardBy = new HashMap<>();
+  private final Set<Contact> awaited;
+  private final Map<Contact, Pong> answers = new LinkedHashMap<>();
+  private final Set<Contact> gone = new HashSet<>();
+  private final Map<Contact, JoinWaitReason> rejections = new LinkedHashMap<>();
+  private final Map<Contact, Set<Long>> heardBy = new HashMap<>();
   private final long startedAt;
   private long lastNewsAt;
   private long nextPingAt;
   private boolean checksPairs;
   private boolean finished;
   private long finishedAt;
-  private @Nullable List<Peer> connected;
+  private @Nullable List<Contact> connected;
 
   /** {@code failed} tells those asked that the current generation has ended. */
-  Survey(Context context, Collection<Peer> targets, boolean failed) {
-    this.context = context;
+  Survey(ParticipantState state, Collection<Contact> targets, boolean failed) {
+    this.state = state;
     this.failed = failed;
     awaited = new LinkedHashSet<>(targets);
-    awaited.remove(context.self);
-    answers.put(context.self, new Pong(context.generation.number(), context.seniority, List.of()));
-    startedAt = context.now;
+    awaited.remove(state.self);
+    answers.put(state.self, new Pong(state.generation.number(), state.seniority, List.of()));
+    startedAt = state.now;
     lastNewsAt = startedAt;
     nextPingAt = startedAt;
   }
@@ -54,19 +55,19 @@ final class Survey {
    *
    * @param suspects have been silent already, and get half the time
    */
-  boolean advance(Set<Peer> suspects) {
+  boolean advance(Set<Contact> suspects) {
     if (finished) {
       return true;
     }
-    long patience = context.rules.patience();
+    long patience = state.rules.patience();
     boolean onlySuspects = !checksPairs && suspects.containsAll(awaited);
-    if (awaited.isEmpty() || context.now - lastNewsAt >= (onlySuspects ? patience / 2 : patience)) {
+    if (awaited.isEmpty() || state.now - lastNewsAt >= (onlySuspects ? patience / 2 : patience)) {
       finished = true;
-      finishedAt = context.now;
-    } else if (context.now >= nextPingAt) {
-      nextPingAt = context.now + context.rules.retry();
-      for (Peer peer : awaited) {
-        context.ping(peer, failed, checksPairs ? unconfirmedPartners(peer) : List.of());
+      finishedAt = state.now;
+    } else if (state.now >= nextPingAt) {
+      nextPingAt = state.now + state.rules.retry();
+      for (Contact peer : awaited) {
+        state.ping(peer, failed, checksPairs ? unconfirmedPartners(peer) : List.of());
       }
     }
     return finished;
@@ -78,15 +79,15 @@ final class Survey {
       checksPairs = true;
       finished = false;
       connected = null;
-      lastNewsAt = context.now;
-      nextPingAt = context.now;
+      lastNewsAt = state.now;
+      nextPingAt = state.now;
       awaited.clear();
       answers.keySet().stream().filter(this::hasUnconfirmedPartners).forEach(awaited::add);
     }
     return advance(Set.of());
   }
 
-  void answered(Peer peer, Pong pong) {
+  void answered(Contact peer, Pong pong) {
     if (finished || !awaited.contains(peer)) {
       return;
     }
@@ -94,14 +95,14 @@ final class Survey {
       answers.put(peer, pong);
       settle(peer);
     } else if (heardBy.computeIfAbsent(peer, key -> new HashSet<>()).addAll(pong.hears())) {
-      lastNewsAt = context.now;
+      lastNewsAt = state.now;
       if (!hasUnconfirmedPartners(peer)) {
         settle(peer);
       }
     }
   }
 
-  void gone(Peer peer) {
+  void gone(Contact peer) {
     if (!finished && awaited.contains(peer)) {
       gone.add(peer);
       answers.remove(peer);
@@ -110,7 +111,7 @@ final class Survey {
     }
   }
 
-  void rejectedBy(Peer peer, String why) {
+  void rejectedBy(Contact peer, JoinWaitReason why) {
     if (!finished && !checksPairs && awaited.contains(peer)) {
       rejections.put(peer, why);
       settle(peer);
@@ -123,29 +124,29 @@ final class Survey {
 
   /** Whether it finished so long ago that nothing should be decided by it. */
   boolean isStale() {
-    return finished && context.now - finishedAt > context.rules.patience() / 2;
+    return finished && state.now - finishedAt > state.rules.patience() / 2;
   }
 
-  /** Those that are known to be no more: nothing listens at their address, or another process. */
-  Set<Peer> gone() {
+  /** Those that are known to have ended: nothing listens at their address, or another process. */
+  Set<Contact> gone() {
     return gone;
   }
 
-  boolean reached(Peer peer) {
+  boolean reached(Contact peer) {
     return answers.containsKey(peer);
   }
 
   /** Whether it is there, even if it turned this process away. */
-  boolean foundAlive(Peer peer) {
+  boolean foundAlive(Contact peer) {
     return reached(peer) || rejections.containsKey(peer);
   }
 
   /** Why one of these turned this process away, if one did. */
-  Optional<String> rejectionBy(List<Peer> peers) {
+  Optional<JoinWaitReason> rejectionBy(List<Contact> peers) {
     return peers.stream().map(rejections::get).filter(Objects::nonNull).findFirst();
   }
 
-  boolean foundHearing(Peer listener, Peer peer) {
+  boolean foundHearing(Contact listener, Contact peer) {
     Pong pong = answers.get(listener);
     return pong != null && pong.hears().contains(peer.id());
   }
@@ -159,40 +160,40 @@ final class Survey {
    * Once it has finished, the roster that it suggests: members in their order, and then the others
    * by seniority, as far as there is room.
    */
-  List<Peer> connected() {
+  List<Contact> connected() {
     if (connected == null) {
-      List<Peer> all = new ArrayList<>(context.generation.members());
+      List<Contact> all = new ArrayList<>(state.generation.members());
       all.retainAll(answers.keySet());
-      Set<Peer> members = Set.copyOf(all);
+      Set<Contact> members = Set.copyOf(all);
       answers.entrySet().stream()
           .filter(answer -> !members.contains(answer.getKey()))
           .sorted(Comparator.comparing(answer -> answer.getValue().seniority()))
           .forEach(answer -> all.add(answer.getKey()));
-      List<Peer> linked = checksPairs ? ConnectedSet.largest(all, this::confirmed) : all;
-      connected = linked.stream().limit(context.rules.maxSize()).toList();
+      List<Contact> linked = checksPairs ? ConnectedSet.largest(all, this::confirmed) : all;
+      connected = linked.stream().limit(state.rules.maxSize()).toList();
     }
     return connected;
   }
 
-  private void settle(Peer peer) {
+  private void settle(Contact peer) {
     awaited.remove(peer);
-    lastNewsAt = context.now;
+    lastNewsAt = state.now;
   }
 
-  private boolean hasUnconfirmedPartners(Peer peer) {
+  private boolean hasUnconfirmedPartners(Contact peer) {
     return !unconfirmedPartners(peer).isEmpty();
   }
 
   /** One ping proves both directions, so of each pair only the one with the lower id is asked. */
-  private List<Peer> unconfirmedPartners(Peer peer) {
+  private List<Contact> unconfirmedPartners(Contact peer) {
     return answers.keySet().stream()
         .filter(other -> peer.id() < other.id() && !confirmed(peer, other))
         .toList();
   }
 
-  private boolean confirmed(Peer one, Peer other) {
-    return one.equals(context.self)
-        || other.equals(context.self)
+  private boolean confirmed(Contact one, Contact other) {
+    return one.equals(state.self)
+        || other.equals(state.self)
         || heardBy.getOrDefault(one, Set.of()).contains(other.id())
         || heardBy.getOrDefault(other, Set.of()).contains(one.id());
   }

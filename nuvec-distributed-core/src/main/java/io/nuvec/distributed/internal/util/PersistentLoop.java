@@ -32,55 +32,37 @@ public final class PersistentLoop {
    * @param recovery gets what a step threw, again and again until it returns without throwing
    */
   public static Thread thread(String name, BooleanSupplier step, Consumer<Throwable> recovery) {
-    Step<RuntimeException> uninterrupted =
-        () -> {
-          Thread.interrupted();
-          return step.getAsBoolean();
-        };
-    Recovery<RuntimeException> afterPause =
-        thrown -> {
-          Thread.interrupted();
-          LockSupport.parkNanos(STEP_PAUSE_NANOS);
-          recovery.accept(thrown);
-        };
-    return Threads.create(name, () -> repeat(uninterrupted, afterPause));
+    return Threads.create(name, () -> repeat(step, recovery));
   }
 
   /** Runs the work until it returns or is interrupted. Anything else is logged, and restarts it. */
   public static void runToCompletion(Restartable work) throws InterruptedException {
-    repeat(
-        () -> {
-          work.run();
-          return false;
-        },
-        thrown -> {
-          Threads.report(thrown);
-          Thread.sleep(RESTART_PAUSE_MILLIS);
-        });
+    for (long pause = 0; ; pause = RESTART_PAUSE_MILLIS) {
+      try {
+        TimeUnit.MILLISECONDS.sleep(pause);
+        work.run();
+        return;
+      } catch (RuntimeException | Error thrown) {
+        Threads.report(thrown);
+      }
+    }
   }
 
-  private static <E extends Exception> void repeat(Step<E> step, Recovery<E> recovery) throws E {
+  private static void repeat(BooleanSupplier step, Consumer<Throwable> recovery) {
     Throwable unhandled = null;
     while (true) {
       try {
+        Thread.interrupted();
         if (unhandled != null) {
-          recovery.recover(unhandled);
+          LockSupport.parkNanos(STEP_PAUSE_NANOS);
+          recovery.accept(unhandled);
           unhandled = null;
-        }
-        if (!step.take()) {
+        } else if (!step.getAsBoolean()) {
           return;
         }
       } catch (RuntimeException | Error thrown) {
         unhandled = unhandled == null ? thrown : unhandled;
       }
     }
-  }
-
-  private interface Step<E extends Exception> {
-    boolean take() throws E;
-  }
-
-  private interface Recovery<E extends Exception> {
-    void recover(Throwable thrown) throws E;
   }
 }

@@ -205,6 +205,24 @@ class ElasticGroupTest {
   }
 
   @Test
+  void anErrorOnTheMembershipThreadFailsTheGenerationAndTheGroupFormsAgain() {
+    try (LocalMembers members = LocalRanks.of(1).elastic()) {
+      Group senior = members.members().get(0);
+      Group first = senior.current(SOON);
+      Communicator.behind(first)
+          .deferChange(
+              () -> {
+                throw new OutOfMemoryError("injected");
+              });
+
+      Group newcomer = members.add();
+
+      assertThat(members.members()).containsExactly(senior, newcomer);
+      assertThatThrownBy(first::barrier).hasMessageContaining("injected");
+    }
+  }
+
+  @Test
   void belowTheLeastSizeTheGroupIsDown() {
     try (LocalMembers members = LocalRanks.of(2).with("elastic.min-size", "2").elastic()) {
       List<Group> before = members.members();

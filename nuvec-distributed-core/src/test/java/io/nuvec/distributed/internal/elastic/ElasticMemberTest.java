@@ -164,12 +164,12 @@ class ElasticMemberTest {
   void aStoreThatHangsHoldsUpNeitherTheGroupNorAChangeThatAnotherMemberCanWrite() {
     FaultyStore hanging = new FaultyStore(store);
     Duration timeout = Duration.ofSeconds(2);
-    Group coordinator = connect(config("a").timeout(timeout).elasticStore(hanging));
+    Group leader = connect(config("a").timeout(timeout).elasticStore(hanging));
     connect(config("b").timeout(timeout));
     hanging.hang();
 
     assertThat(ids(connect(config("c").timeout(timeout)))).containsExactly("a", "b", "c");
-    assertThat(coordinator.current(SOON).generation()).isEqualTo(3);
+    assertThat(leader.current(SOON).generation()).isEqualTo(3);
   }
 
   @Test
@@ -184,7 +184,7 @@ class ElasticMemberTest {
   @Test
   void aMemberThatReadsALaterGenerationWithoutItselfEndsItsOwn() throws IOException {
     Group generation = connect(config("a")).current(SOON);
-    Peer other = new Peer(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
+    Contact other = new Contact(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
     RosterStore.Entry stored = store.read("default").orElseThrow();
     String token = RecordFormat.read(stored.text()).token();
     RosterRecord later = RosterRecord.of(token, new Generation(2, 2, List.of(other)), 30_000);

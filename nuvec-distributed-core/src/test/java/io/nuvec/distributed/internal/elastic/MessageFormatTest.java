@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class MessageFormatTest {
-  private static final List<Peer> PEERS = List.of(new Peer(9, "a", new HostPort("h", 258)));
+  private static final List<Contact> PEERS = List.of(new Contact(9, "a", new HostPort("h", 258)));
   private static final String PEERS_BYTES = "0100 0900000000000000 010061 010068 0201";
 
   static List<Arguments> messages() {

@@ -76,7 +76,7 @@ class ParticipantTest {
   }
 
   @Test
-  void aSetOfTheSameSizeDoesNotReplaceTheCoordinators() {
+  void aSetOfTheSameSizeDoesNotReplaceTheLeaders() {
     List<SimulatedProcess> group = simulation.startGroup(4);
     simulation.partition(group.subList(0, 2));
 
@@ -106,8 +106,9 @@ class ParticipantTest {
     simulation.cutOneWay(group.get(2), noRoute);
 
     checkNoChangeFor(3 * TIMEOUT);
-    assertThat(wrongKey.participant.hindrance().kind()).isEqualTo(Hindrance.Kind.MISCONFIGURED);
-    assertThat(noRoute.participant.hindrance().description()).contains(group.get(2).toString());
+    assertThat(wrongKey.participant.waitReason().kind())
+        .isEqualTo(JoinWaitReason.Kind.MISCONFIGURED);
+    assertThat(noRoute.participant.waitReason().description()).contains(group.get(2).toString());
   }
 
   @ParameterizedTest
@@ -129,14 +130,14 @@ class ParticipantTest {
     SimulatedProcess newcomer = simulation.start();
 
     checkNoChangeFor(2 * TIMEOUT);
-    assertThat(newcomer.participant.hindrance().kind()).isEqualTo(Hindrance.Kind.STORE);
+    assertThat(newcomer.participant.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.STORE);
     simulation.store.down = false;
     assertThat(simulation.timeUntilWorking(simulation.living())).isLessThan(3000);
     assertThat(simulation.working()).startsWith(group.toArray(SimulatedProcess[]::new));
   }
 
   @Test
-  void anotherMemberWritesForACoordinatorThatHasLostTheStore() {
+  void anotherMemberWritesForALeaderThatHasLostTheStore() {
     List<SimulatedProcess> group = simulation.startGroup(3);
     group.get(0).hasStore = false;
     SimulatedProcess newcomer = simulation.start();
@@ -174,7 +175,7 @@ class ParticipantTest {
     List<SimulatedProcess> group = simulation.startGroup(2);
     SimulatedProcess spare = simulation.start();
     checkNoChangeFor(TIMEOUT);
-    assertThat(spare.participant.hindrance().kind()).isEqualTo(Hindrance.Kind.SPARE);
+    assertThat(spare.participant.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.SPARE);
     group.get(1).kill();
 
     simulation.timeUntilWorking(List.of(group.get(0), spare));
@@ -188,7 +189,7 @@ class ParticipantTest {
     group.get(0).kill();
     simulation.run(2 * TIMEOUT);
     assertThat(simulation.working()).isEmpty();
-    assertThat(group.get(1).participant.hindrance().description()).contains("2 of the 3 members");
+    assertThat(group.get(1).participant.waitReason().description()).contains("2 of the 3 members");
     SimulatedProcess newcomer = simulation.start();
 
     assertThat(simulation.timeUntilWorking(simulation.living())).isLessThan(2000);
@@ -196,7 +197,7 @@ class ParticipantTest {
   }
 
   @Test
-  void theCoordinatorPutsBackARecordThatWasDeleted() {
+  void theLeaderPutsBackARecordThatWasDeleted() {
     simulation.startGroup(3);
     Generation before = simulation.store.generation();
     simulation.store.delete();

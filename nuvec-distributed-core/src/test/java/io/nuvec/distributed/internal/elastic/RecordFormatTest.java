@@ -27,12 +27,12 @@ class RecordFormatTest {
               7,
               -2,
               List.of(
-                  new Peer(0xa1, "web-1", new HostPort("10.0.0.1", 4000)),
-                  new Peer(0xb2, "web \"2\"", new HostPort("fd00::2", 4000)))),
+                  new Contact(0xa1, "web-1", new HostPort("10.0.0.1", 4000)),
+                  new Contact(0xb2, "web \"2\"", new HostPort("fd00::2", 4000)))),
           30_000,
           12,
           List.of(0xb2L),
-          List.of(List.of(new Peer(0xc3, "web-3", new HostPort("web-3", 4000)))));
+          List.of(List.of(new Contact(0xc3, "web-3", new HostPort("web-3", 4000)))));
 
   @Test
   void format1IsPinned() throws Exception {

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
  * adopted it and reach each other, and ends at a death, a goodbye or a silence of the timeout.
  */
 final class SimulatedProcess implements Effects {
-  final Peer peer;
+  final Contact peer;
   final String key;
   final Participant participant;
   boolean alive = true;
@@ -26,7 +26,7 @@ final class SimulatedProcess implements Effects {
   private State state = State.IDLE;
   private long allHeardAt;
 
-  SimulatedProcess(Simulation simulation, Peer peer, String key) {
+  SimulatedProcess(Simulation simulation, Contact peer, String key) {
     this.simulation = simulation;
     this.peer = peer;
     this.key = key;
@@ -73,7 +73,7 @@ final class SimulatedProcess implements Effects {
   }
 
   @Override
-  public void send(Peer to, Message message) {
+  public void send(Contact to, Message message) {
     if (survivesStep()) {
       simulation.send(this, simulation.process(to), message);
     }

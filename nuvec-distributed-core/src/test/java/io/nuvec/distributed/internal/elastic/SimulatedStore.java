@@ -84,7 +84,7 @@ final class SimulatedStore {
 
   private void serve(SimulatedProcess client, long request, Supplier<Consumer<Participant>> work) {
     Consumer<Participant> failure =
-        participant -> participant.storeFailed(request, Hindrance.STORE_IS_SILENT);
+        participant -> participant.storeFailed(request, JoinWaitReason.STORE_IS_SILENT);
     simulation.after(
         delay(),
         () -> {
@@ -112,7 +112,7 @@ final class SimulatedStore {
     assertThat(generations.put(next.number(), next)).as("a generation has one roster").isNull();
     assertThat(next.members()).doesNotHaveDuplicates().isNotEmpty();
     assertThat(next.size()).isLessThanOrEqualTo(simulation.rules.maxSize());
-    List<Peer> survivors = previous.members().stream().filter(next::includes).toList();
+    List<Contact> survivors = previous.members().stream().filter(next::includes).toList();
     assertThat(next.members().subList(0, survivors.size()))
         .as("survivors keep their order, and newcomers come last")
         .isEqualTo(survivors);

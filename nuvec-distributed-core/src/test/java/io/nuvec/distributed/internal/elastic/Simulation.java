@@ -44,7 +44,7 @@ final class Simulation {
   }
 
   SimulatedProcess start(String memberId, String key) {
-    Peer peer = new Peer(random.nextLong(), memberId, new HostPort("host", processes.size()));
+    Contact peer = new Contact(random.nextLong(), memberId, new HostPort("host", processes.size()));
     SimulatedProcess process = new SimulatedProcess(this, peer, key);
     processes.add(process);
     return process;
@@ -60,7 +60,7 @@ final class Simulation {
     return working();
   }
 
-  SimulatedProcess process(Peer peer) {
+  SimulatedProcess process(Contact peer) {
     return processes.get(peer.address().port());
   }
 
@@ -112,7 +112,12 @@ final class Simulation {
           } else if (isCut(from, to)) {
             return;
           } else if (!from.key.equals(to.key)) {
-            to.handle(any -> from.handle(sender -> sender.rejectedBy(to.peer, "another key")));
+            to.handle(
+                any ->
+                    from.handle(
+                        sender ->
+                            sender.rejectedBy(
+                                to.peer, JoinWaitReason.otherSettings(to.peer, "another key"))));
           } else {
             to.handle(
                 participant -> {

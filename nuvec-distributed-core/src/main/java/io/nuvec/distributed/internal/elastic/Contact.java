@@ -9,7 +9,7 @@ import io.nuvec.distributed.internal.config.HostPort;
  * @param memberId its name to the application, which a restart may keep
  * @param address what others dial
  */
-record Peer(long id, String memberId, HostPort address) {
+record Contact(long id, String memberId, HostPort address) {
   @Override
   public String toString() {
     return memberId + " at " + address;

@@ -8,20 +8,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A member of the current generation. The coordinator renews the lease, takes newcomers in, and
- * replaces a generation that has ended. The others stand in for it, the senior first, when it does
- * not answer or its lease has run out.
+ * A member of the current generation. The leader renews the lease, takes newcomers in, and replaces
+ * a generation that has ended. The others stand in for it, the senior first, when it does not
+ * answer or its lease has run out.
  */
-final class Incumbent extends Role {
+final class MemberRole extends Role {
   private final int rank;
   private final long adoptedAt;
-  private final Set<Peer> suspects = new HashSet<>();
-  private final Set<Peer> leavers = new HashSet<>();
+  private final Set<Contact> suspects = new HashSet<>();
+  private final Set<Contact> leavers = new HashSet<>();
   private boolean linked;
   private long linkedAt;
   private boolean failed;
 
-  /** From when a generation that has failed, or is slow to link, is looked into. */
+  /** When to begin a survey, if the generation has failed or is slow to link. */
   private long doubtedFrom;
 
   private long seniorActiveUntil = Long.MIN_VALUE;
@@ -30,10 +30,10 @@ final class Incumbent extends Role {
   private long renewalsSeen;
   private @Nullable RosterRecord noticed;
 
-  Incumbent(Context context) {
-    super(context);
-    rank = generation.members().indexOf(context.self);
-    adoptedAt = context.now;
+  MemberRole(ParticipantState state) {
+    super(state);
+    rank = generation.members().indexOf(state.self);
+    adoptedAt = state.now;
     renewedAt = adoptedAt;
     doubtedFrom = adoptedAt + rules.timeout() / 2;
     nextPingAt = adoptedAt + rules.retry();
@@ -42,46 +42,46 @@ final class Incumbent extends Role {
   void linked() {
     if (!failed) {
       linked = true;
-      linkedAt = context.now;
+      linkedAt = state.now;
       survey = null;
     }
   }
 
-  void ended(@Nullable Peer culprit) {
+  void ended(@Nullable Contact culprit) {
     if (culprit != null) {
       suspects.add(culprit);
-      context.forget(culprit);
+      state.forget(culprit);
     }
     if (!failed) {
       failed = true;
-      doubtedFrom = context.now;
-      nextPingAt = context.now;
+      doubtedFrom = state.now;
+      nextPingAt = state.now;
       survey = null;
     }
   }
 
   @Override
-  @Nullable Hindrance hindrance() {
+  @Nullable JoinWaitReason waitReason() {
     if (generation.size() < rules.minSize()) {
-      return Hindrance.tooFew(generation.size(), rules);
+      return JoinWaitReason.tooFew(generation.size(), rules);
     }
-    return linked && !failed ? null : Hindrance.REGROUPING;
+    return linked && !failed ? null : JoinWaitReason.REGROUPING;
   }
 
   @Override
-  void pinged(Peer by, Message.Ping ping) {
+  void pinged(Contact by, Message.Ping ping) {
     int theirRank = generation.members().indexOf(by);
     if (theirRank >= 0 && ping.known() == generation.number() && ping.failed()) {
       ended(null);
       if (theirRank < rank) {
-        seniorActiveUntil = context.now + 2 * rules.retry();
+        seniorActiveUntil = state.now + 2 * rules.retry();
       }
     }
   }
 
   /** While the generation runs, its own heartbeats judge the members. */
   @Override
-  void gone(Peer peer) {
+  void gone(Contact peer) {
     if (!linked && generation.includes(peer)) {
       ended(peer);
     }
@@ -105,7 +105,7 @@ final class Incumbent extends Role {
         survey = null;
       }
     }
-    if (!failed && (rank == 0 || context.store.leaseHasRunOut())) {
+    if (!failed && (rank == 0 || state.store.leaseHasRunOut())) {
       admit();
     }
     if (rank == 0) {
@@ -113,15 +113,15 @@ final class Incumbent extends Role {
     }
   }
 
-  /** A member may be able to reach the store, and not this process. */
+  /** Learns from the record of members that have left or lost touch, and could not say so here. */
   private void noticeRecord() {
-    RosterRecord record = context.store.record();
-    if (record == null || record.equals(noticed) || !context.storeIsAbreast()) {
+    RosterRecord record = state.store.record();
+    if (record == null || record.equals(noticed) || !state.storeIsUpToDate()) {
       return;
     }
     noticed = record;
-    List<Peer> claimants = record.claims().stream().map(claim -> claim.get(0)).toList();
-    for (Peer member : generation.members()) {
+    List<Contact> claimants = record.claims().stream().map(claim -> claim.get(0)).toList();
+    for (Contact member : generation.members()) {
       if (record.hasLeft(member)) {
         leavers.add(member);
         ended(member);
@@ -132,34 +132,34 @@ final class Incumbent extends Role {
     }
   }
 
-  /** Stands in for the heartbeats, and tells of the generation or its end those who missed it. */
+  /** Pings while there are no heartbeats, which also tells of the generation or of its end. */
   private void keepInTouch() {
-    if (context.now < nextPingAt) {
+    if (state.now < nextPingAt) {
       return;
     }
-    nextPingAt = context.now + rules.retry();
+    nextPingAt = state.now + rules.retry();
     if (rank > 0) {
-      context.ping(generation.coordinator(), failed, List.of());
+      state.ping(generation.leader(), failed, List.of());
     } else if (!failed) {
-      generation.members().forEach(member -> context.ping(member, false, List.of()));
+      generation.members().forEach(member -> state.ping(member, false, List.of()));
     }
   }
 
   private boolean isMyTurn() {
-    if (rank > 0 && context.hears(generation.coordinator()) && !context.store.leaseHasRunOut()) {
+    if (rank > 0 && state.hears(generation.leader()) && !state.store.leaseHasRunOut()) {
       return false;
     }
     long deferredTo = Math.min(seniorActiveUntil, doubtedFrom + 2 * rules.patience());
     long stagger = Math.min(rank * rules.stagger(), rules.timeout());
-    return survey != null || context.now >= Math.max(doubtedFrom, deferredTo) + stagger;
+    return survey != null || state.now >= Math.max(doubtedFrom, deferredTo) + stagger;
   }
 
   private void repair() {
     if (survey == null || survey.isStale()) {
-      Set<Peer> targets = new LinkedHashSet<>(generation.members());
+      Set<Contact> targets = new LinkedHashSet<>(generation.members());
       targets.removeAll(leavers);
-      targets.addAll(failed ? context.applicants.due(generation, context.now) : List.of());
-      survey = new Survey(context, targets, failed);
+      targets.addAll(failed ? state.applicants.due(generation, state.now) : List.of());
+      survey = new Survey(state, targets, failed);
     }
     if (!survey.advance(suspects)) {
       return;
@@ -169,38 +169,40 @@ final class Incumbent extends Role {
     if (allAnswer && !survey.checkPairs()) {
       return;
     }
-    List<Peer> next = survey.connected();
+    List<Contact> next = survey.connected();
     boolean allStay = allAnswer && next.containsAll(generation.members());
     if (allStay && !failed) {
       // They are only slow to link, or too few.
-      doubtedFrom = context.now + rules.timeout() / 2;
+      doubtedFrom = state.now + rules.timeout() / 2;
       survey = null;
     } else if (!mayReplace(survey)) {
       claim(survey);
-    } else if (context.now >= earliestWrite(survey, allStay)) {
-      context.propose(next, survey.lastServed());
+    } else if (state.now >= earliestWrite(survey, allStay)) {
+      state.propose(next, survey.lastServed());
     }
   }
 
-  /** Only a set that is larger than any that the coordinator may have can do without it. */
+  /**
+   * A set without the leader may write only if it is larger than any set that the leader can have.
+   */
   private boolean mayReplace(Survey findings) {
-    if (rank == 0 || context.store.leaseHasRunOut()) {
+    if (rank == 0 || state.store.leaseHasRunOut()) {
       return true;
     }
-    Peer coordinator = generation.coordinator();
-    boolean coordinatorIsGone = isGone(coordinator, findings);
+    Contact leader = generation.leader();
+    boolean leaderIsGone = isGone(leader, findings);
     long rivals =
         generation.members().stream()
             .filter(
                 member ->
                     findings.reached(member)
-                        ? !coordinatorIsGone && findings.foundHearing(member, coordinator)
+                        ? !leaderIsGone && findings.foundHearing(member, leader)
                         : !isGone(member, findings))
             .count();
     return findings.connected().size() > rivals;
   }
 
-  private boolean isGone(Peer member, Survey findings) {
+  private boolean isGone(Contact member, Survey findings) {
     return leavers.contains(member) || findings.gone().contains(member);
   }
 
@@ -211,36 +213,36 @@ final class Incumbent extends Role {
     }
     // A firewall can make the living look gone, so a majority gets the chance to write first.
     boolean minority = 2 * findings.connected().size() < generation.size() - leavers.size();
-    return minority ? doubtedFrom + 2 * rules.retry() : context.now;
+    return minority ? doubtedFrom + 2 * rules.retry() : state.now;
   }
 
   /** The members are not asked again: each applicant has just reached them all. */
   private void admit() {
     boolean settled =
-        linked ? context.now - linkedAt >= rules.stagger() : generation.size() < rules.minSize();
+        linked ? state.now - linkedAt >= rules.stagger() : generation.size() < rules.minSize();
     if (!settled || generation.size() >= rules.maxSize()) {
       return;
     }
-    List<Peer> due = context.applicants.due(generation, context.now);
+    List<Contact> due = state.applicants.due(generation, state.now);
     if (!due.isEmpty()) {
-      context.propose(
+      state.propose(
           Stream.concat(generation.members().stream(), due.stream())
               .limit(rules.maxSize())
               .toList(),
-          context.applicants.lastServed());
+          state.applicants.lastServed());
     }
   }
 
   /** Also puts back a record that was deleted, or restored from a backup. */
   private void renewLease() {
-    RosterRecord record = context.record();
+    RosterRecord record = state.record();
     if (record.renewals() > renewalsSeen) {
       renewalsSeen = record.renewals();
-      renewedAt = context.now;
+      renewedAt = state.now;
     }
-    if (context.now - renewedAt >= rules.renewal() || !context.storeIsAbreast()) {
+    if (state.now - renewedAt >= rules.renewal() || !state.storeIsUpToDate()) {
       renewalsSeen = record.renewals();
-      context.store.write(record.renewed(rules.timeout()), context.now);
+      state.store.write(record.renewed(rules.timeout()), state.now);
     }
   }
 }

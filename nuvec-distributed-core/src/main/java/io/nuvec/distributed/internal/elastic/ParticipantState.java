@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.random.RandomGenerator;
 
 /** What a process knows and can do, whichever {@link Role} it has. */
-final class Context {
-  final Peer self;
+final class ParticipantState {
+  final Contact self;
   final Rules rules;
   final StoreView store;
   final Applicants applicants;
@@ -19,13 +19,13 @@ final class Context {
   Seniority seniority = Seniority.NEWCOMER;
 
   /** The members of the last generation that included this process. */
-  List<Peer> lastColleagues = List.of();
+  List<Contact> lastMembers = List.of();
 
   private final Effects effects;
   private final RandomGenerator random;
-  private final Map<Peer, Long> lastPongs = new HashMap<>();
+  private final Map<Contact, Long> lastPongs = new HashMap<>();
 
-  Context(Peer self, Rules rules, Effects effects, RandomGenerator random) {
+  ParticipantState(Contact self, Rules rules, Effects effects, RandomGenerator random) {
     this.self = self;
     this.rules = rules;
     this.effects = effects;
@@ -38,27 +38,27 @@ final class Context {
     token = HexFormat.of().formatHex(secret);
   }
 
-  void send(Peer to, Message message) {
+  void send(Contact to, Message message) {
     if (!to.equals(self)) {
       effects.send(to, message);
     }
   }
 
-  void ping(Peer to, boolean failed, List<Peer> alsoPing) {
+  void ping(Contact to, boolean failed, List<Contact> alsoPing) {
     send(to, new Message.Ping(generation.number(), failed, alsoPing));
   }
 
   /** Whether that process has lately answered this one. */
-  boolean hears(Peer peer) {
+  boolean hears(Contact peer) {
     Long at = lastPongs.get(peer);
     return peer.equals(self) || (at != null && now - at < rules.patience());
   }
 
-  void heard(Peer peer) {
+  void heard(Contact peer) {
     lastPongs.put(peer, now);
   }
 
-  void forget(Peer peer) {
+  void forget(Contact peer) {
     lastPongs.remove(peer);
   }
 
@@ -67,7 +67,7 @@ final class Context {
   }
 
   /** Whether the record, as last read, holds the newest generation that this process knows. */
-  boolean storeIsAbreast() {
+  boolean storeIsUpToDate() {
     RosterRecord stored = store.record();
     return stored != null && stored.generation().session() == generation.session();
   }
@@ -75,13 +75,13 @@ final class Context {
   /** The record of the current generation, as far as this process has seen it. */
   RosterRecord record() {
     RosterRecord stored = store.record();
-    return stored != null && storeIsAbreast()
+    return stored != null && storeIsUpToDate()
         ? stored
         : RosterRecord.of(token, generation, rules.timeout());
   }
 
   /** The members that have not closed, as far as the record tells. */
-  List<Peer> remainingMembers() {
+  List<Contact> remainingMembers() {
     RosterRecord record = record();
     return generation.members().stream().filter(member -> !record.hasLeft(member)).toList();
   }
@@ -92,7 +92,7 @@ final class Context {
    * @param lastServed the newest generation that any of them has been in. It is ahead of the record
    *     only if somebody deleted that.
    */
-  void propose(List<Peer> members, long lastServed) {
+  void propose(List<Contact> members, long lastServed) {
     long number = Math.max(generation.number(), lastServed) + 1;
     Generation next = new Generation(number, random.nextLong(), members);
     store.write(RosterRecord.of(token, next, rules.timeout()), now);

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class LineTest {
+class MemberConnectionTest {
   @Test
   void carriesTheRosterOfTheLargestGroup() throws Exception {
     GroupSettings settings =
@@ -33,9 +33,9 @@ class LineTest {
     Identity identity =
         Identity.ofElasticMember(
             settings, new RingLayout(0, List.of(List.of(anyPort))), Map.of(), 7);
-    List<Peer> members =
+    List<Contact> members =
         IntStream.range(0, Limits.RANKS)
-            .mapToObj(id -> new Peer(id, "m".repeat(200), anyPort))
+            .mapToObj(id -> new Contact(id, "m".repeat(200), anyPort))
             .toList();
     Message news = new Message.News(new Generation(1, 1, members));
     CompletableFuture<Connection> accepted = new CompletableFuture<>();
@@ -52,8 +52,8 @@ class LineTest {
                   purpose,
                   Deadline.after(Trial.SOON));
           Connection in = accepted.get()) {
-        Line sender = new Line(out, members.get(7), 0);
-        Line receiver = new Line(in, null, 0);
+        MemberConnection sender = new MemberConnection(out, members.get(7), 0);
+        MemberConnection receiver = new MemberConnection(in, null, 0);
         sender.introduce(members.get(0), "token");
         sender.send(news);
         Message received;

@@ -16,29 +16,29 @@ import org.jspecify.annotations.Nullable;
  * A membership connection. Only its dialler writes: first the record's token and who it is, and
  * then messages. A large roster does not fit in a frame, so a message may take several.
  */
-final class Line {
+final class MemberConnection {
   private static final int PART_BYTES = 60_000;
   private static final int MOST_MESSAGE_BYTES = 4 << 20;
 
-  final Connection connection;
+  final Connection socket;
   final boolean dialled;
   private final ByteArrayOutputStream parts = new ByteArrayOutputStream();
 
-  /** Null on an accepted line until it has shown the token. */
-  @Nullable Peer peer;
+  /** Null on an accepted connection until it has shown the token. */
+  @Nullable Contact peer;
 
-  /** When the line was opened, or the peer was last heard on any line. */
+  /** When the connection was opened, or the peer was last heard on any connection. */
   long heardAt;
 
-  Line(Connection connection, @Nullable Peer dialledPeer, long now) {
-    this.connection = connection;
+  MemberConnection(Connection socket, @Nullable Contact dialledPeer, long now) {
+    this.socket = socket;
     dialled = dialledPeer != null;
     peer = dialledPeer;
     heardAt = now;
   }
 
-  void introduce(Peer self, String token) throws IOException {
-    connection.send(MessageFormat.write(new Encoder().text(token), self).toBytes());
+  void introduce(Contact self, String token) throws IOException {
+    socket.send(MessageFormat.write(new Encoder().text(token), self).toBytes());
   }
 
   void send(Message message) throws IOException {
@@ -46,18 +46,18 @@ final class Line {
     for (int start = 0; start < bytes.length; start += PART_BYTES) {
       int end = Math.min(start + PART_BYTES, bytes.length);
       byte[] part = Arrays.copyOfRange(bytes, start, end);
-      connection.send(new Encoder().flag(end < bytes.length).bytes(part).toBytes());
+      socket.send(new Encoder().flag(end < bytes.length).bytes(part).toBytes());
     }
   }
 
   /** The next message, or null if none has arrived. Throws if the dialler has another token. */
   @Nullable Message poll(String token) throws IOException {
-    for (Decoder frame = connection.poll(); frame != null; frame = connection.poll()) {
+    for (Decoder frame = socket.poll(); frame != null; frame = socket.poll()) {
       if (peer == null) {
         if (!MessageDigest.isEqual(frame.bytes(), token.getBytes(UTF_8))) {
           throw new ProtocolException("the dialler does not know the record's token");
         }
-        peer = MessageFormat.readPeer(frame);
+        peer = MessageFormat.readContact(frame);
         continue;
       }
       boolean more = frame.flag();

@@ -1,0 +1,81 @@
+package io.nuvec.distributed.internal.elastic;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What keeps a process from working in a generation.
+ *
+ * @param description a clause for people, with the way out where there is one
+ */
+record JoinWaitReason(Kind kind, String description) {
+  static final JoinWaitReason STARTING =
+      new JoinWaitReason(Kind.PASSING, "the store has not answered yet");
+  static final JoinWaitReason STORE_IS_SILENT =
+      new JoinWaitReason(Kind.STORE, "the store does not answer");
+  static final JoinWaitReason REGROUPING =
+      new JoinWaitReason(Kind.PASSING, "the members are regrouping");
+  static final JoinWaitReason COLLECTING =
+      new JoinWaitReason(Kind.PASSING, "newcomers are being collected");
+
+  private static final int MOST_NAMED = 3;
+
+  static JoinWaitReason spare(Rules rules) {
+    return new JoinWaitReason(
+        Kind.SPARE,
+        "it is a spare, as the group has reached its nuvec.distributed.elastic.max-size of "
+            + rules.maxSize());
+  }
+
+  static JoinWaitReason tooFew(int found, Rules rules) {
+    return new JoinWaitReason(
+        Kind.TOO_FEW,
+        "the group has %s of the %s members that nuvec.distributed.elastic.min-size asks for. Start more"
+            .formatted(found, rules.minSize()));
+  }
+
+  static JoinWaitReason otherSettings(Contact peer, @Nullable String difference) {
+    return new JoinWaitReason(
+        Kind.MISCONFIGURED, "it cannot work with " + peer + ": " + difference);
+  }
+
+  static JoinWaitReason otherRelease(Contact peer, @Nullable String versions) {
+    return new JoinWaitReason(
+        Kind.OTHER_RELEASE,
+        "it waits until the members of another release have gone, such as "
+            + peer
+            + ": "
+            + versions);
+  }
+
+  static JoinWaitReason unreached(List<Contact> members, Contact self) {
+    return new JoinWaitReason(
+        Kind.PASSING,
+        ("no answer comes from %s of the members that the store lists: %s. If they are gone, they"
+                + " are replaced within nuvec.distributed.timeout. If they run, check that they and"
+                + " %s can dial each other (nuvec.distributed.ring.advertise)")
+            .formatted(
+                members.size(),
+                members.subList(0, Math.min(MOST_NAMED, members.size())),
+                self.address()));
+  }
+
+  enum Kind {
+    /** The protocol is expected to get past it by itself. */
+    PASSING,
+    SPARE,
+    TOO_FEW,
+    /**
+     * The group runs on another version of the wire. Its members are left alone while they live.
+     */
+    OTHER_RELEASE,
+    STORE,
+    /** A member has another key or other settings, or the record cannot be read. */
+    MISCONFIGURED;
+
+    /** Whether only another process's coming or going can end it. */
+    boolean waitsForOthers() {
+      return this == SPARE || this == TOO_FEW || this == OTHER_RELEASE;
+    }
+  }
+}
