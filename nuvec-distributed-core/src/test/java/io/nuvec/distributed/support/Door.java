@@ -27,7 +27,7 @@ public final class Door implements AutoCloseable {
   public Door(Rings rings, int rank, List<List<HostPort>> hosts) {
     this.hosts = hosts;
     self = new Identity(rings.settings(), new RingLayout(rank, hosts), "ring", Map.of());
-    waiting = new FormingWait(rings.settings(), /* side= */ false);
+    waiting = new FormingWait(rings.settings(), false);
     listener = Acceptor.open(hosts.get(rank), self, waiting, bytes -> {});
   }
 

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.support;
 
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.net.FrameLength;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.net.Purpose.Role;
@@ -15,6 +14,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -28,14 +28,16 @@ import java.util.function.UnaryOperator;
 })
 public final class Proxy implements AutoCloseable {
   private static final int MAGIC_BYTES = 16;
-  private static final int ROLE_IN_GREETING = FrameLength.BYTES + 8;
+  private static final int ROLE_IN_GREETING = 8;
   private static final int MOST_RECORDED = 8192;
 
   private final HostPort target;
   private final ServerSocket server;
   private final List<Route> routes = new CopyOnWriteArrayList<>();
+  private final List<Role> greeted = new CopyOnWriteArrayList<>();
   private Set<Role> altered = Set.of();
   private int toSkip;
+  private volatile boolean contentOnly;
   private UnaryOperator<byte[]> change;
 
   public Proxy(HostPort target) throws IOException {
@@ -66,7 +68,22 @@ public final class Proxy implements AutoCloseable {
     return ByteBuffer.allocate(2 * bytes.length).put(bytes).put(bytes).array();
   }
 
-  /** Changes one piece, in either direction: a record with its length, or a run of plain data. */
+  public static byte[] frame(byte[] content) {
+    ByteBuffer frame =
+        ByteBuffer.allocate(FrameLength.WIDE_BYTES + content.length).order(ByteOrder.LITTLE_ENDIAN);
+    return frame.putLong(FrameLength.encodeWide(content.length)).put(content).array();
+  }
+
+  /** As {@link #alter}, but a control frame's prefix is left out, and then made to fit. */
+  public void alterContent(Set<Role> roles, int skipped, UnaryOperator<byte[]> how) {
+    contentOnly = true;
+    alter(roles, skipped, how);
+  }
+
+  /**
+   * Changes one piece, in either direction: a control frame with its prefix, what a greeting or a
+   * frame of a data connection holds, or a run of plain data.
+   */
   public synchronized void alter(Set<Role> roles, int skipped, UnaryOperator<byte[]> how) {
     altered = roles;
     toSkip = skipped;
@@ -89,6 +106,11 @@ public final class Proxy implements AutoCloseable {
   /** The same for the connections of one role. */
   public void vanish(Role role) {
     routes.stream().filter(route -> route.role == role).forEach(route -> route.vanished = true);
+  }
+
+  /** How many connections of a role it has carried. */
+  public int greeted(Role role) {
+    return Collections.frequency(greeted, role);
   }
 
   /** The first bytes that diallers have sent on the open connections of a role. */
@@ -150,18 +172,21 @@ public final class Proxy implements AutoCloseable {
       try {
         InputStream in = from.getInputStream();
         forward(in.readNBytes(MAGIC_BYTES), to);
-        byte[] prefix = in.readNBytes(FrameLength.BYTES);
-        for (; lengthIn(prefix) >= 0; prefix = in.readNBytes(FrameLength.BYTES)) {
-          byte[] frame = join(prefix, in.readNBytes(lengthIn(prefix)));
-          if (role == null && frame.length > ROLE_IN_GREETING) {
-            role = Role.values()[frame[ROLE_IN_GREETING]];
+        byte[] rest = in.readNBytes(FrameLength.BYTES);
+        if (lengthIn(rest) >= 0) {
+          byte[] greeting = in.readNBytes(lengthIn(rest));
+          if (role == null && greeting.length > ROLE_IN_GREETING) {
+            role = Role.values()[greeting[ROLE_IN_GREETING]];
+            greeted.add(role);
           }
-          forward(pass(role, frame), to);
+          greeting = pass(role, greeting);
+          forward(
+              join(
+                  littleEndian(rest).putInt(FrameLength.encode(greeting.length)).array(), greeting),
+              to);
+          rest = pumpFrames(in, to);
         }
-        if (beginsDataFrame(prefix)) {
-          prefix = pumpDataFrames(join(prefix, in.readNBytes(Integer.BYTES)), in, to);
-        }
-        for (byte[] start = prefix; start.length > 0; start = in.readNBytes(1)) {
+        for (byte[] start = rest; start.length > 0; start = in.readNBytes(1)) {
           forward(pass(role, join(start, in.readNBytes(in.available()))), to);
         }
       } catch (IOException e) {
@@ -171,26 +196,33 @@ public final class Proxy implements AutoCloseable {
       return null;
     }
 
-    /** Changes only what frames carry, and so never a keep-alive. Returns what follows them. */
-    private byte[] pumpDataFrames(byte[] first, InputStream in, Socket to) throws IOException {
-      byte[] prefix = first;
-      for (;
-          prefix.length == FramedLink.PREFIX_BYTES;
-          prefix = in.readNBytes(FramedLink.PREFIX_BYTES)) {
-        int length = FramedLink.lengthIn(littleEndian(prefix).getLong());
+    /** Never changes a keep-alive. Returns what follows the frames. */
+    private byte[] pumpFrames(InputStream in, Socket to) throws IOException {
+      while (true) {
+        byte[] prefix = in.readNBytes(FrameLength.WIDE_BYTES);
+        int length = wideLengthIn(prefix);
         if (length < 0 || length == Integer.MAX_VALUE) {
-          break;
+          return prefix;
         }
-        byte[] content = length == 0 ? new byte[0] : pass(role, in.readNBytes(length));
-        littleEndian(prefix).putInt(~content.length).putInt(content.length);
-        forward(join(prefix, content), to);
+        byte[] content = in.readNBytes(length);
+        if (length == 0) {
+          forward(prefix, to);
+        } else if (role == Role.DATA || contentOnly) {
+          forward(frame(pass(role, content)), to);
+        } else {
+          forward(pass(role, frame(content)), to);
+        }
       }
-      return prefix;
     }
 
-    /** The complement of a length. */
-    private boolean beginsDataFrame(byte[] start) {
-      return role == Role.DATA && start.length == Integer.BYTES && start[Integer.BYTES - 1] == -1;
+    private static int wideLengthIn(byte[] prefix) {
+      try {
+        return prefix.length < FrameLength.WIDE_BYTES
+            ? -1
+            : FrameLength.decodeWide(littleEndian(prefix).getLong());
+      } catch (IOException none) {
+        return -1;
+      }
     }
 
     private static ByteBuffer littleEndian(byte[] bytes) {

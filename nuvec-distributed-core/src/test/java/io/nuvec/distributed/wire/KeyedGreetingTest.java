@@ -58,9 +58,9 @@ class KeyedGreetingTest {
 
   private static Ciphers greet(DataInputStream in, OutputStream out) throws IOException {
     out.write(Tap.MAGIC);
-    out.write(Tap.frame(GREETING));
+    out.write(Tap.frameGreeting(GREETING));
     assertThat(in.readNBytes(Tap.MAGIC.length)).isEqualTo(Tap.MAGIC);
-    byte[] answer = Tap.readFrame(in);
+    byte[] answer = Tap.readGreeting(in);
 
     ByteBuffer prologue =
         ByteBuffer.allocate(4 + GREETING.length + answer.length).order(LITTLE_ENDIAN);

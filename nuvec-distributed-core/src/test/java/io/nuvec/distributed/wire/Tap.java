@@ -124,11 +124,11 @@ public final class Tap implements AutoCloseable {
       if (!Arrays.equals(in.readNBytes(MAGIC.length), MAGIC)) {
         return;
       }
-      byte[] greeting = readFrame(in);
+      byte[] greeting = readGreeting(in);
       Flow flow = new Flow(new Fields(greeting), dialled);
       flows.add(flow);
       out.write(MAGIC);
-      out.write(frame(greeting));
+      out.write(frameGreeting(greeting));
       Reader reader = readers.apply(flow);
       while (reader.next() == Next.FRAME) {
         byte[] content = readFrame(in);
@@ -175,16 +175,32 @@ public final class Tap implements AutoCloseable {
   }
 
   static byte[] readFrame(DataInputStream in) throws IOException {
-    int length = Character.reverseBytes(in.readChar());
-    if ((length ^ Character.reverseBytes(in.readChar())) != 0xffff) {
-      throw new AssertionError("a frame's length is not followed by its complement");
+    int complement = Integer.reverseBytes(in.readInt());
+    int length = Integer.reverseBytes(in.readInt());
+    if (complement != ~length) {
+      throw new AssertionError("a frame's length does not follow its complement");
     }
     byte[] content = new byte[length];
     in.readFully(content);
     return content;
   }
 
-  static byte[] frame(byte[] content) {
+  static byte[] frame(byte[] message) {
+    ByteBuffer frame = ByteBuffer.allocate(8 + message.length).order(LITTLE_ENDIAN);
+    return frame.putInt(~message.length).putInt(message.length).put(message).array();
+  }
+
+  static byte[] readGreeting(DataInputStream in) throws IOException {
+    int length = Character.reverseBytes(in.readChar());
+    if ((length ^ Character.reverseBytes(in.readChar())) != 0xffff) {
+      throw new AssertionError("a greeting's length is not followed by its complement");
+    }
+    byte[] content = new byte[length];
+    in.readFully(content);
+    return content;
+  }
+
+  static byte[] frameGreeting(byte[] content) {
     ByteBuffer frame = ByteBuffer.allocate(4 + content.length).order(LITTLE_ENDIAN);
     return frame
         .putChar((char) content.length)

@@ -48,8 +48,8 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
   }
 
   /** Ends forming. The communicator has links to these peers. Safe from any thread. */
-  public final void subscribe(Subscriber watch, Set<Integer> linkedPeers) {
-    subscription.set(new Subscription(watch, linkedPeers));
+  public final void subscribe(Subscriber monitor, Set<Integer> linkedPeers) {
+    subscription.set(new Subscription(monitor, linkedPeers));
     wake();
   }
 
@@ -133,7 +133,8 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
         failIfFormingWasCalledOff();
       }
       case NOTICE -> deliverNotice(peer, envelope.content());
-      default -> hungUp(peer);
+      case HANG_UP -> hungUp(peer);
+      default -> {} // Of a later release.
     }
   }
 
@@ -156,10 +157,10 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     }
     Subscription taken = subscriber == null ? subscription.get() : null;
     if (taken != null) {
-      subscriber = taken.watch();
+      subscriber = taken.monitor();
       linkedTo(taken.linkedPeers());
       earlyNotices.forEach(
-          early -> taken.watch().received(early.peer, early.notice, early.message));
+          early -> taken.monitor().received(early.peer, early.notice, early.message));
       earlyNotices.clear();
       failIfFormingWasCalledOff();
     }
@@ -206,7 +207,7 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     Progress step(boolean beat);
   }
 
-  private record Subscription(Subscriber watch, Set<Integer> linkedPeers) {}
+  private record Subscription(Subscriber monitor, Set<Integer> linkedPeers) {}
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
   private record EarlyNotice(int peer, Notice notice, byte[] message) {}

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Where the ranks of a further communicator wait for each other. Each sends its leader a random
+ * Where the ranks of a child communicator wait for each other. Each sends its leader a random
  * ticket, and the leader answers with a session once it holds one from all. A rank may give up and
  * ask again at any moment: an answer to an old ticket calls that attempt off.
  */

@@ -3,6 +3,8 @@ package io.nuvec.distributed.internal.monitor;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * A message for one member, which others relay if there is no control connection between the two.
@@ -14,6 +16,7 @@ import java.net.ProtocolException;
 @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
 record Envelope(int from, int to, int hopsLeft, Kind kind, long subject, byte[] content) {
   static final int CODE = 32;
+  private static final int HOPS_OFFSET = 5;
 
   static boolean isOne(byte[] message) {
     return message.length > 0 && message[0] == CODE;
@@ -22,7 +25,7 @@ record Envelope(int from, int to, int hopsLeft, Kind kind, long subject, byte[] 
   static Envelope decode(Decoder in, int size) throws ProtocolException {
     in.u8();
     return new Envelope(
-        in.rank(size), in.rank(size), in.u16(), in.choice(Kind.class), in.i64(), in.bytes());
+        in.rank(size), in.rank(size), in.u16(), in.kindOr(Kind.UNKNOWN), in.i64(), in.bytes());
   }
 
   byte[] encode() {
@@ -30,8 +33,13 @@ record Envelope(int from, int to, int hopsLeft, Kind kind, long subject, byte[] 
     return out.choice(kind).i64(subject).bytes(content).toBytes();
   }
 
-  Envelope afterHop() {
-    return new Envelope(from, to, hopsLeft - 1, kind, subject, content);
+  /** The message to pass on. It is a copy, so that what a later release has added stays. */
+  byte[] afterHop(byte[] message) {
+    byte[] next = message.clone();
+    ByteBuffer.wrap(next)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .putChar(HOPS_OFFSET, (char) (hopsLeft - 1));
+    return next;
   }
 
   /** Their order is part of the wire format. */
@@ -47,6 +55,8 @@ record Envelope(int from, int to, int hopsLeft, Kind kind, long subject, byte[] 
     /** A {@link Notice} of a formed communicator. */
     NOTICE,
     /** The receiver's last notice has arrived. */
-    HANG_UP
+    HANG_UP,
+    /** Of a later release. It is relayed, and its receiver skips it. */
+    UNKNOWN
   }
 }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.Rollback;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.io.IOException;
@@ -26,7 +27,7 @@ public final class Node {
 
   final ControlNetwork network;
   final FailureDetector detector;
-  final ChildRendezvous lobby = new ChildRendezvous(this);
+  final ChildRendezvous rendezvous = new ChildRendezvous(this);
 
   private final Roster roster;
   private final RootChannel root;
@@ -51,11 +52,10 @@ public final class Node {
 
   /** From now on the node runs until its root channel is closed. */
   public void start() {
-    try {
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(network::close);
       PersistentLoop.thread("nuvec-node-" + roster.rank(), this::step, this::crashed).start();
-    } catch (RuntimeException | Error e) {
-      network.close();
-      throw e;
+      rollback.commit(this);
     }
   }
 
@@ -82,7 +82,7 @@ public final class Node {
     execute(
         () -> {
           channels.add(channel);
-          lobby.enter(channel);
+          rendezvous.enter(channel);
         });
     return channel;
   }
@@ -170,8 +170,8 @@ public final class Node {
 
   private void deliver(Envelope envelope) throws ProtocolException {
     switch (envelope.kind()) {
-      case JOIN -> lobby.joined(envelope);
-      case OPEN -> lobby.opened(envelope);
+      case JOIN -> rendezvous.joined(envelope);
+      case OPEN -> rendezvous.opened(envelope);
       default -> {
         Channel channel = bySession.get(envelope.subject());
         if (channel != null) {
@@ -192,7 +192,7 @@ public final class Node {
       if (envelope.to() == roster.rank()) {
         deliver(envelope);
       } else if (envelope.hopsLeft() > 0) {
-        network.route(envelope.afterHop().encode(), envelope.to(), peer);
+        network.route(envelope.afterHop(message.message()), envelope.to(), peer);
       }
     }
 

@@ -4,7 +4,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** The channel of a further communicator. It has no connections, so all goes in envelopes. */
+/** The channel of a child communicator. It has no connections, so all goes in envelopes. */
 final class RelayedChannel extends Channel {
   private static final byte[] NOTHING = {};
 
@@ -75,6 +75,6 @@ final class RelayedChannel extends Channel {
 
   @Override
   void stopForming() {
-    node.lobby.leave(this);
+    node.rendezvous.leave(this);
   }
 }

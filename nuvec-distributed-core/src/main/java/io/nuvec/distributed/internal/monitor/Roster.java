@@ -34,10 +34,10 @@ public record Roster(long generation, long session, int rank, List<List<HostPort
   }
 
   /** The member of that rank in a group of fixed size, as the application sees it. */
-  public static Member member(int rank, List<List<HostPort>> addresses) {
+  public Member member(int index) {
     Optional<HostPort> address =
-        addresses.get(rank).stream().findFirst().filter(first -> !first.isPlaceholder());
-    return Member.of(Integer.toString(rank), address.map(HostPort::toString).orElse(null));
+        addresses.get(index).stream().findFirst().filter(first -> !first.isPlaceholder());
+    return Member.of(Integer.toString(index), address.map(HostPort::toString).orElse(null));
   }
 
   public boolean isEveryoneInOrder(RankMap ranks) {

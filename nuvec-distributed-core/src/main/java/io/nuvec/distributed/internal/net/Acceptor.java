@@ -65,28 +65,25 @@ public final class Acceptor implements Closeable {
     for (ServerSocketChannel server : servers.channels()) {
       server.register(selector, SelectionKey.OP_ACCEPT);
     }
-    thread = PersistentLoop.thread("nuvec-listener-" + self.rank(), this::step, this::recover);
+    thread = PersistentLoop.thread("nuvec-acceptor-" + self.rank(), this::step, this::recover);
   }
 
   /**
-   * Binds the addresses, and has {@code wait} follow the new listener.
+   * Binds the addresses, and has {@code wait} follow the new acceptor.
    *
    * @param onForeignBytes hears the first bytes of each dialler that neither greets nor speaks HTTP
    */
   public static Acceptor open(
       List<HostPort> addresses, Identity self, FormingWait wait, Consumer<byte[]> onForeignBytes) {
     ServerSockets servers = ServerSockets.bind(addresses, self, wait);
-    try {
-      Acceptor listener = new Acceptor(self, servers, wait.limit(), onForeignBytes);
-      wait.own(listener);
-      listener.thread.start();
-      return listener;
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(servers);
+      Acceptor acceptor = new Acceptor(self, servers, wait.limit(), onForeignBytes);
+      wait.own(acceptor);
+      acceptor.thread.start();
+      return rollback.commit(acceptor);
     } catch (IOException e) {
-      servers.close();
       throw FormingWait.cannotForm(e);
-    } catch (RuntimeException | Error e) {
-      servers.close();
-      throw e;
     }
   }
 
@@ -159,7 +156,7 @@ public final class Acceptor implements Closeable {
       return;
     }
     closed = true;
-    // These go first: a refused dial while they stay open would mean "MLX" to the left rank.
+    // First, as the left rank takes a refused dial for MLX if its silent connections stay open.
     arrivals.forEach(arrival -> arrival.connection.close());
     Sockets.closeQuietly(selector);
     servers.close();
@@ -299,6 +296,7 @@ public final class Acceptor implements Closeable {
 
   private void hold(Arrival arrival) {
     release(arrival);
+    arrival.connection.admit();
     if (arrival.connection.greeting().purpose().role() == Purpose.Role.MEMBERSHIP) {
       onMembership.accept(arrival.connection);
     } else {

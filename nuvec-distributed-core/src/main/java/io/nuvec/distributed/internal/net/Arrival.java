@@ -21,7 +21,7 @@ final class Arrival {
 
   final Connection connection;
 
-  /** Which of the listener's addresses it came to. */
+  /** Which of the acceptor's addresses it came to. */
   final int address;
 
   final Deadline deadline = Deadline.after(Dialer.HANDSHAKE_LIMIT);
@@ -36,22 +36,22 @@ final class Arrival {
     connection = new Connection(channel);
     this.address = address;
     this.self = self;
-    opening.limit(Greeting.magic().capacity());
+    opening.limit(Greeting.MAGIC_BYTES);
   }
 
   Stage stage() {
     return stage;
   }
 
-  /** Whether it has not greeted, as an MLX rank never does. */
+  /** An MLX rank never greets. */
   boolean hasNotGreeted() {
     return stage == Stage.SILENT || stage == Stage.FOREIGN;
   }
 
   /**
-   * Of two that have not greeted, whether this newer one is likelier to be the left neighbour. One
-   * that has sent data may be of an earlier generation, with its end hidden behind that data. Of
-   * two silent ones, the newer may be about to greet.
+   * Of two that have not greeted, whether this newer one is likelier to be the left neighbour's. An
+   * older one that has sent data may be a dead generation's, closed behind that data. An older
+   * silent one wins, since the newer may be about to greet.
    */
   boolean supersedes(Arrival older) {
     return ended ? older.ended : older.ended || older.stage == Stage.FOREIGN;
@@ -124,8 +124,7 @@ final class Arrival {
   private void answer(Decoder message) throws IOException, Refusal {
     Greeting theirs = Greeting.decode(message);
     byte[] answer = self.answer(theirs).encode();
-    connection.sendRaw(Greeting.magic());
-    connection.send(answer);
+    connection.sendGreeting(answer);
     connection.greeted(theirs);
     self.check(theirs);
     handshake = self.hasKey() ? self.handshake(false, message.message(), answer) : null;

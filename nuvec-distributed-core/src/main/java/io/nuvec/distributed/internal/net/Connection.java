@@ -13,15 +13,22 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages of up to 64 KiB over a non-blocking socket, encrypted if the ranks have a key. It reads
- * no byte past the message asked for, so the socket can go on as a data link. One thread at a time.
+ * Messages over a non-blocking socket, encrypted if the ranks have a key. It reads no byte past the
+ * message asked for, so the socket can go on as a data link. One thread at a time.
  */
 public final class Connection implements Closeable {
+  public static final int LONGEST_MESSAGE = 16 << 20;
+
+  /** The limit until the handshake is over, and the most memory taken before any byte has come. */
+  private static final int LONGEST_FROM_A_STRANGER = 16 << 10;
+
   private static final int MOST_UNSENT_MESSAGES = 8192;
 
   private final SocketChannel channel;
-  private final ByteBuffer prefix = littleEndian(FrameLength.BYTES);
+  private final ByteBuffer prefix = littleEndian(FrameLength.WIDE_BYTES);
   private final Deque<ByteBuffer> unsent = new ArrayDeque<>();
+  private int longestFrame = LONGEST_FROM_A_STRANGER;
+  private int frameLength;
   private @Nullable ByteBuffer body;
   private @Nullable Ciphers ciphers;
   private @Nullable Greeting greeting;
@@ -45,12 +52,13 @@ public final class Connection implements Closeable {
 
   /** Never blocks: what the socket does not take waits for {@link #flush}. */
   public void send(byte[] message) throws IOException {
-    byte[] payload = ciphers == null ? message : ciphers.sending().seal(message);
-    if (payload.length > FrameLength.MAX) {
-      throw new ProtocolException("a message of " + payload.length + " bytes is too long");
+    // Before encrypting, which spends a nonce.
+    if (message.length > LONGEST_MESSAGE) {
+      throw tooLong(message.length, LONGEST_MESSAGE);
     }
-    ByteBuffer frame = littleEndian(FrameLength.BYTES + payload.length);
-    sendRaw(frame.putInt(FrameLength.encode(payload.length)).put(payload).flip());
+    byte[] payload = ciphers == null ? message : ciphers.sending().seal(message);
+    ByteBuffer frame = littleEndian(FrameLength.WIDE_BYTES + payload.length);
+    enqueue(frame.putLong(FrameLength.encodeWide(payload.length)).put(payload));
   }
 
   /** True once nothing is left unsent. */
@@ -68,15 +76,18 @@ public final class Connection implements Closeable {
   /** The next message, or null if it has not all arrived. */
   public @Nullable Decoder poll() throws IOException {
     if (body == null) {
-      if (!fill(prefix)) {
+      if (!readPrefix()) {
         return null;
       }
-      body = ByteBuffer.allocate(FrameLength.decode(prefix.getInt(0)));
+      body = ByteBuffer.allocate(Math.min(frameLength, LONGEST_FROM_A_STRANGER));
     }
-    if (!fill(body)) {
+    while (fill(body) && body.capacity() < frameLength) {
+      body = ByteBuffer.allocate(Math.min(frameLength, 2 * body.capacity())).put(body.flip());
+    }
+    if (body.position() < frameLength) {
       return null;
     }
-    byte[] payload = new byte[body.capacity()];
+    byte[] payload = new byte[frameLength];
     body.get(0, payload);
     body = null;
     prefix.clear();
@@ -105,12 +116,14 @@ public final class Connection implements Closeable {
     ciphers = agreed;
   }
 
-  void sendRaw(ByteBuffer bytes) throws IOException {
-    if (unsent.size() >= MOST_UNSENT_MESSAGES) {
-      throw new IOException("the peer has stopped reading");
-    }
-    unsent.add(bytes);
-    flush();
+  /** The handshake is over, so the peer may send messages of any length. */
+  void admit() {
+    longestFrame = LONGEST_MESSAGE + CipherState.TAG_BYTES;
+  }
+
+  void sendGreeting(byte[] own) throws IOException {
+    ByteBuffer opening = littleEndian(Greeting.MAGIC_BYTES + FrameLength.BYTES + own.length);
+    enqueue(opening.put(Greeting.magic()).putInt(FrameLength.encode(own.length)).put(own));
   }
 
   /** Reads what has arrived; true once the buffer is full. */
@@ -119,6 +132,31 @@ public final class Connection implements Closeable {
       throw Sockets.ended();
     }
     return !buffer.hasRemaining();
+  }
+
+  private boolean readPrefix() throws IOException {
+    boolean wide = greeting != null;
+    if (!fill(prefix.limit(wide ? FrameLength.WIDE_BYTES : FrameLength.BYTES))) {
+      return false;
+    }
+    frameLength =
+        wide ? FrameLength.decodeWide(prefix.getLong(0)) : FrameLength.decode(prefix.getInt(0));
+    if (frameLength > longestFrame) {
+      throw tooLong(frameLength, longestFrame);
+    }
+    return true;
+  }
+
+  private void enqueue(ByteBuffer frame) throws IOException {
+    if (unsent.size() >= MOST_UNSENT_MESSAGES) {
+      throw new IOException("the peer has stopped reading");
+    }
+    unsent.add(frame.flip());
+    flush();
+  }
+
+  private static ProtocolException tooLong(int length, int limit) {
+    return new ProtocolException("a message has " + length + " bytes, and the limit is " + limit);
   }
 
   private static ByteBuffer littleEndian(int capacity) {

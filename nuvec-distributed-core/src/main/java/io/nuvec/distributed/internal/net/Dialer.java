@@ -4,6 +4,7 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Threads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -18,6 +19,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 
 /** Makes one outgoing connection. Every method blocks for a bounded time, or until an interrupt. */
@@ -25,7 +27,22 @@ public final class Dialer {
   /** For one handshake with a rank that is known to be there, however busy it is. */
   public static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(10);
 
-  private Dialer() {}
+  /** Runs the dials that their caller must not wait for, since a name server can hold one up. */
+  public static final ExecutorService POOL = Threads.pool("nuvec-dial");
+
+  private final HostPort address;
+  private final Identity self;
+  private final int peer;
+  private final Purpose purpose;
+  private final Selector selector;
+
+  private Dialer(HostPort address, Identity self, int peer, Purpose purpose, Selector selector) {
+    this.address = address;
+    this.self = self;
+    this.peer = peer;
+    this.purpose = purpose;
+    this.selector = selector;
+  }
 
   /**
    * Connects to any address of the host, and says nothing. An exception's message lists the
@@ -66,84 +83,79 @@ public final class Dialer {
       Deadline connectBy,
       Supplier<Deadline> answerBy)
       throws IOException {
-    Connector connector = new Connector(address);
-    Refusal refusal = null;
     try (Selector selector = Selector.open()) {
-      while (true) {
-        Connection connection = new Connection(connector.next(connectBy));
-        InetAddress reached = connection.channel().socket().getInetAddress();
-        try {
-          exchangeGreetings(connection, selector, address, self, peer, purpose, answerBy);
-          return connection;
-        } catch (SocketTimeoutException | ProtocolException | ConnectException e) {
-          connector.failed(reached, e);
-        } catch (InterruptedIOException e) {
-          connection.close();
-          throw e;
-        } catch (IOException e) {
-          // A reset has no type of its own, but nothing else ends a connection this young.
-          connector.failed(reached, new EOFException(Sockets.reason(e)));
-        } catch (Refusal e) {
-          refusal = e;
-        } catch (RuntimeException | Error e) {
-          connection.close();
-          throw e;
-        }
-        connection.close();
-        // Until the selector has dropped its key, the socket stays open.
-        selector.selectNow();
-      }
-    } catch (IOException e) {
-      if (refusal != null) {
-        throw refusal.toException();
-      }
-      throw e;
+      return new Dialer(address, self, peer, purpose, selector).tryEachAddress(connectBy, answerBy);
     }
   }
 
-  private static void exchangeGreetings(
-      Connection connection,
-      Selector selector,
-      HostPort address,
-      Identity self,
-      int peer,
-      Purpose purpose,
-      Supplier<Deadline> answerBy)
+  private Connection tryEachAddress(Deadline connectBy, Supplier<Deadline> answerBy)
+      throws IOException {
+    Connector connector = new Connector(address);
+    Refusal refusal = null;
+    while (true) {
+      Connection connection;
+      try {
+        connection = new Connection(connector.next(connectBy));
+      } catch (IOException noneLeft) {
+        if (refusal != null) {
+          throw refusal.toException();
+        }
+        throw noneLeft;
+      }
+      InetAddress reached = connection.channel().socket().getInetAddress();
+      try (Rollback rollback = new Rollback()) {
+        rollback.add(connection);
+        shakeHands(connection, answerBy);
+        return rollback.commit(connection);
+      } catch (SocketTimeoutException | ProtocolException | ConnectException e) {
+        connector.failed(reached, e);
+      } catch (InterruptedIOException e) {
+        throw e;
+      } catch (IOException e) {
+        // A reset has no type of its own, but nothing else ends a connection this young.
+        connector.failed(reached, new EOFException(Sockets.reason(e)));
+      } catch (Refusal e) {
+        refusal = e;
+      }
+      // Until the selector has dropped its key, the socket stays open.
+      selector.selectNow();
+    }
+  }
+
+  private void shakeHands(Connection connection, Supplier<Deadline> answerBy)
       throws IOException, Refusal {
     connection.channel().register(selector, SelectionKey.OP_READ);
     byte[] greeting = self.greet(peer, purpose).encode();
-    connection.sendRaw(Greeting.magic());
-    connection.send(greeting);
+    connection.sendGreeting(greeting);
     Deadline deadline = answerBy.get();
-    expectMagic(connection, selector, deadline);
-    Decoder answer = receive(connection, selector, deadline);
+    expectMagic(connection, deadline);
+    Decoder answer = receive(connection, deadline);
     connection.greeted(Greeting.decode(answer));
     if (purpose.role() == Purpose.Role.MEMBERSHIP
-        && !connection.greeting().purpose().equals(Purpose.answerOf(purpose.session()))) {
+        && !connection.greeting().purpose().equals(Purpose.answerOf(purpose.subject()))) {
       throw new ConnectException("another process has taken its place");
     }
     self.checkAnswer(connection.greeting(), peer, address);
     if (self.hasKey()) {
-      authenticate(connection, selector, self, self.handshake(true, greeting, answer.message()));
+      authenticate(connection, self.handshake(true, greeting, answer.message()));
     }
+    connection.admit();
   }
 
-  private static void expectMagic(Connection connection, Selector selector, Deadline deadline)
-      throws IOException {
-    ByteBuffer magic = ByteBuffer.allocate(Greeting.magic().capacity());
+  private void expectMagic(Connection connection, Deadline deadline) throws IOException {
+    ByteBuffer magic = ByteBuffer.allocate(Greeting.MAGIC_BYTES);
     while (!connection.fill(magic)) {
-      await(selector, deadline);
+      await(deadline);
     }
     if (!magic.flip().equals(Greeting.magic())) {
       throw new ProtocolException("another kind of server answers there");
     }
   }
 
-  private static void authenticate(
-      Connection connection, Selector selector, Identity self, NoiseHandshake handshake)
+  private void authenticate(Connection connection, NoiseHandshake handshake)
       throws IOException, Refusal {
     connection.send(handshake.write(new byte[0]));
-    byte[] reply = receive(connection, selector, Deadline.after(HANDSHAKE_LIMIT)).message();
+    byte[] reply = receive(connection, Deadline.after(HANDSHAKE_LIMIT)).message();
     try {
       handshake.read(reply);
     } catch (IOException e) {
@@ -154,17 +166,15 @@ public final class Dialer {
     connection.send(new byte[0]);
   }
 
-  private static Decoder receive(Connection connection, Selector selector, Deadline deadline)
-      throws IOException {
-    Decoder message = connection.poll();
-    while (message == null) {
-      await(selector, deadline);
-      message = connection.poll();
+  private Decoder receive(Connection connection, Deadline deadline) throws IOException {
+    Decoder message;
+    while ((message = connection.poll()) == null) {
+      await(deadline);
     }
     return message;
   }
 
-  private static void await(Selector selector, Deadline deadline) throws IOException {
+  private void await(Deadline deadline) throws IOException {
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptedIOException("interrupted");
     }

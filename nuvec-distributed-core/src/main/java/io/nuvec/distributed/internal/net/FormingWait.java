@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** All the waiting of one forming: it sleeps, logs who is awaited, and ends at the time limit. */
+/** All the waiting of one forming: it sleeps, logs why it waits, and ends at the time limit. */
 public final class FormingWait implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(FormingWait.class);
   private static final Duration LOG_INTERVAL = Duration.ofSeconds(5);
@@ -29,13 +29,13 @@ public final class FormingWait implements Closeable {
   private final Deadline deadline;
   private final SharedSelector selector;
   private Deadline nextLog = Deadline.after(LOG_INTERVAL);
-  private @Nullable Acceptor listener;
-  private boolean ownsListener;
-  private @Nullable Supplier<WaitReason> lastAwaited;
-  private @Nullable WaitReason earlierObstacle;
+  private @Nullable Acceptor acceptor;
+  private boolean ownsAcceptor;
+  private @Nullable Supplier<WaitReason> lastReason;
+  private @Nullable WaitReason earlierReason;
   private final List<Runnable> furtherChecks = new ArrayList<>();
 
-  /** A side group logs quietly, since ranks outside Spring never join one. */
+  /** A child communicator's wait logs quietly, since ranks outside Spring never join one. */
   public FormingWait(GroupSettings settings, boolean side) {
     this.settings = settings;
     level = side ? Level.DEBUG : Level.INFO;
@@ -53,16 +53,16 @@ public final class FormingWait implements Closeable {
         "the group cannot form (" + Sockets.reason(cause) + ")", cause);
   }
 
-  /** From now on, each connection that the listener accepts ends a pause. */
+  /** From now on, each connection that the acceptor accepts ends a pause. */
   public void follow(Acceptor followed) {
-    listener = followed;
+    acceptor = followed;
     followed.addFollower(this);
   }
 
-  /** The listener was opened for this forming, so a rank that it refuses was meant to join. */
+  /** The acceptor was opened for this forming, so a rank that it refuses was meant to join. */
   void own(Acceptor opened) {
     follow(opened);
-    ownsListener = true;
+    ownsAcceptor = true;
   }
 
   Duration limit() {
@@ -75,11 +75,11 @@ public final class FormingWait implements Closeable {
   }
 
   /**
-   * Keeps what is awaited right now for the error. For an attempt that is called off: the ranks run
-   * out of time one by one, and the first to go must not hide what all were waiting for.
+   * Keeps the present wait reason for the error, before an attempt is called off. Ranks run out of
+   * time one by one, and the first to leave would otherwise look like the cause.
    */
-  public void rememberObstacle() {
-    earlierObstacle = lastAwaited == null ? null : lastAwaited.get();
+  public void rememberReason() {
+    earlierReason = lastReason == null ? null : lastReason.get();
   }
 
   /** For a dial: the limit given, or the end of forming if that is sooner. */
@@ -88,32 +88,32 @@ public final class FormingWait implements Closeable {
     return Deadline.after(left.compareTo(limit) < 0 ? left : limit);
   }
 
-  /** Throws if forming is out of time, was interrupted, or has lost its listener. */
-  public void check(Supplier<WaitReason> awaited) {
+  /** Throws if forming is out of time, was interrupted, or has lost its acceptor. */
+  public void check(Supplier<WaitReason> reason) {
     if (Thread.currentThread().isInterrupted()) {
       throw new GroupClosedException("forming was interrupted");
     }
-    lastAwaited = awaited;
+    lastReason = reason;
     furtherChecks.forEach(Runnable::run);
-    if (listener != null && listener.isClosed()) {
+    if (acceptor != null && acceptor.isClosed()) {
       throw new GroupUnavailableException("the rank stopped listening while a group was forming");
     }
-    if (listener != null && ownsListener) {
-      listener.checkVersions();
+    if (acceptor != null && ownsAcceptor) {
+      acceptor.checkVersions();
     }
     if (deadline.hasPassed()) {
-      throw timedOut(awaited.get());
+      throw timedOut(reason.get());
     }
     if (nextLog.hasPassed()) {
       nextLog = Deadline.after(LOG_INTERVAL);
-      WaitReason now = awaited.get();
+      WaitReason now = reason.get();
       log.atLevel(level).log("Still forming: {} yet ({})", now.what(), now.why());
     }
   }
 
   /** Checks, then sleeps until something may have changed, 200 ms at most. */
-  public void pause(Supplier<WaitReason> awaited, @Nullable Connection... watched) {
-    check(awaited);
+  public void pause(Supplier<WaitReason> reason, @Nullable Connection... watched) {
+    check(reason);
     try {
       List<SelectionKey> keys = new ArrayList<>();
       for (Connection connection : watched) {
@@ -140,27 +140,27 @@ public final class FormingWait implements Closeable {
     selector.close();
     // The group's mailbox keeps this to wake it, and must not keep what was checked too.
     furtherChecks.clear();
-    if (listener != null) {
-      listener.removeFollower(this);
+    if (acceptor != null) {
+      acceptor.removeFollower(this);
     }
   }
 
-  private DistributedException timedOut(WaitReason awaited) {
+  private DistributedException timedOut(WaitReason reason) {
     String setting = settings.formTimeout().equals(settings.timeout()) ? "timeout" : "form-timeout";
     String message =
         "%s within %s (%s). %s, or raise nuvec.distributed.%s."
             .formatted(
-                awaited.what(),
+                reason.what(),
                 Deadline.describe(settings.formTimeout()),
-                awaited.why(),
-                awaited.wayOut(),
+                reason.why(),
+                reason.wayOut(),
                 setting);
-    if (earlierObstacle != null && !earlierObstacle.what().equals(awaited.what())) {
+    if (earlierReason != null && !earlierReason.what().equals(reason.what())) {
       message +=
           " In an earlier attempt, %s (%s). %s."
-              .formatted(earlierObstacle.what(), earlierObstacle.why(), earlierObstacle.wayOut());
+              .formatted(earlierReason.what(), earlierReason.why(), earlierReason.wayOut());
     }
-    String refusal = listener != null && ownsListener ? listener.lastRefusal() : null;
+    String refusal = acceptor != null && ownsAcceptor ? acceptor.lastRefusal() : null;
     return refusal == null
         ? new GroupUnavailableException(message)
         : new DistributedConfigurationException(message + " A rank was turned away: " + refusal);

@@ -22,6 +22,8 @@ public record Greeting(
   /** Long enough that no data of an MLX rank starts with it by chance. */
   private static final byte[] MAGIC = HexFormat.of().parseHex("896e75766563d1570b3a9c64e2f81b47");
 
+  static final int MAGIC_BYTES = MAGIC.length;
+
   private static final int NONCE_BYTES = 16;
 
   /** The bytes before the greeting. */
@@ -47,7 +49,7 @@ public record Greeting(
   byte[] encode() {
     // Twice, since the layout has room for an oldest and a newest version.
     Encoder out = new Encoder().u16(version).u16(version).u16(from).u16(to);
-    out.choice(purpose.role()).u16(purpose.index()).i64(purpose.session());
+    out.choice(purpose.role()).u16(purpose.index()).i64(purpose.subject());
     out.i64(timeout.toNanos()).u8(terms.size());
     terms.forEach((name, value) -> out.text(name).text(value));
     return out.bytes(Primitives.randomBytes(NONCE_BYTES)).toBytes();

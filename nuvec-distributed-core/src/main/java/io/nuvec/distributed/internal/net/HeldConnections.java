@@ -2,10 +2,9 @@ package io.nuvec.distributed.internal.net;
 
 import io.nuvec.distributed.internal.util.Deadline;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +13,9 @@ final class HeldConnections {
   private static final int MOST = 4096;
 
   private final Duration patience;
-  private final Map<Slot, Held> held = new LinkedHashMap<>();
+
+  /** Oldest first. */
+  private final Deque<Held> held = new ArrayDeque<>();
 
   /** No attempt at forming lasts longer than {@code patience}. */
   HeldConnections(Duration patience) {
@@ -22,64 +23,63 @@ final class HeldConnections {
   }
 
   void add(Connection connection) {
-    Purpose purpose = connection.greeting().purpose();
-    Slot slot = Slot.of(connection.peer(), purpose);
-    remove(slot::equals);
-    held.put(slot, new Held(connection, Deadline.after(patience)));
+    Held newest = new Held(connection, connection.greeting().purpose(), Deadline.after(patience));
+    closeIf(newest::replaces);
+    held.add(newest);
     if (held.size() > MOST) {
-      remove(held.keySet().iterator().next()::equals);
+      held.remove().connection().close();
     }
   }
 
   @Nullable Connection take(int from, Purpose purpose) {
-    Slot slot = Slot.of(from, purpose);
-    Held found = held.get(slot);
-    if (found == null || !found.connection().greeting().purpose().equals(purpose)) {
-      return null;
+    for (Iterator<Held> all = held.iterator(); all.hasNext(); ) {
+      Connection connection = all.next().connection();
+      if (connection.greetedAs(from, purpose)) {
+        all.remove();
+        return connection;
+      }
     }
-    held.remove(slot);
-    return found.connection();
+    return null;
   }
 
   boolean holds(int from, Purpose purpose) {
-    return held.containsKey(Slot.of(from, purpose));
+    return held.stream().anyMatch(one -> one.connection().greetedAs(from, purpose));
   }
 
   /** Closes those of an attempt that is over. */
   void discard(long session) {
-    remove(slot -> !slot.isJoin() && slot.purpose().session() == session);
+    closeIf(one -> !one.isJoin() && one.purpose().subject() == session);
   }
 
   /** Closes those that came too late for their attempt. A join waits until it is replaced. */
   void expire() {
-    remove(slot -> !slot.isJoin() && Objects.requireNonNull(held.get(slot)).expiry().hasPassed());
+    closeIf(one -> !one.isJoin() && one.expiry().hasPassed());
   }
 
   void close() {
-    remove(slot -> true);
+    closeIf(one -> true);
   }
 
-  private void remove(Predicate<Slot> unwanted) {
-    for (Iterator<Map.Entry<Slot, Held>> all = held.entrySet().iterator(); all.hasNext(); ) {
-      Map.Entry<Slot, Held> next = all.next();
-      if (unwanted.test(next.getKey())) {
-        next.getValue().connection().close();
+  private void closeIf(Predicate<Held> unwanted) {
+    for (Iterator<Held> all = held.iterator(); all.hasNext(); ) {
+      Held one = all.next();
+      if (unwanted.test(one)) {
+        one.connection().close();
         all.remove();
       }
     }
   }
 
-  private record Held(Connection connection, Deadline expiry) {}
-
-  /** A join's session is left out, so that a rank's newest join replaces any older one. */
-  private record Slot(int from, Purpose purpose) {
-    static Slot of(int from, Purpose purpose) {
-      long session = purpose.role() == Purpose.Role.JOIN ? 0 : purpose.session();
-      return new Slot(from, new Purpose(purpose.role(), purpose.index(), session));
-    }
-
+  private record Held(Connection connection, Purpose purpose, Deadline expiry) {
     boolean isJoin() {
       return purpose.role() == Purpose.Role.JOIN;
+    }
+
+    /** A rank's newest join replaces its older one, whichever list that was dialled from. */
+    boolean replaces(Held older) {
+      long subject = isJoin() ? older.purpose.subject() : purpose.subject();
+      return older.connection.greetedAs(
+          connection.peer(), new Purpose(purpose.role(), purpose.index(), subject));
     }
   }
 }

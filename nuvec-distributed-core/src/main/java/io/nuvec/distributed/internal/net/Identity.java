@@ -62,7 +62,7 @@ public final class Identity {
 
   /**
    * A process of an elastic group. Members learn of a generation one after the other, so its
-   * listener answers as whichever rank is asked for.
+   * acceptor answers as whichever rank is asked for.
    */
   public static Identity ofElasticMember(
       GroupSettings settings, Layout layout, Map<String, String> terms, long process) {
@@ -77,6 +77,10 @@ public final class Identity {
 
   public int rank() {
     return rank;
+  }
+
+  public int size() {
+    return size;
   }
 
   public boolean isElastic() {

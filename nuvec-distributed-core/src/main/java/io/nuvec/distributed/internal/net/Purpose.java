@@ -4,10 +4,11 @@ package io.nuvec.distributed.internal.net;
  * What a connection is for. A rank keeps the newest of each purpose from each peer.
  *
  * @param index tells apart the connections of one role between two ranks
- * @param session the random id of the attempt at forming that it belongs to. A {@link Role#JOIN}
- *     precedes that id, and carries the id of the list of addresses, or zero for a configured list.
+ * @param subject the session of the attempt at forming. A {@link Role#JOIN} comes before that, and
+ *     has the id of the list of addresses, or zero for a configured list. A {@link Role#MEMBERSHIP}
+ *     has the id of the process dialled.
  */
-public record Purpose(Role role, int index, long session) {
+public record Purpose(Role role, int index, long subject) {
   public Purpose(Role role, boolean unused, int index, long session) {
     this(role, index, session);
   }
@@ -24,7 +25,7 @@ public record Purpose(Role role, int index, long session) {
     /** Carries heartbeats beside a further data link. */
     CONTROL,
     DATA,
-    /** Between the processes of an elastic group. Its session is the id of the one dialled. */
+    /** Between the processes of an elastic group. */
     MEMBERSHIP
   }
 }

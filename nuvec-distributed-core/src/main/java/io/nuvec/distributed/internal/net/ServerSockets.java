@@ -38,16 +38,12 @@ final class ServerSockets implements Closeable {
    */
   static ServerSockets bind(List<HostPort> own, Identity self, FormingWait wait) {
     ServerSockets sockets = new ServerSockets();
-    try {
-      for (HostPort entry : own) {
-        sockets.add(entry, self.rank(), wait);
-      }
-    } catch (RuntimeException | Error e) {
-      sockets.close();
-      throw e;
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(sockets);
+      own.forEach(entry -> sockets.add(entry, self.rank(), wait));
+      sockets.warnIfExposed(own, self);
+      return rollback.commit(sockets);
     }
-    sockets.warnIfExposed(own, self);
-    return sockets;
   }
 
   Set<ServerSocketChannel> channels() {

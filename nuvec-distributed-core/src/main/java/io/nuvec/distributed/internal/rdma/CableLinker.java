@@ -8,11 +8,12 @@ import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.net.Abandoned;
 import io.nuvec.distributed.internal.net.Dialer;
+import io.nuvec.distributed.internal.net.Rollback;
 import io.nuvec.distributed.internal.rendezvous.Linker;
 import io.nuvec.distributed.internal.rendezvous.Negotiation;
-import io.nuvec.distributed.internal.rendezvous.StarMessage;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -27,7 +28,6 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** This rank's ends of its cables in one attempt: first queue pairs, and then links. */
 final class CableLinker implements Linker {
@@ -38,7 +38,6 @@ final class CableLinker implements Linker {
   private final List<Cable> cables;
   private final List<QueuePair> queuePairs = new ArrayList<>();
   private final Map<Cable, Link> links = new LinkedHashMap<>();
-  private @Nullable Plan given;
 
   /** Opens the devices afresh, as a port or a GID may have changed since the last attempt. */
   CableLinker(CableTransport transport, JacclLayout layout) {
@@ -46,7 +45,8 @@ final class CableLinker implements Linker {
     this.layout = layout;
     cables = Cable.of(layout, layout.rank());
     Map<String, Device> devices = new HashMap<>();
-    try {
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(this);
       for (Cable cable : cables) {
         Device device =
             devices.computeIfAbsent(
@@ -54,24 +54,13 @@ final class CableLinker implements Linker {
                 name -> Device.open(transport.verbs(), name, layout.gidIndex()));
         queuePairs.add(new QueuePair(device, transport.reliable()));
       }
-    } catch (RuntimeException | Error e) {
-      close();
-      throw e;
+      rollback.commit(this);
     }
-  }
-
-  List<Endpoint> endpoints() {
-    return queuePairs.stream().map(QueuePair::endpoint).toList();
-  }
-
-  /** Takes the plan that came with the roster, which spares the ranks from asking for one. */
-  void usePlan(Plan plan) {
-    given = plan;
   }
 
   @Override
   public Wiring connect(Negotiation negotiation) throws IOException {
-    Plan plan = given != null ? given : askForPlan(negotiation);
+    Plan plan = askForPlan(negotiation);
     connectQueuePairs(plan);
     // Nothing may be sent before the other end has posted its receives.
     negotiation.allAgree(true);
@@ -80,17 +69,11 @@ final class CableLinker implements Linker {
   }
 
   private Plan askForPlan(Negotiation negotiation) throws IOException {
-    Join own = new Join(0, endpoints());
+    Encoder own = new Encoder();
+    queuePairs.forEach(queuePair -> queuePair.endpoint().encode(own));
     Decoder answer =
         negotiation.consult(
-            own.encode(),
-            proposals -> {
-              for (Decoder join : proposals) {
-                join.choice(StarMessage.class);
-              }
-              return Plan.forAll(layout, proposals, transport.sealsLinks());
-            });
-    answer.choice(StarMessage.class);
+            own.toBytes(), all -> Plan.forAll(layout, all, transport.encryptsLinks()));
     return Plan.decode(answer, cables.size());
   }
 
@@ -142,7 +125,7 @@ final class CableLinker implements Linker {
             byPeer
                 .computeIfAbsent(cable.peer(), peer -> new ArrayList<>())
                 .add(
-                    transport.sealsLinks()
+                    transport.encryptsLinks()
                         ? new EncryptedLink(link, plan.ciphersFor(cable))
                         : link));
     int size = layout.size();

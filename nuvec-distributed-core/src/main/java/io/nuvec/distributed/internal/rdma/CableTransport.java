@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 record CableTransport(GroupSettings settings, JacclLayout layout, Verbs verbs, boolean reliable)
     implements Transport {
 
-  /** A side group takes a further queue pair on each of its cables. */
+  /** A child communicator takes a further queue pair on each of its cables. */
   @Override
   public CableLinker prepare(RankMap ranks, @Nullable Wiring root) {
     List<List<List<String>>> devices =
@@ -50,7 +50,7 @@ record CableTransport(GroupSettings settings, JacclLayout layout, Verbs verbs, b
     return reliable ? "rc" : "uc";
   }
 
-  boolean sealsLinks() {
+  boolean encryptsLinks() {
     return settings.encryption() == GroupSettings.Encryption.ALL;
   }
 }

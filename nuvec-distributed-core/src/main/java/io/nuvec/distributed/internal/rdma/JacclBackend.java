@@ -13,7 +13,6 @@ import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
 import io.nuvec.distributed.internal.net.Primitives;
-import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.rendezvous.Forming;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -65,26 +64,25 @@ public final class JacclBackend {
     CableTransport transport =
         new CableTransport(settings, layout, verbs, usesReliableQueuePairs(verbs, layout));
     Identity self = new Identity(settings, layout, "jaccl", terms(transport));
-    Purpose join = new Purpose(Purpose.Role.JOIN, 0, 0);
+
     return Forming.group(
         settings,
-        waiting -> {
-          Acceptor listener = layout.rank() == 0 ? listen(layout, self, waiting) : null;
-          return new StarRendezvous(transport, self, listener, join);
-        },
+        waiting ->
+            new StarRendezvous(
+                transport, self, layout.rank() == 0 ? listen(layout, self, waiting) : null),
         previousGeneration,
         statistics);
   }
 
   private static Acceptor listen(JacclLayout layout, Identity self, FormingWait waiting) {
-    Acceptor listener =
+    Acceptor acceptor =
         Acceptor.open(
             List.of(ListenAddresses.ofCoordinator(layout.coordinator())),
             self,
             waiting,
             bytes -> warnOfMlx(bytes, layout));
-    listener.keepUngreeted(false);
-    return listener;
+    acceptor.keepUngreeted(false);
+    return acceptor;
   }
 
   /** MLX opens with its rank, as a little-endian int. */

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.rdma;
 
+import io.nuvec.distributed.internal.net.Rollback;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,17 +31,15 @@ public final class OpenDevices {
       throw DeviceContext.refused(
           name, "ibv_open_device", verbs.errno(), "Check that this user may use it.");
     }
-    try {
+    try (Rollback rollback = new Rollback()) {
+      // It has no protection domain yet, so closing it is safe.
+      rollback.add(() -> verbs.closeDevice(handle));
       PortStatus port =
           Objects.requireNonNullElse(PortStatus.query(verbs, handle, gidIndex), PortStatus.UNKNOWN);
       Gid gid = port.requireUsable(name, verbs.platform(), gidIndex);
       DeviceContext context = new DeviceContext(verbs, name, handle);
       byName.put(name, context);
-      return new Device(context, port, gid);
-    } catch (RuntimeException | Error e) {
-      // It has no protection domain, so closing it is safe.
-      verbs.closeDevice(handle);
-      throw e;
+      return rollback.commit(new Device(context, port, gid));
     }
   }
 }

@@ -1,87 +1,60 @@
 package io.nuvec.distributed.internal.rdma;
 
 import io.nuvec.distributed.internal.config.JacclLayout;
-import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.CipherState;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.Primitives;
-import io.nuvec.distributed.internal.rendezvous.StarMessage;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
 import java.net.ProtocolException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
- * What the coordinator tells a rank once all have joined.
+ * What rank 0 tells a rank, once it has every rank's ends of its cables.
  *
- * @param session the random id of this attempt
- * @param secret what the links' keys are derived from; empty unless they are sealed
+ * @param secret what the links' keys are derived from; empty unless they are encrypted
  * @param farEnds the other end of each of the rank's cables
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-record Plan(long session, long generation, byte[] secret, List<Endpoint> farEnds) {
+record Plan(byte[] secret, List<Endpoint> farEnds) {
   private static final int SECRET_BYTES = 32;
 
-  /** Each rank's plan, from each rank's join, both in rank order. */
-  static List<byte[]> forAll(JacclLayout layout, List<Decoder> messages, boolean sealed)
+  /** Each rank's plan, from each rank's endpoints, both in rank order. */
+  static List<byte[]> forAll(JacclLayout layout, List<Decoder> proposals, boolean encrypted)
       throws ProtocolException {
-    List<Join> joins = new ArrayList<>();
-    for (Decoder message : messages) {
-      joins.add(Join.decode(message, Cable.of(layout, joins.size()).size()));
+    Map<Cable, Endpoint> ends = new HashMap<>();
+    for (int rank = 0; rank < layout.size(); rank++) {
+      for (Cable cable : Cable.of(layout, rank)) {
+        ends.put(cable, Endpoint.decode(proposals.get(rank)));
+      }
     }
-    long session = Roster.newSession();
-    long highest = joins.stream().mapToLong(Join::previousGeneration).max().orElseThrow();
-
-    byte[] secret = Primitives.randomBytes(sealed ? SECRET_BYTES : 0);
+    byte[] secret = Primitives.randomBytes(encrypted ? SECRET_BYTES : 0);
     List<byte[]> plans = new ArrayList<>();
     for (int rank = 0; rank < layout.size(); rank++) {
-      List<Endpoint> farEnds = new ArrayList<>();
+      Encoder plan = new Encoder().bytes(secret);
       for (Cable cable : Cable.of(layout, rank)) {
-        int index = Cable.of(layout, cable.peer()).indexOf(cable.reversed());
-        farEnds.add(joins.get(cable.peer()).endpoints().get(index));
+        Objects.requireNonNull(ends.get(cable.reversed())).encode(plan);
       }
-      plans.add(new Plan(session, Roster.generationAfter(highest), secret, farEnds).encode());
+      plans.add(plan.toBytes());
     }
     return plans;
   }
 
   static Plan decode(Decoder in, int cables) throws ProtocolException {
-    return new Plan(in.i64(), in.i64(), in.bytes(), decodeEndpoints(in, cables));
-  }
-
-  byte[] encode() {
-    Encoder out = StarMessage.PLAN.message().i64(session).i64(generation).bytes(secret);
-    return encodeEndpoints(out, farEnds).toBytes();
+    Plan plan = new Plan(in.bytes(), new ArrayList<>());
+    while (plan.farEnds.size() < cables) {
+      plan.farEnds.add(Endpoint.decode(in));
+    }
+    return plan;
   }
 
   /** Each direction of each cable has a key of its own, so no nonce is used twice under one. */
   Ciphers ciphersFor(Cable cable) {
     return new Ciphers(cipherFor(cable), cipherFor(cable.reversed()));
-  }
-
-  static Encoder encodeEndpoints(Encoder out, List<Endpoint> endpoints) {
-    for (Endpoint end : endpoints) {
-      out.i64(end.queuePair()).i64(end.firstPacket()).u16(end.lid()).i64(end.gid().ipv4());
-      out.i64(end.token()).u16(end.depth()).u8(end.mostFrames());
-    }
-    return out;
-  }
-
-  static List<Endpoint> decodeEndpoints(Decoder in, int count) throws ProtocolException {
-    List<Endpoint> endpoints = new ArrayList<>();
-    while (endpoints.size() < count) {
-      endpoints.add(
-          new Endpoint(
-              (int) in.i64(),
-              (int) in.i64(),
-              in.u16(),
-              new Gid((int) in.i64()),
-              in.i64(),
-              in.u16(),
-              in.u8()));
-    }
-    return endpoints;
   }
 
   private CipherState cipherFor(Cable sending) {

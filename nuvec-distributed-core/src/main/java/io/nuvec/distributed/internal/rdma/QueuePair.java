@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.rdma;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.net.Primitives;
+import io.nuvec.distributed.internal.net.Rollback;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -50,7 +51,8 @@ public final class QueuePair implements AutoCloseable {
     this.reliable = reliable;
     synchronized (context) {
       region = context.takeRegion();
-      try {
+      try (Rollback rollback = new Rollback()) {
+        rollback.add(this::close);
         create();
         endpoint =
             new Endpoint(
@@ -62,9 +64,7 @@ public final class QueuePair implements AutoCloseable {
                 grantedDepth(),
                 verbs.platform().mostFramesPerMessage());
         initialize();
-      } catch (RuntimeException | Error e) {
-        close();
-        throw e;
+        rollback.commit(this);
       }
     }
   }

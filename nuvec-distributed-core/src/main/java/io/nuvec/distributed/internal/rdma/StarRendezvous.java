@@ -1,66 +1,50 @@
 package io.nuvec.distributed.internal.rdma;
 
-import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Acceptor;
-import io.nuvec.distributed.internal.net.Connection;
-import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
+import io.nuvec.distributed.internal.net.Rollback;
 import io.nuvec.distributed.internal.net.Sockets;
-import io.nuvec.distributed.internal.rendezvous.Linker;
-import io.nuvec.distributed.internal.rendezvous.Meeting;
-import io.nuvec.distributed.internal.rendezvous.NodeMeeting;
+import io.nuvec.distributed.internal.rendezvous.Forming;
 import io.nuvec.distributed.internal.rendezvous.Rendezvous;
 import io.nuvec.distributed.internal.rendezvous.Star;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Ranks meet at rank 0, the only one that listens. Those connections then carry the heartbeats.
  *
- * @param listener rank 0's; null on the other ranks
- * @param join what the connections say they are for
+ * @param acceptor rank 0's; null on the other ranks
  */
-record StarRendezvous(
-    CableTransport transport, Identity self, @Nullable Acceptor listener, Purpose join)
+record StarRendezvous(CableTransport transport, Identity self, @Nullable Acceptor acceptor)
     implements Rendezvous {
+  private static final Purpose JOIN = new Purpose(Purpose.Role.JOIN, 0, 0);
 
-  /** The queue pairs come first, as their addresses travel in the join. */
   @Override
-  public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
+  public Communicator form(Forming forming) throws IOException {
     JacclLayout layout = transport.layout();
+    Star star = Star.of(self, acceptor, JOIN, layout.coordinator(), forming.waiting());
+    // Before any wait, so that a device which cannot be used fails at once.
     CableLinker linker = new CableLinker(transport, layout);
-    Star star = Star.of(self, listener, join, layout.size(), layout.coordinator(), waiting);
-    try {
-      Join own = new Join(previousGeneration, linker.endpoints());
-      Plan plan =
-          Plan.decode(
-              star.join(own.encode(), joins -> Plan.forAll(layout, joins, transport.sealsLinks())),
-              own.endpoints().size());
-      linker.usePlan(plan);
-      return meeting(plan, star.connections(), linker);
-    } catch (IOException | RuntimeException | Error e) {
-      star.close();
-      linker.close();
-      throw e;
+    Roster roster;
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(linker);
+      rollback.add(star);
+      roster = rollback.commit(star.gather(forming.previousGeneration(), null));
     }
+    return forming.linkRoot(roster, star.connections(), transport, linker);
+  }
+
+  @Override
+  public String name() {
+    return transport.layout().mesh() ? "JACCL mesh" : "JACCL ring";
   }
 
   @Override
   public void close() {
-    Sockets.closeQuietly(listener);
-  }
-
-  private Meeting meeting(Plan plan, List<Connection> controls, Linker linker) {
-    JacclLayout layout = transport.layout();
-    List<List<HostPort>> addresses = new ArrayList<>(Collections.nCopies(layout.size(), List.of()));
-    addresses.set(0, List.of(layout.coordinator()));
-    Roster roster = new Roster(plan.generation(), plan.session(), layout.rank(), addresses);
-    return new NodeMeeting(roster, controls, transport, linker);
+    Sockets.closeQuietly(acceptor);
   }
 }

@@ -1,21 +1,22 @@
 package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.internal.config.HostPort;
-import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.util.Deadline;
-import io.nuvec.distributed.internal.util.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,9 +25,9 @@ import org.slf4j.LoggerFactory;
  * Finds out whether every rank can reach the peers that it wants besides its neighbours, by
  * dialling them all at once. In a loop of cables none of them can be reached.
  *
- * <p>How long a busy rank takes to answer must not decide the topology. So only the network is
- * timed: the dialler vouches that it has connected and greeted, and then the rank that was dialled
- * vouches that the greeting has come.
+ * <p>How long a busy rank takes to answer must not decide the topology, so only the network is
+ * timed. A first vote says that every dial has connected and sent its greeting, and a second that
+ * every greeting has arrived.
  */
 final class DirectLinkProbe implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(DirectLinkProbe.class);
@@ -37,175 +38,141 @@ final class DirectLinkProbe implements Closeable {
   /** For a greeting that is known to have been sent, with two retransmissions. */
   private static final Duration TRAVEL_LIMIT = Duration.ofSeconds(1);
 
+  private static final String ANSWERS = "an answer on its direct links";
+
   private final SocketTransport transport;
-  private final RankMap ranks;
-  private final List<Integer> distant;
   private final Negotiation negotiation;
   private final List<Purpose> purposes;
+  private final int own;
+  private final List<Errand<Connection>> dials = new ArrayList<>();
 
-  private final List<Thread> threads = new ArrayList<>();
+  /** The dials that have yet to send their greeting. */
+  private final AtomicInteger connecting = new AtomicInteger();
 
-  // Guarded by this.
-  private final List<Connection> connections = new ArrayList<>();
-  private final Set<Thread> greeted = new HashSet<>();
-  private @Nullable String obstacle;
-  private @Nullable IOException brokenHandshake;
-  private boolean closed;
+  private final AtomicReference<@Nullable String> obstacle = new AtomicReference<>();
 
-  DirectLinkProbe(
-      SocketTransport transport,
-      RankMap ranks,
-      List<Integer> distant,
-      Negotiation negotiation,
-      List<Purpose> purposes) {
-    this.distant = distant;
+  /** It fails the attempt, and must not pass for a peer that is out of reach. */
+  private volatile @Nullable Error crash;
+
+  /** {@code purposes} are those of the connections to each peer. */
+  DirectLinkProbe(SocketTransport transport, Negotiation negotiation, List<Purpose> purposes) {
     this.transport = transport;
-    this.ranks = ranks;
     this.negotiation = negotiation;
     this.purposes = purposes;
+    own = transport.roster().rank();
   }
 
-  /** Of each pair, the lower rank dials. */
-  synchronized void start() {
-    for (int peer : distant.stream().filter(peer -> peer > ranks.rank()).toList()) {
-      int member = ranks.member(peer);
+  void startDialling(List<Integer> members) {
+    for (int member : members) {
       if (transport.addressOf(member, 0).isPlaceholder()) {
-        obstacle = "rank %d has no address for rank %d".formatted(ownMember(), member);
+        blocked("rank %d has no address for rank %d".formatted(own, member));
         return;
       }
       for (Purpose purpose : purposes) {
-        threads.add(Threads.start("nuvec-dial-" + ownMember(), () -> dial(member, purpose)));
+        connecting.incrementAndGet();
+        dials.add(
+            new Errand<>(
+                Dialer.POOL,
+                negotiation.waiting(),
+                () -> dial(member, purpose),
+                Connection::close));
       }
     }
-  }
-
-  /** The ranks that dial this one. */
-  List<Integer> lowerRanks() {
-    return distant.stream().filter(peer -> peer < ranks.rank()).toList();
   }
 
   /**
    * Whether all dials of all ranks have got through.
    *
+   * @param diallers the members that dial this one
    * @param required whether they have before, so that a failure is a reason to try again
    */
-  boolean vote(boolean required) throws IOException {
-    negotiation.await("an answer on its direct links", this::dialsAreSettled);
-    boolean linked = negotiation.allAgree(obstacle() == null);
-    if (linked && ranks.size() > 3) {
-      awaitGreetings();
-      linked = negotiation.allAgree(obstacle() == null);
+  boolean vote(List<Integer> diallers, boolean required) throws IOException {
+    negotiation.await(
+        ANSWERS, () -> connecting.get() == 0 || obstacle.get() != null || crash != null);
+    if (crash != null) {
+      throw crash;
     }
-    if (!linked) {
-      String why = Objects.requireNonNullElse(obstacle(), "another rank's log says why");
-      if (required) {
-        throw new IOException("a direct link did not come up: " + why);
-      }
-      log.info(
-          "rank {} links only its neighbours, as not all ranks reach each other: {}",
-          ownMember(),
-          why);
+    if (negotiation.allAgree(obstacle.get() == null)
+        && negotiation.allAgree(awaitGreetings(diallers))) {
+      return true;
     }
-    return linked;
+    String why = Objects.requireNonNullElse(obstacle.get(), "another rank's log says why");
+    if (required) {
+      throw new IOException("a direct link did not come up: " + why);
+    }
+    log.info("rank {} links only its neighbours, as not all ranks reach each other: {}", own, why);
+    return false;
   }
 
-  /** After a vote for the links: those that this rank dialled, which the caller then owns. */
-  List<Connection> awaitConnections() throws IOException {
-    negotiation.await("an answer on its direct links", this::dialsAreOver);
-    synchronized (this) {
-      if (brokenHandshake != null) {
-        throw brokenHandshake;
+  /** After a vote for the links: hands over those that this rank dialled. */
+  void awaitConnections(Consumer<Connection> taker) throws IOException {
+    negotiation.await(
+        ANSWERS,
+        () ->
+            dials.stream().allMatch(Errand::isDone) || dials.stream().anyMatch(Errand::hasFailed));
+    for (Errand<Connection> dial : dials) {
+      if (dial.isDone()) {
+        taker.accept(dial.take());
       }
-      List<Connection> taken = List.copyOf(connections);
-      connections.clear();
-      return taken;
     }
   }
 
   @Override
-  public synchronized void close() {
-    closed = true;
-    threads.forEach(Thread::interrupt);
-    connections.forEach(Connection::close);
-    connections.clear();
+  public void close() {
+    dials.forEach(Errand::close);
   }
 
-  private void awaitGreetings() throws IOException {
+  private boolean awaitGreetings(List<Integer> diallers) throws IOException {
     Deadline deadline = Deadline.after(TRAVEL_LIMIT);
-    for (int peer : lowerRanks()) {
-      int member = ranks.member(peer);
+    for (int member : diallers) {
       for (Purpose purpose : purposes) {
-        // The clock is read first, since the look that follows it takes in all that has come.
+        // The clock is read before the last look, so a pause of this thread cannot make it late.
         for (boolean late = false;
-            !transport.listener().wasGreetedBy(member, purpose);
+            !transport.acceptor().wasGreetedBy(member, purpose);
             late = deadline.hasPassed()) {
           if (late) {
-            blocked(
-                "rank %d connected to something else than rank %d".formatted(member, ownMember()));
-            return;
+            blocked("rank %d connected to something else than rank %d".formatted(member, own));
+            return false;
           }
           negotiation.pause("a link from rank " + member, null);
         }
       }
     }
+    return true;
   }
 
-  private void dial(int member, Purpose purpose) {
+  private Connection dial(int member, Purpose purpose) throws IOException {
     HostPort address = transport.addressOf(member, 0);
-    Deadline connectBy = Deadline.after(CONNECT_LIMIT);
+    AtomicBoolean greeted = new AtomicBoolean();
+    Supplier<Deadline> onGreeting =
+        () -> {
+          if (!greeted.getAndSet(true)) {
+            connecting.decrementAndGet();
+            negotiation.waiting().wake();
+          }
+          return Deadline.after(transport.settings().formTimeout());
+        };
     try {
-      arrived(
-          Dialer.greet(address, transport.self(), member, purpose, connectBy, this::onGreeting));
-    } catch (IOException e) {
-      failed(member, address, e);
-    } catch (RuntimeException | Error e) {
-      failed(member, address, new IOException(e.getMessage(), e));
-    }
-    negotiation.waiting().wake();
-  }
-
-  /** Returns how long to wait for the answer. */
-  private synchronized Deadline onGreeting() {
-    greeted.add(Thread.currentThread());
-    negotiation.waiting().wake();
-    return Deadline.after(transport.settings().formTimeout());
-  }
-
-  private synchronized void arrived(Connection connection) {
-    connections.add(connection);
-    greeted.add(Thread.currentThread());
-    if (closed) {
-      close();
+      return Dialer.greet(
+          address, transport.self(), member, purpose, Deadline.after(CONNECT_LIMIT), onGreeting);
+    } catch (Error error) {
+      crash = error;
+      throw error;
+    } catch (IOException | RuntimeException thrown) {
+      IOException failure =
+          thrown instanceof IOException plain
+              ? plain
+              : new IOException(thrown.getMessage(), thrown);
+      if (!greeted.get()) {
+        blocked(
+            "rank %d could not reach rank %d at %s (%s)"
+                .formatted(own, member, address, Sockets.reason(failure)));
+      }
+      throw failure;
     }
   }
 
-  private synchronized void failed(int member, HostPort address, IOException cause) {
-    if (greeted.contains(Thread.currentThread())) {
-      brokenHandshake = cause;
-    } else {
-      blocked(
-          "rank %d could not reach rank %d at %s (%s)"
-              .formatted(ownMember(), member, address, Sockets.reason(cause)));
-    }
-  }
-
-  private synchronized void blocked(String why) {
-    obstacle = obstacle == null ? why : obstacle;
-  }
-
-  private synchronized @Nullable String obstacle() {
-    return obstacle;
-  }
-
-  private synchronized boolean dialsAreSettled() {
-    return obstacle != null || greeted.size() == threads.size();
-  }
-
-  private synchronized boolean dialsAreOver() {
-    return brokenHandshake != null || connections.size() == threads.size();
-  }
-
-  private int ownMember() {
-    return ranks.member(ranks.rank());
+  private void blocked(String why) {
+    obstacle.compareAndSet(null, why);
   }
 }

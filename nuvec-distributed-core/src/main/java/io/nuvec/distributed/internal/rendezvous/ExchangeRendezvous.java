@@ -6,6 +6,7 @@ import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.config.ExchangeLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Primitives;
@@ -14,8 +15,6 @@ import io.nuvec.distributed.internal.util.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,49 +32,44 @@ public final class ExchangeRendezvous implements Rendezvous {
   }
 
   @Override
-  public Meeting meet(FormingWait waiting, long previousGeneration) throws IOException {
+  public Communicator form(Forming forming) throws IOException {
     if (ring == null) {
-      List<HostPort> addresses = layout.check(exchange(waiting), own.address());
+      List<HostPort> addresses = layout.check(exchange(forming.waiting()), own.address());
       // Ranks that were given different lists must not take each other for one group.
       byte[] digest = Primitives.sha256(addresses.toString().getBytes(UTF_8));
       ring = own.ringOf(addresses, ByteBuffer.wrap(digest).getLong());
     }
-    return ring.meet(waiting, previousGeneration);
+    return ring.form(forming);
   }
 
   @Override
   public void close() {
-    own.listener().close();
+    own.acceptor().close();
   }
 
-  /** On a thread of its own, so that a callback which ignores interrupts cannot hang forming. */
-  private @Nullable List<String> exchange(FormingWait waiting) {
-    FutureTask<List<String>> call =
-        new FutureTask<>(() -> layout.exchange().apply(own.address().toString())) {
-          @Override
-          protected void done() {
-            waiting.wake();
-          }
-        };
-    Threads.start("nuvec-exchange-" + layout.rank(), call);
-    try {
+  /** On another thread, so that a callback which ignores interrupts cannot hang forming. */
+  private @Nullable List<String> exchange(FormingWait waiting) throws IOException {
+    try (Errand<List<String>> call =
+        new Errand<>(Threads.CALLBACKS, waiting, this::callBack, unused -> {})) {
       while (!call.isDone()) {
-        waiting.pause(this::awaited);
+        waiting.pause(this::waitReason);
       }
-      return call.get();
-    } catch (ExecutionException e) {
-      throw new GroupUnavailableException(
-          "the address exchange of rank %d threw %s. The group can form once it returns every rank's address."
-              .formatted(layout.rank(), e.getCause()),
-          e.getCause());
-    } catch (InterruptedException e) {
-      throw new AssertionError("a task that is done does not wait", e);
-    } finally {
-      call.cancel(true);
+      return call.take();
     }
   }
 
-  private WaitReason awaited() {
+  private List<String> callBack() {
+    try {
+      return layout.exchange().apply(own.address().toString());
+    } catch (Throwable thrown) {
+      throw new GroupUnavailableException(
+          "the address exchange of rank %d threw %s. The group can form once it returns every rank's address."
+              .formatted(layout.rank(), thrown),
+          thrown);
+    }
+  }
+
+  private WaitReason waitReason() {
     return new WaitReason(
         "the address exchange of rank " + layout.rank() + " did not return",
         "it was given " + own.address(),

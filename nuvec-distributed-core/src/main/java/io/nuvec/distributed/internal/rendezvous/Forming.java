@@ -9,18 +9,25 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.ChildFactory;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Formation;
+import io.nuvec.distributed.internal.mlx.MlxCollectives;
+import io.nuvec.distributed.internal.mlx.MlxMonitor;
 import io.nuvec.distributed.internal.monitor.Channel;
 import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.monitor.Node;
 import io.nuvec.distributed.internal.monitor.PeerMonitor;
+import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Abandoned;
+import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.Rollback;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.net.WaitReason;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -32,12 +39,14 @@ import org.slf4j.LoggerFactory;
  * One rank's effort to form a communicator, through as many attempts as {@code form-timeout}
  * allows.
  *
+ * @param previousGeneration the last that this process was in, or 0
  * @param parent what the new communicator ends with, unless it is a root
  * @param release runs once the new communicator has ended and closed its links
  */
 public record Forming(
     GroupSettings settings,
     FormingWait waiting,
+    long previousGeneration,
     CallStatistics statistics,
     Formation.@Nullable Parent parent,
     Runnable release) {
@@ -55,77 +64,22 @@ public record Forming(
       Function<FormingWait, Rendezvous> open,
       long previousGeneration,
       CallStatistics statistics) {
-    try (FormingWait waiting = new FormingWait(settings, /* side= */ false)) {
+    try (FormingWait waiting = new FormingWait(settings, false);
+        Rollback rollback = new Rollback()) {
       Rendezvous rendezvous = open.apply(waiting);
-      Communicator group;
-      try {
-        Forming forming = new Forming(settings, waiting, statistics, null, rendezvous::close);
-        group = forming.retry(again -> rendezvous.meet(waiting, previousGeneration).link(again));
-      } catch (RuntimeException | Error e) {
-        rendezvous.close();
-        throw e;
-      }
-      logJoining(group);
+      rollback.add(rendezvous);
+      Forming forming =
+          new Forming(settings, waiting, previousGeneration, statistics, null, rendezvous::close);
+      Communicator group = rollback.commit(forming.retry(rendezvous::form));
+      logJoining(group, rendezvous.name());
       return group;
     }
   }
 
-  /** As {@link #group}, for a further communicator. It also ends when the parent goes down. */
-  public static Communicator side(
-      GroupSettings settings, Formation.Parent parent, Attempt attempt) {
-    try (FormingWait waiting = new FormingWait(settings, /* side= */ true)) {
-      waiting.alsoCheck(parent::checkAlive);
-      return new Forming(settings, waiting, parent.statistics(), parent, () -> {}).retry(attempt);
-    }
-  }
-
-  /** Makes the links, and starts a communicator on them once every rank has its own. */
-  public Communicator link(Linker linker, Negotiation negotiation, Starter starter)
-      throws IOException {
-    try {
-      Wiring wiring = linker.connect(negotiation);
-      negotiation.allAgree(true);
-      return starter.start(wiring);
-    } catch (IOException | RuntimeException | Error e) {
-      try {
-        // The others hear first, so that none takes the end of a link for a broken cable.
-        negotiation.giveUp(e);
-      } finally {
-        linker.close();
-      }
-      throw e;
-    }
-  }
-
-  /** Starts a communicator of the nuvec wire. */
-  public Communicator start(
-      Wiring wiring,
-      Channel channel,
-      Roster roster,
-      Transport transport,
-      @Nullable ChildFactory sides) {
-    Monitor watch = new PeerMonitor(wiring, channel, settings, statistics);
-    List<Member> members =
-        channel.ranks().members().stream()
-            .map(rank -> Roster.member(rank, roster.addresses()))
-            .toList();
-    Collectives collectives = new Collectives(wiring, watch.exchange());
-    return Communicator.start(
-        new Formation(
-            watch,
-            collectives,
-            roster.generation(),
-            members,
-            transport.details(),
-            sides,
-            parent,
-            release));
-  }
-
-  private Communicator retry(Attempt attempt) {
+  Communicator retry(Attempt attempt) {
     while (true) {
       try {
-        return attempt.run(this);
+        return attempt.form(this);
       } catch (Abandoned e) {
         throw new GroupUnavailableException(e.why());
       } catch (IOException e) {
@@ -141,26 +95,97 @@ public record Forming(
     }
   }
 
-  private static void logJoining(Communicator group) {
-    Map<String, String> details = new LinkedHashMap<>(group.health().details());
-    String backend = details.remove("backend");
+  /**
+   * Starts this member's node, and links the root communicator over it.
+   *
+   * @param controls connections that join all members by some path. It takes over these and the
+   *     linker.
+   */
+  public Communicator linkRoot(
+      Roster roster, List<Connection> controls, Transport transport, Linker linker)
+      throws IOException {
+    Node node;
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(linker);
+      controls.forEach(rollback::add);
+      node = new Node(roster, controls, settings);
+      node.start();
+      rollback.commit(node);
+    }
+    return link(node, node.root(), transport, linker);
+  }
+
+  /** Makes the links, and starts a communicator on them once every rank has its own. */
+  Communicator link(Node node, Channel channel, Transport transport, Linker linker)
+      throws IOException {
+    Negotiation negotiation = new Negotiation(node, channel, waiting);
+    try (Rollback rollback = new Rollback()) {
+      rollback.add(linker);
+      try {
+        negotiation.awaitSession();
+        Wiring wiring = linker.connect(negotiation);
+        negotiation.allAgree(true);
+        node.addControls(linker.controls());
+        Monitor monitor = new PeerMonitor(wiring, channel, settings, statistics);
+        ChildFactory children =
+            parent == null ? new NodeChildFactory(node, transport, settings) : null;
+        Collectives collectives = new Collectives(wiring, monitor.exchange());
+        return rollback.commit(
+            start(monitor, collectives, node.roster(), transport.details(), children));
+      } catch (Throwable thrown) {
+        // The others hear first, so that none takes the end of a link for a broken cable.
+        negotiation.giveUp(thrown);
+        throw thrown;
+      }
+    }
+  }
+
+  /** Starts a ring on MLX's wire, which has no node. It takes over the links. */
+  Communicator startMlx(Roster roster, Wiring wiring) {
+    try (Rollback rollback = new Rollback()) {
+      wiring.links().forEach(link -> rollback.add(link::close));
+      MlxMonitor monitor = new MlxMonitor(wiring, settings.callTimeout(), statistics);
+      Collectives collectives = new MlxCollectives(wiring, monitor.exchange());
+      return rollback.commit(start(monitor, collectives, roster, Map.of("backend", "ring"), null));
+    }
+  }
+
+  private Communicator start(
+      Monitor monitor,
+      Collectives collectives,
+      Roster roster,
+      Map<String, String> details,
+      @Nullable ChildFactory children) {
+    RankMap ranks = parent == null ? roster.everyone() : parent.ranks();
+    List<Member> members = ranks.members().stream().map(roster::member).toList();
+    return Communicator.start(
+        new Formation(
+            monitor,
+            collectives,
+            roster.generation(),
+            members,
+            details,
+            children,
+            parent,
+            release));
+  }
+
+  private static void logJoining(Communicator group, String name) {
+    String wire = group.canOpenChild() ? "nuvec" : "mlx";
+    Map<String, String> more = new LinkedHashMap<>(group.health().details());
+    more.keySet().removeAll(Set.of("backend", "wire"));
     log.info(
         "rank {} of {} joined the {}, generation {}, on the {} wire {}",
         group.rank(),
         group.size(),
-        "jaccl".equals(backend) ? "JACCL " + details.remove("topology") : backend,
+        name,
         group.generation(),
-        details.remove("wire"),
-        details);
+        wire,
+        more);
   }
 
   /** One try at forming. It throws an {@link IOException} if another is worth making. */
-  public interface Attempt {
-    Communicator run(Forming forming) throws IOException;
-  }
-
-  /** Starts a communicator on its links. */
-  public interface Starter {
-    Communicator start(Wiring wiring) throws IOException;
+  interface Attempt {
+    Communicator form(Forming forming) throws IOException;
   }
 }

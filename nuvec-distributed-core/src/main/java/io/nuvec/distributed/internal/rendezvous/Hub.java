@@ -2,21 +2,18 @@ package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Refusal;
 import io.nuvec.distributed.internal.net.WaitReason;
-import io.nuvec.distributed.internal.rendezvous.Negotiation.Decider;
-import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
 import io.nuvec.distributed.internal.util.RankNames;
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,48 +24,41 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * The coordinator's part: it gathers the other ranks, and sends each its plan.
+ * The coordinator's part: it gathers the other ranks, and sends them the plan.
  *
  * <p>A second process that claims a rank is either the successor of one whose host has vanished, or
  * a mistake. It waits as a rival, and takes over only if the first ends or falls silent.
  */
-final class Hub implements Star {
-
-  private static final int LONGEST_PART = 60_000;
-
-  private final Acceptor listener;
-  private final Purpose purpose;
-  private final int size;
-  private final HostPort address;
-  private final FormingWait waiting;
+final class Hub extends Star {
+  private final Acceptor acceptor;
   private final Map<Integer, Joiner> members = new TreeMap<>();
   private final Map<Integer, Joiner> rivals = new TreeMap<>();
   private final Set<Integer> everJoined = new HashSet<>();
   private List<Joiner> planned = List.of();
 
-  /** Kept, since the two may give up before this rank does. */
+  /** Kept for the error, since the two may give up before this rank does. */
   private String lastRivalry = "";
 
-  private Deadline nextReport = Deadline.after(Duration.ZERO);
-
-  Hub(Acceptor listener, Purpose purpose, int size, HostPort address, FormingWait waiting) {
-    this.listener = listener;
-    this.purpose = purpose;
-    this.size = size;
-    this.address = address;
-    this.waiting = waiting;
+  Hub(
+      Identity self,
+      Acceptor acceptor,
+      Purpose purpose,
+      HostPort coordinator,
+      FormingWait waiting) {
+    super(self, purpose, coordinator, waiting);
+    this.acceptor = acceptor;
   }
 
   @Override
-  public Decoder join(byte[] own, Decider planner) throws IOException {
-    waiting.follow(listener);
+  Decoder awaitPlan(Join own) throws IOException {
+    waiting.follow(acceptor);
     try {
-      for (gather(); !absent().isEmpty(); gather()) {
+      for (attend(); !absent().isEmpty(); attend()) {
         waiting.pause(this::absentees, connections().toArray(Connection[]::new));
       }
     } catch (DistributedConfigurationException e) {
       if (Refusal.isOfAnotherVersion(e)) {
-        gather();
+        attend();
         byte[] refused =
             StarMessage.REFUSED.message().text(String.valueOf(e.getMessage())).toBytes();
         members.values().forEach(member -> member.tell(refused));
@@ -77,18 +67,19 @@ final class Hub implements Star {
     }
     dismissRivals();
     planned = List.copyOf(members.values());
-    List<Decoder> joins = new ArrayList<>(List.of(contentOf(own)));
-    planned.forEach(member -> joins.add(Objects.requireNonNull(member.join())));
-    List<byte[]> plans = planner.decide(joins);
+    Encoder fields = own.encode(StarMessage.PLAN.message().i64(Roster.newSession()));
+    planned.forEach(member -> Objects.requireNonNull(member.join()).encode(fields));
+    Decoder plan = new Decoder(fields.toBytes());
     for (Connection member : connections()) {
-      send(plans.get(member.peer()), member);
+      member.send(plan.message());
     }
-    return contentOf(plans.get(0));
+    plan.kindOr(StarMessage.UNKNOWN);
+    return plan;
   }
 
   @Override
-  public void keepAlive() throws IOException {
-    gather();
+  void keepAlive() throws IOException {
+    attend();
     for (Joiner member : planned) {
       if (member.isGone()) {
         throw new IOException("rank " + member.connection().peer() + " left the coordinator");
@@ -111,17 +102,16 @@ final class Hub implements Star {
 
   @Override
   public void close() {
-    Star.super.close();
+    super.close();
     dismissRivals();
   }
 
   /** A rank that drops out before the plan costs the others nothing. */
-  private void gather() {
-    for (int rank = 1; rank < size; rank++) {
+  private void attend() {
+    for (int rank = 1; rank < self.size(); rank++) {
       attendTo(rank);
     }
-    if (nextReport.hasPassed()) {
-      nextReport = Deadline.after(StarMessage.REPORT_INTERVAL);
+    if (reportIsDue()) {
       report();
     }
   }
@@ -132,12 +122,12 @@ final class Hub implements Star {
     if (member != null) {
       member.listen();
     }
-    Connection newer = listener.take(rank, purpose);
+    Connection newer = acceptor.take(rank, purpose);
     if (newer != null) {
       if (rival != null) {
         rival.dismiss();
       }
-      rival = new Joiner(newer, Star.silenceLimit(size));
+      rival = new Joiner(newer, silenceLimit);
       if (member != null) {
         member.challenge();
       }
@@ -183,7 +173,7 @@ final class Hub implements Star {
   }
 
   private List<Integer> absent() {
-    return IntStream.range(1, size).filter(rank -> !isPresent(rank)).boxed().toList();
+    return IntStream.range(1, self.size()).filter(rank -> !isPresent(rank)).boxed().toList();
   }
 
   private boolean isPresent(int rank) {
@@ -196,40 +186,18 @@ final class Hub implements Star {
     List<Integer> absent = absent();
     List<Integer> left = absent.stream().filter(everJoined::contains).toList();
     List<Integer> unseen = absent.stream().filter(rank -> !left.contains(rank)).toList();
-    String awaited = RankNames.of(unseen.isEmpty() ? left : unseen);
+    String missing = RankNames.of(unseen.isEmpty() ? left : unseen);
     return new WaitReason(
-        awaited + " did not join the coordinator",
+        missing + " did not join the coordinator",
         "rank 0 listens on "
-            + address
+            + coordinator
             + (left.isEmpty() ? "" : "; " + RankNames.of(left) + " joined and left again")
             + (lastRivalry.isEmpty() ? "" : "; " + lastRivalry),
         (lastRivalry.isEmpty() ? "Start " : "Give every process a rank of its own, start ")
-            + awaited);
+            + missing);
   }
 
   private static String rivalry(int rank, Joiner member, Joiner rival) {
     return "two processes claim rank %d, from %s and from %s".formatted(rank, member, rival);
-  }
-
-  private static void send(byte[] plan, Connection member) throws IOException {
-    if (plan.length <= LONGEST_PART) {
-      member.send(plan);
-      return;
-    }
-    for (int start = 0; start < plan.length; start += LONGEST_PART) {
-      int end = Math.min(start + LONGEST_PART, plan.length);
-      member.send(
-          StarMessage.PART
-              .message()
-              .bytes(Arrays.copyOfRange(plan, start, end))
-              .flag(end == plan.length)
-              .toBytes());
-    }
-  }
-
-  private static Decoder contentOf(byte[] message) throws ProtocolException {
-    Decoder decoder = new Decoder(message);
-    decoder.choice(StarMessage.class);
-    return decoder;
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class Joiner {
   private final Connection connection;
   private final Duration silenceLimit;
-  private @Nullable Decoder join;
+  private Star.@Nullable Join join;
   private Deadline silentAt;
   private boolean challenged;
   private boolean gone;
@@ -27,7 +27,7 @@ final class Joiner {
   }
 
   /** Null until it has arrived. */
-  @Nullable Decoder join() {
+  Star.@Nullable Join join() {
     return join;
   }
 
@@ -51,11 +51,8 @@ final class Joiner {
   void listen() {
     try {
       for (Decoder in = connection.poll(); in != null; in = connection.poll()) {
-        StarMessage step = in.choice(StarMessage.class);
-        if (step == StarMessage.JOIN) {
-          join = in;
-        } else if (step != StarMessage.WAITING) {
-          throw step.outOfTurn();
+        if (in.kindOr(StarMessage.UNKNOWN) == StarMessage.JOIN) {
+          join = Star.Join.decode(in);
         }
         silentAt = Deadline.after(silenceLimit);
         challenged = false;

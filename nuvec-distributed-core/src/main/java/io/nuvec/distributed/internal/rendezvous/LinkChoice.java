@@ -4,27 +4,33 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.link.EncryptedLink;
 import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.SharedFile;
 import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.net.Connection;
+import io.nuvec.distributed.internal.net.Sockets;
+import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Settles with each peer what carries their data: the first kind of {@link LinkOffer} that both can
- * use, and else their sockets. A rank takes each step with all its peers before the next, so no two
- * wait for each other.
+ * Settles with each peer what carries their data: shared memory if both can map one file, and else
+ * their sockets. The lower rank offers a file, the higher answers, and the lower confirms. A rank
+ * takes each step with all its peers before the next, so no two wait for each other.
  */
 final class LinkChoice implements Closeable {
-  /** Best first. */
-  private static final List<BiFunction<GroupSettings, Integer, LinkOffer>> KINDS =
-      List.of(SharedMemoryOffer::new);
+  private static final Logger log = LoggerFactory.getLogger(LinkChoice.class);
 
   private final GroupSettings settings;
   private final int ownMember;
@@ -38,26 +44,27 @@ final class LinkChoice implements Closeable {
   /** Turns each peer's connections into links, and closes those that are not needed. */
   Map<Integer, List<Link>> settle(
       Map<Integer, List<Connection>> connections, Negotiation negotiation) throws IOException {
-
-    for (var kind : KINDS) {
-      List<Pair> pairs = new ArrayList<>();
-      connections.forEach(
-          (peer, toPeer) -> {
-            if (!links.containsKey(peer)) {
-              pairs.add(new Pair(peer, toPeer, kind.apply(settings, toPeer.get(0).peer())));
-            }
-          });
-      try {
-        negotiate(pairs, negotiation);
-      } finally {
-        pairs.forEach(pair -> pair.offer().close());
-      }
-    }
-    boolean encrypt = settings.encryption() != GroupSettings.Encryption.NONE;
+    List<Pair> higher = new ArrayList<>();
+    List<Pair> lower = new ArrayList<>();
     connections.forEach(
-        (peer, toPeer) ->
-            links.computeIfAbsent(
-                peer, unused -> toPeer.stream().map(one -> linkOf(one, encrypt)).toList()));
+        (peer, all) -> (all.get(0).peer() > ownMember ? higher : lower).add(new Pair(peer, all)));
+    try {
+      for (Pair pair : higher) {
+        pair.offer();
+      }
+      for (Pair pair : lower) {
+        pair.answer(negotiation.receive(pair.first));
+      }
+      for (Pair pair : higher) {
+        pair.confirm(negotiation.receive(pair.first).flag());
+      }
+      for (Pair pair : lower) {
+        pair.link(negotiation.receive(pair.first).flag());
+      }
+    } finally {
+      higher.forEach(Pair::discardUnusedFile);
+      lower.forEach(Pair::discardUnusedFile);
+    }
     return links;
   }
 
@@ -66,44 +73,81 @@ final class LinkChoice implements Closeable {
     links.values().forEach(made -> made.forEach(Link::close));
   }
 
-  private static Link linkOf(Connection connection, boolean encrypt) {
+  private Link socketLink(Connection connection) {
     Link link = new FramedLink(TcpLink.watched(connection.channel()));
-    return encrypt ? new EncryptedLink(link, Objects.requireNonNull(connection.ciphers())) : link;
+    return settings.encryption() == GroupSettings.Encryption.NONE
+        ? link
+        : new EncryptedLink(link, Objects.requireNonNull(connection.ciphers()));
   }
 
-  private void negotiate(List<Pair> pairs, Negotiation negotiation) throws IOException {
-    List<Pair> higher = pairs.stream().filter(pair -> pair.first().peer() > ownMember).toList();
-    List<Pair> lower = pairs.stream().filter(pair -> pair.first().peer() < ownMember).toList();
-    for (Pair pair : higher) {
-      pair.first().send(pair.offer().offer());
-    }
-    for (Pair pair : lower) {
-      pair.tell(pair.offer().answer(negotiation.receive(pair.first())));
-    }
-    for (Pair pair : higher) {
-      boolean confirmed = pair.offer().confirm(negotiation.receive(pair.first()).flag());
-      pair.tell(confirmed);
-      useIf(confirmed, pair);
-    }
-    for (Pair pair : lower) {
-      useIf(negotiation.receive(pair.first()).flag(), pair);
-    }
+  private Path folder() throws IOException {
+    return SharedFile.folder(settings.key() != null);
   }
 
-  private void useIf(boolean confirmed, Pair pair) throws IOException {
-    if (confirmed) {
-      links.put(pair.peer(), List.of(pair.offer().link(pair.first())));
-      pair.connections().stream().skip(1).forEach(Connection::close);
-    }
-  }
+  private final class Pair {
+    final int peer;
+    final List<Connection> connections;
+    final Connection first;
+    @Nullable SharedFile file;
 
-  private record Pair(int peer, List<Connection> connections, LinkOffer offer) {
-    Connection first() {
-      return connections.get(0);
+    Pair(int peer, List<Connection> connections) {
+      this.peer = peer;
+      this.connections = connections;
+      first = connections.get(0);
     }
 
-    void tell(boolean yes) throws IOException {
-      first().send(new Encoder().flag(yes).toBytes());
+    void offer() throws IOException {
+      try {
+        file = settings.sharedMemory() ? SharedFile.create(folder()) : null;
+      } catch (ClosedByInterruptException e) {
+        throw e;
+      } catch (IOException e) {
+        log.info(
+            "No shared memory for the link to rank {} ({}): using TCP",
+            first.peer(),
+            Sockets.reason(e));
+      }
+      Encoder offer = new Encoder().flag(file != null);
+      first.send((file == null ? offer : offer.i64(file.id()).i64(file.proof())).toBytes());
+    }
+
+    void answer(Decoder offer) throws IOException {
+      if (offer.flag() && settings.sharedMemory()) {
+        long id = offer.i64();
+        long proof = offer.i64();
+        try {
+          file = SharedFile.join(folder(), id, proof);
+        } catch (IOException e) {
+          log.debug("rank {} shares no memory with this one ({})", first.peer(), e.toString());
+        }
+      }
+      Sockets.closeQuietly(file);
+      first.send(new Encoder().flag(file != null).toBytes());
+    }
+
+    void confirm(boolean mapped) throws IOException {
+      Sockets.closeQuietly(file);
+      boolean shared = mapped && file != null && file.isShared();
+      first.send(new Encoder().flag(shared).toBytes());
+      link(shared);
+    }
+
+    void link(boolean shared) throws ProtocolException {
+      if (!shared) {
+        links.put(peer, connections.stream().map(LinkChoice.this::socketLink).toList());
+      } else if (file == null) {
+        throw new ProtocolException(
+            "rank " + first.peer() + " confirmed a file that is not shared");
+      } else {
+        links.put(peer, List.of(file.link(first.channel())));
+        connections.stream().skip(1).forEach(Connection::close);
+      }
+    }
+
+    void discardUnusedFile() {
+      if (file != null) {
+        file.discard();
+      }
     }
   }
 }

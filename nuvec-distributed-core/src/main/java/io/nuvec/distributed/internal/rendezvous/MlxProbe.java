@@ -1,19 +1,24 @@
 package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.TcpLink;
-import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.util.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  * refuses a dial only between attempts, and has then closed them too. A dial that is accepted and
  * then closed proves nothing, as that is what a proxy does while the rank behind it is away.
  *
- * <p>One thread at a time may use it.
+ * <p>One thread at a time may use it, but any may close it.
  */
-public final class MlxProbe {
+final class MlxProbe implements Closeable {
   /** Short, since a host that has just come back answers a new dial sooner than a repeated one. */
   private static final Duration CONNECT_LIMIT = Duration.ofSeconds(2);
 
@@ -40,65 +45,57 @@ public final class MlxProbe {
   private boolean doubtful;
   private boolean hungUp;
   private boolean refusedBefore;
+  private boolean closed;
 
-  public MlxProbe(GroupSettings settings, RingLayout layout) {
+  MlxProbe(GroupSettings settings, RingLayout layout) {
     this.settings = settings;
     this.layout = layout;
   }
 
   /** MLX listens on one address at a time, so those already connected are kept while they last. */
-  public void connect() throws IOException {
-    if (holds()) {
-      return;
-    }
-    if (silent.stream().anyMatch(link -> link.readAhead() != null)) {
-      drop();
-    }
-    while (silent.size() < layout.addressesPerRank()) {
-      SocketChannel channel = Dialer.connect(nextAddress(), Deadline.after(CONNECT_LIMIT));
-      if (silent.isEmpty()) {
-        reached =
-            new HostPort(channel.socket().getInetAddress().getHostAddress(), nextAddress().port());
-      }
-      silent.add(TcpLink.bare(channel, new byte[0], settings.timeout()));
+  void connect() throws IOException {
+    dropIfBroken();
+    while (!isComplete()) {
+      HostPort address = nextAddress();
+      add(Dialer.connect(address, Deadline.after(CONNECT_LIMIT)), address.port());
     }
   }
 
   /** The address that {@link #connect} dials next, and so the one at which it failed. */
-  public HostPort nextAddress() {
+  synchronized HostPort nextAddress() {
     return layout.hosts().get(layout.right()).get(silent.size());
   }
 
   /** Where the further dial goes: a name's other addresses say nothing of what took the first. */
-  public HostPort addressToGreet() {
+  synchronized HostPort addressToGreet() {
     return reached == null || doubtful || hungUp
         ? layout.hosts().get(layout.right()).get(0)
         : reached;
   }
 
   /** The settings say MLX's wire, whatever the neighbour is. */
-  public boolean isNeedless() {
+  boolean isNeedless() {
     return settings.wire() == GroupSettings.WireChoice.MLX;
   }
 
   /** The further dial was answered by a rank of this library. */
-  public void answered() {
+  void answered() {
     doubtful = false;
     refusedBefore = false;
   }
 
   /** It got no proper answer. The host may have vanished, which leaves connections looking open. */
-  public void unanswered() {
+  void unanswered() {
     doubtful = true;
   }
 
   /** It was accepted and then closed. The neighbour may be at another address of its name. */
-  public void hungUp() {
+  void hungUp() {
     hungUp = true;
   }
 
   /** It was refused. Returns whether that settles that the neighbour is MLX. */
-  public boolean refused() throws InterruptedException {
+  boolean refused() throws InterruptedException {
     if (doubtful) {
       drop();
     } else if (refusedBefore) {
@@ -111,18 +108,18 @@ public final class MlxProbe {
   }
 
   /** Whether the silent connections are open, or were ended by an MLX rank that had sent data. */
-  public boolean holds() {
+  synchronized boolean holds() {
     boolean open = true;
     boolean spoke = false;
     for (TcpLink link : silent) {
       open &= link.readAhead() == null;
       spoke |= link.hasUnread();
     }
-    return silent.size() == layout.addressesPerRank() && (open || spoke);
+    return isComplete() && (open || spoke);
   }
 
   /** Throws if a setting cannot be honoured on MLX's wire. */
-  public void requireMlxIsAllowed() {
+  void requireMlxIsAllowed() {
     String setting = null;
     if (settings.key() != null) {
       setting = "key";
@@ -139,23 +136,53 @@ public final class MlxProbe {
     }
   }
 
-  /** The ring on MLX's wire, once the left neighbour has made its silent connections too. */
-  public @Nullable Meeting meet(Acceptor listener, long previousGeneration) {
-    List<TcpLink> left = new ArrayList<>();
-    if (!listener.takeUngreeted(
+  /** The ring's links, once the left neighbour has made its silent connections too. */
+  synchronized @Nullable Wiring takeLinks(Acceptor acceptor) {
+    List<Link> left = new ArrayList<>();
+    if (!acceptor.takeUngreeted(
         (channel, read) -> left.add(TcpLink.bare(channel, read, settings.timeout())))) {
       return null;
     }
-    List<TcpLink> right = List.copyOf(silent);
+    // As MLX does: this is how a left neighbour that has yet to ask learns the verdict.
+    acceptor.close();
+    Map<Integer, List<Link>> links = new TreeMap<>(Map.of(layout.left(), left));
+    links.computeIfAbsent(layout.right(), peer -> new ArrayList<>()).addAll(silent);
     silent.clear();
-    return new MlxMeeting(
-        layout, Roster.generationAfter(previousGeneration), listener, left, right);
+    return new Wiring(
+        Wiring.Wire.MLX, layout.rank(), layout.size(), links, false, layout.addressesPerRank());
   }
 
-  public void drop() {
+  synchronized void drop() {
     silent.forEach(TcpLink::close);
     silent.clear();
     reached = null;
     answered();
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    drop();
+  }
+
+  private synchronized void dropIfBroken() {
+    if (!holds() && silent.stream().anyMatch(link -> link.readAhead() != null)) {
+      drop();
+    }
+  }
+
+  private synchronized boolean isComplete() {
+    return silent.size() == layout.addressesPerRank();
+  }
+
+  private synchronized void add(SocketChannel channel, int port) throws IOException {
+    if (closed) {
+      channel.close();
+      throw new ClosedChannelException();
+    }
+    if (silent.isEmpty()) {
+      reached = new HostPort(channel.socket().getInetAddress().getHostAddress(), port);
+    }
+    silent.add(TcpLink.bare(channel, new byte[0], settings.timeout()));
   }
 }

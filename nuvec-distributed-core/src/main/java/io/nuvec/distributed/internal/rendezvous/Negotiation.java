@@ -45,7 +45,7 @@ public final class Negotiation {
       waiting.pause(
           () ->
               new WaitReason(
-                  "rank " + node.roster().rank() + " could not open a side group",
+                  "rank " + node.roster().rank() + " could not open a child communicator",
                   "not all of its ranks have asked for it",
                   "Open it on every rank"));
     }
@@ -104,30 +104,30 @@ public final class Negotiation {
   }
 
   /** Checks, then sleeps until something may have changed, such as on that connection. */
-  void pause(String awaited, @Nullable Connection also) throws IOException {
+  void pause(String missing, @Nullable Connection also) throws IOException {
     check();
-    waiting.pause(() -> stalledOn(node.roster().rank(), awaited), also);
+    waiting.pause(() -> stalledOn(node.roster().rank(), missing), also);
   }
 
   /** Whoever makes the condition true must wake {@link #waiting}. */
-  void await(String awaited, BooleanSupplier condition) throws IOException {
+  void await(String missing, BooleanSupplier condition) throws IOException {
     while (!condition.getAsBoolean()) {
-      pause(awaited, null);
+      pause(missing, null);
     }
   }
 
   Decoder receive(Connection connection) throws IOException {
-    Decoder message = connection.poll();
-    for (; message == null; message = connection.poll()) {
+    Decoder message;
+    while ((message = connection.poll()) == null) {
       pause("word from rank " + connection.peer(), connection);
     }
     return message;
   }
 
   /** What the error says if forming runs out of time in a wait for this. */
-  public static WaitReason stalledOn(int rank, String awaited) {
+  public static WaitReason stalledOn(int rank, String missing) {
     return new WaitReason(
-        "rank " + rank + " did not get " + awaited,
+        "rank " + rank + " did not get " + missing,
         "all ranks had joined",
         "Look for a rank that is frozen or cut off");
   }
@@ -147,8 +147,7 @@ public final class Negotiation {
       } else if (calledOff) {
         check();
       }
-      String awaited = "word from rank " + ranks.member(peer);
-      waiting.pause(() -> stalledOn(node.roster().rank(), awaited));
+      waiting.pause(() -> stalledOn(node.roster().rank(), "word from rank " + ranks.member(peer)));
     }
   }
 

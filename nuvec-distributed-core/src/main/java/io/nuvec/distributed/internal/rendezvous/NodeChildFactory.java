@@ -5,15 +5,15 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.group.ChildFactory;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Formation;
-import io.nuvec.distributed.internal.monitor.Channel;
 import io.nuvec.distributed.internal.monitor.Node;
 import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.net.Abandoned;
+import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Opens further communicators on a running node, from any number of threads at once. */
+/** Opens child communicators on a running node, from any number of threads at once. */
 record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
     implements ChildFactory {
   /** All ranks of a split are known to be there, so what fails this often will not get better. */
@@ -25,18 +25,23 @@ record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
       requireNeighbours(parent.ranks());
     }
     AtomicInteger attempts = new AtomicInteger();
-    return Forming.side(
-        settings,
-        parent,
-        forming -> {
-          try {
-            return attempt(id, parent, forming);
-          } catch (IOException e) {
-            boolean last =
-                parent.isSplit() && attempts.incrementAndGet() == MOST_ATTEMPTS_OF_A_SPLIT;
-            throw last ? new Abandoned("its links did not come up (" + Sockets.reason(e) + ")") : e;
-          }
-        });
+    try (FormingWait waiting = new FormingWait(settings, true)) {
+      waiting.alsoCheck(parent::checkAlive);
+      return new Forming(settings, waiting, 0, parent.statistics(), parent, () -> {})
+          .retry(
+              forming -> {
+                try {
+                  Linker linker = prepare(parent);
+                  return forming.link(node, node.open(id, parent.ranks()), transport, linker);
+                } catch (IOException e) {
+                  boolean last =
+                      parent.isSplit() && attempts.incrementAndGet() == MOST_ATTEMPTS_OF_A_SPLIT;
+                  throw last
+                      ? new Abandoned("its links did not come up (" + Sockets.reason(e) + ")")
+                      : e;
+                }
+              });
+    }
   }
 
   private void requireNeighbours(RankMap ranks) {
@@ -50,24 +55,6 @@ record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
                 .formatted(member, next));
       }
     }
-  }
-
-  private Communicator attempt(long id, Formation.Parent parent, Forming forming)
-      throws IOException {
-    Linker linker = prepare(parent);
-    Channel channel = node.open(id, parent.ranks());
-    Negotiation negotiation = new Negotiation(node, channel, forming.waiting());
-    try {
-      negotiation.awaitSession();
-    } catch (RuntimeException | Error e) {
-      negotiation.giveUp(e);
-      linker.close();
-      throw e;
-    }
-    return forming.link(
-        linker,
-        negotiation,
-        wiring -> forming.start(wiring, channel, node.roster(), transport, null));
   }
 
   /** In a split, a rank that cannot link still meets the others, so that they need not time out. */

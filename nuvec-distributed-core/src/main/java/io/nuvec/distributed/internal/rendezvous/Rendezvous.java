@@ -1,20 +1,24 @@
 package io.nuvec.distributed.internal.rendezvous;
 
-import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.group.Communicator;
 import java.io.Closeable;
 import java.io.IOException;
 
 /** A way for the members of a group to find each other. */
 public interface Rendezvous extends Closeable {
   /**
-   * Waits until all members are there, however they come and go meanwhile.
+   * Waits until all members are there, however they come and go meanwhile, and links them.
    *
-   * @param previousGeneration the last that this process was in, or 0
-   * @throws IOException if it is worth trying again
+   * @throws IOException if a member drops out, and another attempt is worth making
    */
-  Meeting meet(FormingWait waiting, long previousGeneration) throws IOException;
+  Communicator form(Forming forming) throws IOException;
 
-  /** Frees what it holds, such as its listener: once forming has failed, or the group has ended. */
+  /** What the log calls its groups. */
+  default String name() {
+    return "ring";
+  }
+
+  /** Frees what it holds, such as its acceptor: once forming has failed, or the group has ended. */
   @Override
   void close();
 }

@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.net.WaitReason;
 import io.nuvec.distributed.internal.util.Backoff;
 import io.nuvec.distributed.internal.util.Deadline;
-import io.nuvec.distributed.internal.util.Threads;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -18,51 +17,46 @@ import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Dials the right neighbour, on a thread, until it answers a greeting or turns out to be MLX. */
+/**
+ * Dials the right neighbour in the background, until it answers a greeting or turns out to be MLX.
+ */
 final class RightDialer implements Closeable {
 
   private final RingRendezvous ring;
   private final FormingWait waiting;
   private final int right;
 
-  /** Belongs to the dialling thread while there is one, and else to the forming thread. */
   private final MlxProbe probe;
 
-  private volatile WaitReason obstacle;
+  private volatile WaitReason waitReason;
 
-  // Guarded by this.
-  private @Nullable Thread thread;
-  private @Nullable Outcome outcome;
-  private @Nullable Throwable thrown;
-  private boolean closed;
+  private @Nullable Errand<Outcome> dialling;
 
   RightDialer(RingRendezvous ring, FormingWait waiting, MlxProbe probe) {
     this.ring = ring;
     this.waiting = waiting;
     this.probe = probe;
     right = ring.layout().right();
-    obstacle = cannotReach(ring.addressOf(right), "no answer", wayToReach());
+    waitReason = cannotReach(ring.addressOf(right), "no answer", wayToReach());
   }
 
   /** Starts dialling, again after each outcome that turns out not to last. */
-  synchronized void start() {
-    thread = Threads.start("nuvec-dial-" + ring.layout().rank(), this::run);
+  void start() {
+    dialling = new Errand<>(Dialer.POOL, waiting, this::dial, RightDialer::discard);
   }
 
   /** The outcome, once. A failure that retrying cannot cure is thrown. */
-  synchronized @Nullable Outcome poll() {
-    if (thrown instanceof Error error) {
-      throw error;
-    } else if (thrown instanceof RuntimeException failure) {
-      throw failure;
+  @Nullable Outcome poll() throws IOException {
+    if (dialling == null || !dialling.isDone()) {
+      return null;
     }
-    Outcome ready = outcome;
-    outcome = null;
-    return ready;
+    Outcome outcome = dialling.take();
+    dialling = null;
+    return outcome;
   }
 
-  WaitReason obstacle() {
-    return obstacle;
+  WaitReason waitReason() {
+    return waitReason;
   }
 
   /**
@@ -81,54 +75,33 @@ final class RightDialer implements Closeable {
         "Give this job other ports, or stop the other");
   }
 
-  /**
-   * Does not wait for the thread, which may be stuck resolving a name; it cleans up after itself.
-   */
   @Override
-  public synchronized void close() {
-    closed = true;
-    if (thread != null) {
-      thread.interrupt();
-      return;
-    }
-    probe.drop();
+  public void close() {
+    Sockets.closeQuietly(dialling);
+  }
+
+  private static void discard(Outcome outcome) {
     if (outcome instanceof Answered answered) {
       answered.connection().close();
     }
   }
 
-  private void run() {
-    Outcome found = null;
-    Throwable failure = null;
-    try {
-      Backoff backoff = new Backoff();
-      while (!Thread.currentThread().isInterrupted() && (found = attempt()) == null) {
-        backoff.pause();
+  private Outcome dial() throws InterruptedException {
+    for (Backoff backoff = new Backoff(); !Thread.interrupted(); backoff.pause()) {
+      Outcome outcome = attempt();
+      if (outcome != null) {
+        return outcome;
       }
-    } catch (InterruptedException e) {
-      // Only closing interrupts, and nobody waits for an outcome then.
-    } catch (RuntimeException | Error e) {
-      failure = e;
     }
-    finish(found, failure);
-  }
-
-  private synchronized void finish(@Nullable Outcome found, @Nullable Throwable failure) {
-    thread = null;
-    outcome = found;
-    thrown = failure;
-    if (closed) {
-      close();
-    }
-    waiting.wake();
+    throw new InterruptedException();
   }
 
   private @Nullable Outcome attempt() throws InterruptedException {
-    if (ring.mayMeetMlx()) {
+    if (ring.listed()) {
       try {
         probe.connect();
       } catch (IOException e) {
-        obstacle = cannotReach(probe.nextAddress(), Sockets.reason(e), "Start rank " + right);
+        waitReason = cannotReach(probe.nextAddress(), Sockets.reason(e), "Start rank " + right);
         return null;
       }
       if (probe.isNeedless()) {
@@ -144,8 +117,8 @@ final class RightDialer implements Closeable {
       return new Answered(connection);
     } catch (SocketTimeoutException | NoRouteToHostException | ProtocolException e) {
       probe.unanswered();
-      obstacle =
-          ring.mayMeetMlx()
+      waitReason =
+          ring.listed()
               ? cannotReach(
                   address,
                   "it connected, but on a greeting: " + Sockets.reason(e),
@@ -153,20 +126,20 @@ final class RightDialer implements Closeable {
               : cannotReach(address, Sockets.reason(e), wayToReach());
     } catch (EOFException e) {
       probe.hungUp();
-      obstacle =
+      waitReason =
           cannotReach(
               address,
               "the connection was accepted and then closed, as by a proxy with nothing behind it: "
                   + Sockets.reason(e),
               "Start rank "
                   + right
-                  + (ring.mayMeetMlx()
+                  + (ring.listed()
                       ? ". If it is MLX behind a proxy, set nuvec.distributed.wire=mlx"
                       : ""));
     } catch (IOException e) {
-      obstacle = cannotReach(address, Sockets.reason(e), wayToReach());
+      waitReason = cannotReach(address, Sockets.reason(e), wayToReach());
       // A name that stops resolving, or a lack of descriptors, says nothing about the neighbour.
-      if (e instanceof ConnectException && ring.mayMeetMlx() && probe.refused()) {
+      if (e instanceof ConnectException && ring.listed() && probe.refused()) {
         return new Mlx();
       }
     }
@@ -175,7 +148,7 @@ final class RightDialer implements Closeable {
 
   /** A rank that is on no list was running a moment ago, and chose its address itself. */
   private String wayToReach() {
-    return ring.mayMeetMlx()
+    return ring.listed()
         ? "Start rank " + right
         : "Open its port to this rank, or set nuvec.distributed.ring.advertise on rank %d to an address that reaches it"
             .formatted(right);

@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
+import java.util.Map;
 
 /** Forms a group from a list of hosts, on whichever wire its ranks share. */
 public final class RingBackend {
@@ -19,12 +20,14 @@ public final class RingBackend {
       long previousGeneration,
       CallStatistics statistics) {
 
-    Identity self = RingRendezvous.identity(settings, layout);
+    Map<String, String> terms =
+        Map.of("the number of addresses a rank", Integer.toString(layout.addressesPerRank()));
+    Identity self = new Identity(settings, layout, "ring", terms);
     return Forming.group(
         settings,
         waiting -> {
-          Acceptor listener = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
-          return RingRendezvous.ofList(settings, layout, self, listener);
+          Acceptor acceptor = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
+          return new RingRendezvous(settings, layout, self, acceptor, 0, /* listed= */ true);
         },
         previousGeneration,
         statistics);

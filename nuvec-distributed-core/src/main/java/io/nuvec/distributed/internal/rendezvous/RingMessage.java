@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.rendezvous;
 import io.nuvec.distributed.internal.util.Encoder;
 
 /** The messages of forming a ring. Their order is part of the wire format. */
-public enum RingMessage {
+enum RingMessage {
   /** Rightwards from rank 0: an attempt's id, and the highest generation so far. */
   ROLL_CALL,
   /** Rightwards: the roll call came back, so make the links. */
@@ -14,9 +14,11 @@ public enum RingMessage {
   /** Leftwards: the ring has an MLX rank. */
   MLX,
   /** Leftwards: two ranks cannot be in one group. */
-  REFUSED;
+  REFUSED,
+  /** Of a later release, or of a node that has already started. It is skipped. */
+  UNKNOWN;
 
-  public Encoder message() {
+  Encoder message() {
     return new Encoder().choice(this);
   }
 }

@@ -1,80 +1,76 @@
 package io.nuvec.distributed.internal.rendezvous;
 
+import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
-import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
+import java.io.IOException;
 import java.util.List;
-import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ranks that know their right neighbour's address meet by a {@link RollCall}. Any way of finding
  * peers that yields their addresses can end in one of these.
  *
- * @param join what the connections between neighbours say they are for
- * @param mayMeetMlx whether a neighbour could be an MLX process
- * @param onClose frees the listener, unless that outlives the group
+ * @param listId the same on all ranks, and different for any other set of ranks
+ * @param listed whether the user listed the ranks. Only then may one be an MLX process, and only
+ *     then does the acceptor end with the group.
  */
 public record RingRendezvous(
     GroupSettings settings,
     RingLayout layout,
     Identity self,
-    Acceptor listener,
-    Purpose join,
-    boolean mayMeetMlx,
-    Runnable onClose)
+    Acceptor acceptor,
+    long listId,
+    boolean listed)
     implements Rendezvous {
-
-  /** What a rank of this layout says of itself in a greeting. */
-  public static Identity identity(GroupSettings settings, RingLayout layout) {
-    Map<String, String> terms =
-        Map.of("the number of addresses a rank", Integer.toString(layout.addressesPerRank()));
-    return new Identity(settings, layout, "ring", terms);
-  }
-
-  /**
-   * For ranks that have found each other by other means, and so all run this library. The listener
-   * stays the caller's.
-   *
-   * @param gathering the same on all of them, and different for any other set of ranks
-   */
+  /** For ranks that have found each other by other means, and so all run this library. */
   public static RingRendezvous ofFoundRanks(
-      GroupSettings settings, RingLayout layout, Identity self, Acceptor listener, long gathering) {
-    Purpose join = new Purpose(Purpose.Role.JOIN, 0, gathering);
-    return new RingRendezvous(settings, layout, self, listener, join, false, () -> {});
-  }
-
-  static RingRendezvous ofList(
-      GroupSettings settings, RingLayout layout, Identity self, Acceptor listener) {
-    Purpose join = new Purpose(Purpose.Role.JOIN, 0, 0);
-    return new RingRendezvous(settings, layout, self, listener, join, true, listener::close);
+      GroupSettings settings, RingLayout layout, Identity self, Acceptor acceptor, long listId) {
+    return new RingRendezvous(settings, layout, self, acceptor, listId, false);
   }
 
   @Override
-  public Meeting meet(FormingWait waiting, long previousGeneration) {
-    waiting.follow(listener);
-    listener.keepUngreeted(mayMeetMlx);
-    try (RollCall rollCall = new RollCall(this, waiting, previousGeneration)) {
-      return rollCall.run();
+  public Communicator form(Forming forming) throws IOException {
+    return form(forming, null);
+  }
+
+  /** The attempt also ends if the gathering that gave the addresses breaks up. */
+  Communicator form(Forming forming, @Nullable Star gathering) throws IOException {
+    forming.waiting().follow(acceptor);
+    acceptor.keepUngreeted(listed);
+    Roster roster;
+    List<Connection> neighbours;
+    try (RollCall rollCall = new RollCall(this, forming.waiting(), forming.previousGeneration())) {
+      roster = rollCall.run(gathering);
+      Wiring mlx = rollCall.mlxWiring();
+      if (mlx != null) {
+        return forming.startMlx(roster, mlx);
+      }
+      neighbours = rollCall.takeConnections();
     }
+    acceptor.keepUngreeted(false);
+    Transport transport = new SocketTransport(settings, self, acceptor, roster);
+    return forming.linkRoot(
+        roster, neighbours, transport, transport.prepare(roster.everyone(), null));
   }
 
   @Override
   public void close() {
-    onClose.run();
+    if (listed) {
+      acceptor.close();
+    }
   }
 
-  /** The meeting of a ring in which every rank runs this library. It takes over the connections. */
-  Meeting meeting(Roster roster, Connection left, Connection right) {
-    listener.keepUngreeted(false);
-    Transport transport = new SocketTransport(settings, self, listener, roster);
-    Linker linker = transport.prepare(roster.everyone(), null);
-    return new NodeMeeting(roster, List.of(left, right), transport, linker);
+  /** What the connections between neighbours say they are for. */
+  Purpose join() {
+    return new Purpose(Purpose.Role.JOIN, 0, listId);
   }
 
   HostPort addressOf(int rank) {

@@ -1,8 +1,8 @@
 package io.nuvec.distributed.internal.rendezvous;
 
 import io.nuvec.distributed.DistributedConfigurationException;
+import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.config.RingLayout;
-import io.nuvec.distributed.internal.monitor.Notice;
 import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FormingWait;
@@ -15,6 +15,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +32,7 @@ final class RollCall implements Closeable {
   /** Nothing is written to the right, so only missing reports show that its host has vanished. */
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(2);
 
-  /** Rank 0 stops reporting as it opens the ring, and the last rank is the last to hear of that. */
+  /** Rank 0 stops reporting when it opens the ring, and word of that reaches its left rank last. */
   private static final Duration OPENING_PER_RANK = Duration.ofMillis(50);
 
   /** After a refusal: time for the neighbours to learn the reason too. */
@@ -48,9 +50,12 @@ final class RollCall implements Closeable {
   private @Nullable Token token;
   private boolean tokenPassed;
   private boolean mlx;
+  private @Nullable Wiring mlxWiring;
   private @Nullable WaitReason furtherRight;
 
-  /** Since when the right neighbour has answered greetings and said nothing else, if it has. */
+  /**
+   * When a neighbour that has answered a greeting, and said nothing since, counts as not forming.
+   */
   private @Nullable Deadline rightIsNotForming;
 
   private Deadline rightIsLost = Deadline.after(Duration.ZERO);
@@ -68,19 +73,23 @@ final class RollCall implements Closeable {
     silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));
   }
 
-  Meeting run() {
+  /** Throws an {@link IOException} only if the gathering breaks up. */
+  Roster run(@Nullable Star gathering) throws IOException {
     dialer.start();
     try {
       while (true) {
         listenRight();
         acceptLeft();
-        Meeting meeting = mlx ? withMlx() : listenLeft();
-        if (meeting != null) {
-          return meeting;
+        Roster roster = mlx ? withMlx() : listenLeft();
+        if (roster != null) {
+          return roster;
         }
         passToken();
         report();
-        waiting.pause(this::awaited, mlx ? null : left, right);
+        if (gathering != null) {
+          watch(gathering);
+        }
+        waiting.pause(this::waitReason, mlx ? null : left, right);
       }
     } catch (DistributedConfigurationException e) {
       linger(
@@ -91,22 +100,45 @@ final class RollCall implements Closeable {
     }
   }
 
+  /** After the roll call: the links of a ring on MLX's wire, which the caller then owns. */
+  @Nullable Wiring mlxWiring() {
+    return mlxWiring;
+  }
+
+  /** After the roll call of any other ring: the connections to both neighbours. */
+  List<Connection> takeConnections() {
+    List<Connection> taken = List.of(Objects.requireNonNull(left), Objects.requireNonNull(right));
+    left = null;
+    right = null;
+    return taken;
+  }
+
   @Override
   public void close() {
     dialer.close();
+    probe.close();
     Sockets.closeQuietly(left);
     Sockets.closeQuietly(right);
   }
 
+  private void watch(Star gathering) throws IOException {
+    try {
+      gathering.keepAlive();
+    } catch (IOException e) {
+      waiting.rememberReason();
+      throw e;
+    }
+  }
+
   private void acceptLeft() {
-    Connection newer = ring.listener().take(ring.layout().left(), ring.join());
+    Connection newer = ring.acceptor().take(ring.layout().left(), ring.join());
     if (newer != null) {
       dropLeft();
       left = newer;
     }
   }
 
-  private void listenRight() {
+  private void listenRight() throws IOException {
     RightDialer.Outcome outcome = dialer.poll();
     mlx |= outcome instanceof RightDialer.Mlx;
     if (outcome instanceof RightDialer.Answered answered) {
@@ -125,17 +157,15 @@ final class RollCall implements Closeable {
         lost = false;
         rightIsLost = Deadline.after(silenceLimit);
         rightIsNotForming = null;
-        if (in.hasMore() && in.message()[0] == Notice.HEARTBEAT) {
-          // Rank 0's node has started, and word of that is on its way round the ring.
-          continue;
-        }
-        switch (in.choice(RingMessage.class)) {
+
+        switch (in.kindOr(RingMessage.UNKNOWN)) {
           case AWAITING -> furtherRight = in.flag() ? WaitReason.decode(in) : null;
           case REFUSED -> throw new DistributedConfigurationException(in.text());
           case MLX -> {
             mlx = true;
             closeRight();
           }
+          case UNKNOWN -> {}
           default -> throw new ProtocolException("a message came from the wrong side");
         }
       }
@@ -150,23 +180,14 @@ final class RollCall implements Closeable {
     }
   }
 
-  private @Nullable Meeting listenLeft() {
+  private @Nullable Roster listenLeft() {
     try {
       for (Decoder in = poll(left); in != null; in = poll(left)) {
-        RingMessage step = in.choice(RingMessage.class);
-        Token heard = new Token(in.i64(), in.i64());
-        boolean current = token != null && token.session() == heard.session();
-        if (step == RingMessage.ROLL_CALL && !leads) {
-          token = new Token(heard.session(), Math.max(heard.generation(), previousGeneration));
-          tokenPassed = false;
-        } else if (step == RingMessage.ROLL_CALL) {
-          if (current) {
-            return open(new Token(heard.session(), Roster.generationAfter(heard.generation())));
-          }
-        } else if (step == RingMessage.OPEN && current && heard.generation() > previousGeneration) {
-          return open(heard);
-        } else {
-          throw new ProtocolException("a message belongs to another attempt");
+        RingMessage step = in.kindOr(RingMessage.UNKNOWN);
+        Token agreed =
+            step == RingMessage.UNKNOWN ? null : hear(step, new Token(in.i64(), in.i64()));
+        if (agreed != null) {
+          return open(agreed);
         }
       }
     } catch (IOException e) {
@@ -175,8 +196,25 @@ final class RollCall implements Closeable {
     return null;
   }
 
+  /** Returns the attempt and its generation, once they are settled. */
+  private @Nullable Token hear(RingMessage step, Token heard) throws ProtocolException {
+    boolean current = token != null && token.session() == heard.session();
+    if (step == RingMessage.ROLL_CALL && leads) {
+      return current
+          ? new Token(heard.session(), Roster.generationAfter(heard.generation()))
+          : null;
+    } else if (step == RingMessage.ROLL_CALL) {
+      token = new Token(heard.session(), Math.max(heard.generation(), previousGeneration));
+      tokenPassed = false;
+      return null;
+    } else if (step == RingMessage.OPEN && current && heard.generation() > previousGeneration) {
+      return heard;
+    }
+    throw new ProtocolException("a message belongs to another attempt");
+  }
+
   /** Throws if the ring has broken since the token passed, which calls this attempt off. */
-  private Meeting open(Token agreed) throws IOException {
+  private Roster open(Token agreed) throws IOException {
     if (left == null || right == null || !tokenPassed) {
       throw Sockets.ended();
     }
@@ -185,15 +223,10 @@ final class RollCall implements Closeable {
     if (layout.right() != 0) {
       right.send(agreed.encode(RingMessage.OPEN));
     }
-    Roster roster =
-        new Roster(agreed.generation(), agreed.session(), layout.rank(), layout.hosts());
-    Meeting meeting = ring.meeting(roster, left, right);
-    left = null;
-    right = null;
-    return meeting;
+    return new Roster(agreed.generation(), agreed.session(), layout.rank(), layout.hosts());
   }
 
-  private @Nullable Meeting withMlx() {
+  private @Nullable Roster withMlx() {
     probe.requireMlxIsAllowed();
     if (!probe.holds()) {
       mlx = false;
@@ -202,7 +235,11 @@ final class RollCall implements Closeable {
     }
     tellLeft(RingMessage.MLX.message());
     dropLeft();
-    return probe.meet(ring.listener(), previousGeneration);
+    mlxWiring = probe.takeLinks(ring.acceptor());
+    long generation = Roster.generationAfter(previousGeneration);
+    return mlxWiring == null
+        ? null
+        : new Roster(generation, 0, ring.layout().rank(), ring.layout().hosts());
   }
 
   private void passToken() {
@@ -226,7 +263,7 @@ final class RollCall implements Closeable {
     }
   }
 
-  private WaitReason awaited() {
+  private WaitReason waitReason() {
     WaitReason gap = mlx ? null : gapOnTheRight();
     int leftRank = ring.layout().left();
     if (gap != null) {
@@ -243,13 +280,13 @@ final class RollCall implements Closeable {
         "See the other ranks' logs");
   }
 
-  /** Ranks run out of time one by one, and the first to go must not hide whom it waited for. */
+  /** A neighbour that has left may only have given up, so its last report is named first. */
   private @Nullable WaitReason gapOnTheRight() {
     boolean notForming = rightIsNotForming != null && rightIsNotForming.hasPassed();
     if (right != null && !notForming) {
       return furtherRight;
     }
-    WaitReason now = notForming ? dialer.notForming() : dialer.obstacle();
+    WaitReason now = notForming ? dialer.notForming() : dialer.waitReason();
     return furtherRight == null
         ? now
         : new WaitReason(

@@ -43,7 +43,7 @@ final class SocketLinker implements Linker {
 
   @Override
   public Wiring connect(Negotiation negotiation) throws IOException {
-    negotiation.waiting().follow(transport.listener());
+    negotiation.waiting().follow(transport.acceptor());
     Placement placement;
     Graph graph;
     try {
@@ -53,7 +53,7 @@ final class SocketLinker implements Linker {
               : root.placement().among(ranks.members());
       graph = makeConnections(negotiation, placement);
     } finally {
-      transport.listener().discard(negotiation.session());
+      transport.acceptor().discard(negotiation.session());
     }
     return new Wiring(
         Wiring.Wire.NUVEC,
@@ -81,34 +81,39 @@ final class SocketLinker implements Linker {
     Graph wanted = wantedGraph();
     List<Purpose> direct = purposes(negotiation, 1, /* firstControl= */ 0);
     List<Leg> legs = legsToNeighbours(negotiation);
-    List<Integer> distant =
-        wanted.peers(placement, ranks.rank()).stream()
-            .filter(peer -> peer != ranks.left() && peer != ranks.right())
-            .toList();
-    try (DirectLinkProbe probe =
-        new DirectLinkProbe(transport, ranks, distant, negotiation, direct)) {
-      probe.start();
+    // Of two ranks that are not neighbours, the lower dials.
+    List<Integer> dialled = new ArrayList<>();
+    List<Integer> diallers = new ArrayList<>();
+    for (int peer : wanted.peers(placement, ranks.rank())) {
+      if (peer != ranks.left() && peer != ranks.right()) {
+        (peer > ranks.rank() ? dialled : diallers).add(ranks.member(peer));
+      }
+    }
+    try (DirectLinkProbe probe = new DirectLinkProbe(transport, negotiation, direct)) {
+      probe.startDialling(dialled);
       for (Leg leg : legs) {
         if (leg.dialled()) {
           dial(leg, negotiation);
         }
       }
-      // Such a side group needs only paths that the root has shown to work.
+      // Such a child communicator needs only paths that the root has shown to work.
       boolean required =
           root != null
               && (root.graph() == Graph.MESH || transport.roster().isEveryoneInOrder(ranks));
-      boolean linked = wanted != Graph.RING && probe.vote(required);
+      // Up to three ranks are all neighbours.
+      boolean linked =
+          wanted != Graph.RING && (ranks.size() <= 3 || probe.vote(diallers, required));
       for (Leg leg : legs) {
         if (!leg.dialled()) {
-          accept(leg.peer(), leg.purposes(), negotiation);
+          accept(ranks.member(leg.peer()), leg.purposes(), negotiation);
         }
       }
       if (!linked) {
         return Graph.RING;
       }
-      probe.awaitConnections().forEach(connection -> add(connection, /* dialled= */ true));
-      for (int peer : probe.lowerRanks()) {
-        accept(peer, direct, negotiation);
+      probe.awaitConnections(connection -> add(connection, /* dialled= */ true));
+      for (int member : diallers) {
+        accept(member, direct, negotiation);
       }
       return wanted;
     }
@@ -153,12 +158,12 @@ final class SocketLinker implements Linker {
     }
   }
 
-  private void accept(int peer, List<Purpose> purposes, Negotiation negotiation)
+  private void accept(int member, List<Purpose> purposes, Negotiation negotiation)
       throws IOException {
     for (Purpose purpose : purposes) {
       Connection connection;
-      while ((connection = transport.listener().take(ranks.member(peer), purpose)) == null) {
-        negotiation.pause("a link from rank " + ranks.member(peer), null);
+      while ((connection = transport.acceptor().take(member, purpose)) == null) {
+        negotiation.pause("a link from rank " + member, null);
       }
       add(connection, /* dialled= */ false);
     }

@@ -10,9 +10,9 @@ import io.nuvec.distributed.internal.net.Identity;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Links that start as TCP connections through a member's listener. */
+/** Links that start as TCP connections through a member's acceptor. */
 public record SocketTransport(
-    GroupSettings settings, Identity self, Acceptor listener, Roster roster) implements Transport {
+    GroupSettings settings, Identity self, Acceptor acceptor, Roster roster) implements Transport {
 
   @Override
   public Linker prepare(RankMap ranks, @Nullable Wiring root) {

@@ -9,142 +9,112 @@ import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.net.WaitReason;
-import io.nuvec.distributed.internal.rendezvous.Negotiation.Decider;
 import io.nuvec.distributed.internal.util.Backoff;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The part of every rank but 0: it dials the coordinator until it has its plan. */
-final class Spoke implements Star {
-
-  private final Identity self;
-  private final Purpose purpose;
-  private final HostPort address;
-  private final FormingWait waiting;
-  private final Duration silenceLimit;
-  private @Nullable Connection coordinator;
-  private WaitReason awaited;
+/** The part of every rank but 0: it dials the coordinator until it has the plan. */
+final class Spoke extends Star {
+  private @Nullable Connection connection;
+  private WaitReason reason;
   private Deadline silentAt = Deadline.after(Duration.ZERO);
-  private Deadline nextReport = Deadline.after(Duration.ZERO);
 
   /** Rank 0 may give up just before this rank does, and then is not the one to look for. */
   private @Nullable WaitReason absentees;
 
-  Spoke(Identity self, Purpose purpose, int size, HostPort address, FormingWait waiting) {
-    this.self = self;
-    this.purpose = purpose;
-    this.address = address;
-    this.waiting = waiting;
-    silenceLimit = Star.silenceLimit(size);
-    awaited = cannotReach("no answer", "Start rank 0");
-  }
-
-  @Override
-  public Decoder join(byte[] own, Decider unused) {
-    for (Backoff backoff = new Backoff(); ; backoff.pause()) {
-      waiting.check(() -> awaited);
-      try {
-        coordinator =
-            Dialer.greet(address, self, 0, purpose, waiting.within(Dialer.HANDSHAKE_LIMIT));
-        coordinator.send(own);
-        Decoder plan = awaitPlan(coordinator);
-        if (plan != null) {
-          return plan;
-        }
-      } catch (IOException e) {
-        // A dial that the time limit cut short says less than the one before it.
-        waiting.check(() -> awaited);
-        awaited = cannotReach(Sockets.reason(e), "Start rank 0");
-      }
-      close();
-      coordinator = null;
-    }
-  }
-
-  @Override
-  public void keepAlive() throws IOException {
-    Connection connection = Objects.requireNonNull(coordinator);
-    while (connection.poll() != null) {
-      silentAt = Deadline.after(silenceLimit);
-    }
-    if (silentAt.hasPassed()) {
-      throw new SocketTimeoutException("the coordinator has fallen silent");
-    }
-    report(connection);
+  Spoke(Identity self, Purpose purpose, HostPort coordinator, FormingWait waiting) {
+    super(self, purpose, coordinator, waiting);
+    reason = cannotJoin("no answer", "Start rank 0");
   }
 
   @Override
   public List<Connection> connections() {
-    return coordinator == null ? List.of() : List.of(coordinator);
+    return connection == null ? List.of() : List.of(connection);
   }
 
-  /** Null if the coordinator falls silent. It may be back at another address. */
-  private @Nullable Decoder awaitPlan(Connection connection) throws IOException {
-    awaited =
-        cannotReach(
+  @Override
+  Decoder awaitPlan(Join own) {
+    for (Backoff backoff = new Backoff(); ; backoff.pause()) {
+      waiting.check(() -> reason);
+      try {
+        connection =
+            Dialer.greet(coordinator, self, 0, purpose, waiting.within(Dialer.HANDSHAKE_LIMIT));
+        connection.send(own.encode(StarMessage.JOIN.message()).toBytes());
+        return receivePlan(connection);
+      } catch (Silence e) {
+        // The coordinator may be back at another address.
+      } catch (IOException e) {
+        // A dial that the time limit cut short says less than the one before it.
+        waiting.check(() -> reason);
+        reason = cannotJoin(Sockets.reason(e), "Start rank 0");
+      }
+      close();
+    }
+  }
+
+  @Override
+  void keepAlive() throws IOException {
+    Connection hub = Objects.requireNonNull(connection);
+    while (hub.poll() != null) {
+      silentAt = Deadline.after(silenceLimit);
+    }
+    report(hub);
+  }
+
+  private Decoder receivePlan(Connection hub) throws IOException {
+    reason =
+        cannotJoin(
             "it answered, but is not forming a group",
-            "Check that no other process has rank %d and no other job that address"
-                .formatted(self.rank()));
+            "Check that no other process has rank "
+                + self.rank()
+                + " and no other job that address");
     silentAt = Deadline.after(silenceLimit);
-    nextReport = Deadline.after(StarMessage.REPORT_INTERVAL);
-    ByteArrayOutputStream parts = new ByteArrayOutputStream();
     while (true) {
-      for (Decoder message = connection.poll(); message != null; message = connection.poll()) {
+      for (Decoder message = hub.poll(); message != null; message = hub.poll()) {
         silentAt = Deadline.after(silenceLimit);
-        Decoder plan = read(message, parts);
-        if (plan != null) {
-          return plan;
+        StarMessage kind = message.kindOr(StarMessage.UNKNOWN);
+        if (kind == StarMessage.PLAN) {
+          return message;
+        } else if (kind == StarMessage.REFUSED) {
+          throw new DistributedConfigurationException(message.text());
+        } else if (kind == StarMessage.AWAITING) {
+          absentees = WaitReason.decode(message);
+          reason = absentees;
         }
       }
-      if (silentAt.hasPassed()) {
-        return null;
-      }
-      report(connection);
-      waiting.pause(() -> awaited, connection);
+      report(hub);
+      waiting.pause(() -> reason, hub);
     }
   }
 
-  /** Returns the plan, if this message is it or completes it. */
-  private @Nullable Decoder read(Decoder message, ByteArrayOutputStream parts) throws IOException {
-    StarMessage step = message.choice(StarMessage.class);
-    switch (step) {
-      case PLAN -> {
-        return message;
-      }
-      case PART -> {
-        parts.writeBytes(message.bytes());
-        return message.flag() ? read(new Decoder(parts.toByteArray()), parts) : null;
-      }
-      case AWAITING -> {
-        absentees = WaitReason.decode(message);
-        awaited = absentees;
-        return null;
-      }
-      case REFUSED -> throw new DistributedConfigurationException(message.text());
-      default -> throw step.outOfTurn();
+  private void report(Connection hub) throws IOException {
+    if (silentAt.hasPassed()) {
+      throw new Silence();
+    }
+    if (reportIsDue()) {
+      hub.send(StarMessage.WAITING.message().toBytes());
     }
   }
 
-  private void report(Connection connection) throws IOException {
-    if (nextReport.hasPassed()) {
-      nextReport = Deadline.after(StarMessage.REPORT_INTERVAL);
-      connection.send(StarMessage.WAITING.message().toBytes());
-    }
-  }
-
-  private WaitReason cannotReach(String why, String wayOut) {
+  private WaitReason cannotJoin(String why, String wayOut) {
     String earlier =
         absentees == null ? "" : "; when last heard, " + absentees.what() + ": " + absentees.why();
     return new WaitReason(
-        "rank %d could not join the coordinator at %s".formatted(self.rank(), address),
+        "rank %s could not join the coordinator at %s".formatted(self.rank(), coordinator),
         why + earlier,
         wayOut);
+  }
+
+  private static final class Silence extends IOException {
+    private static final long serialVersionUID = 1;
+
+    Silence() {
+      super("the coordinator has fallen silent");
+    }
   }
 }

@@ -19,7 +19,7 @@ import java.util.Map;
  *
  * @param address what the others are to dial
  */
-record UnlistedRank(GroupSettings settings, Identity self, Acceptor listener, HostPort address) {
+record UnlistedRank(GroupSettings settings, Identity self, Acceptor acceptor, HostPort address) {
   /**
    * @param backend as the greeting names it, so that ranks which look for each other in different
    *     ways are told so
@@ -32,17 +32,17 @@ record UnlistedRank(GroupSettings settings, Identity self, Acceptor listener, Ho
       FormingWait waiting) {
     Identity self = new Identity(settings, layout, backend, Map.of());
     AdvertisedAddress own = AdvertisedAddress.await(choice, waiting);
-    Acceptor listener = Acceptor.open(List.of(own.listen()), self, waiting, bytes -> {});
-    listener.keepUngreeted(false);
-    return new UnlistedRank(settings, self, listener, own.advertised().orPort(listener.port()));
+    Acceptor acceptor = Acceptor.open(List.of(own.listen()), self, waiting, bytes -> {});
+    acceptor.keepUngreeted(false);
+    return new UnlistedRank(settings, self, acceptor, own.advertised().orPort(acceptor.port()));
   }
 
   /**
    * The rest of forming, once every rank's address is known.
    *
-   * @param gathering see {@link RingRendezvous#ofFoundRanks}
+   * @param listId see {@link RingRendezvous}
    */
-  Rendezvous ringOf(List<HostPort> addresses, long gathering) {
+  RingRendezvous ringOf(List<HostPort> addresses, long listId) {
     Map<HostPort, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < addresses.size(); rank++) {
       Integer earlier = owners.put(addresses.get(rank), rank);
@@ -53,6 +53,6 @@ record UnlistedRank(GroupSettings settings, Identity self, Acceptor listener, Ho
       }
     }
     RingLayout layout = new RingLayout(self.rank(), addresses.stream().map(List::of).toList());
-    return RingRendezvous.ofFoundRanks(settings, layout, self, listener, gathering);
+    return RingRendezvous.ofFoundRanks(settings, layout, self, acceptor, listId);
   }
 }

@@ -60,12 +60,21 @@ public final class Decoder {
     return values[index];
   }
 
+  /** The kind of a message. A later release may add kinds, which read as {@code unknown}. */
+  public <E extends Enum<E>> E kindOr(E unknown) throws ProtocolException {
+    E[] values = unknown.getDeclaringClass().getEnumConstants();
+    int index = u8();
+    return index < values.length ? values[index] : unknown;
+  }
+
   public byte[] bytes() throws ProtocolException {
-    return take(u16());
+    int length = u16();
+    return take(
+        length < Encoder.WIDE_LENGTH ? length : (int) Math.min(number(4), Integer.MAX_VALUE));
   }
 
   public byte[] longBytes() throws ProtocolException {
-    return take((int) Math.min(number(4), Integer.MAX_VALUE));
+    return bytes();
   }
 
   public String text() throws ProtocolException {

@@ -4,19 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 
-/** Builds a message from little-endian numbers and length-prefixed strings. */
+/** Builds a message from little-endian numbers and length-prefixed strings. No number wraps. */
 public final class Encoder {
-  /** Keeps any message with a text far inside a frame. */
+  /** In place of a length of two bytes: one of four follows. */
+  static final int WIDE_LENGTH = 0xFFFF;
+
   private static final int LONGEST_TEXT = 4000;
 
   private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
 
   public Encoder u8(int value) {
-    return number(value, 1);
+    return unsigned(value, 1);
   }
 
   public Encoder u16(int value) {
-    return number(value, 2);
+    return unsigned(value, 2);
   }
 
   public Encoder i64(long value) {
@@ -33,16 +35,17 @@ public final class Encoder {
   }
 
   public Encoder bytes(byte[] value) {
-    u16(value.length);
+    if (value.length < WIDE_LENGTH) {
+      u16(value.length);
+    } else {
+      u16(WIDE_LENGTH).number(value.length, 4);
+    }
     bytes.writeBytes(value);
     return this;
   }
 
-  /** As {@link #bytes}, with a length of four bytes. */
   public Encoder longBytes(byte[] value) {
-    number(value.length, 4);
-    bytes.writeBytes(value);
-    return this;
+    return bytes(value);
   }
 
   /** Cuts the text to 4,000 characters. */
@@ -52,6 +55,15 @@ public final class Encoder {
 
   public byte[] toBytes() {
     return bytes.toByteArray();
+  }
+
+  private Encoder unsigned(long value, int width) {
+    long most = (1L << (Byte.SIZE * width)) - 1;
+    if (value < 0 || value > most) {
+      throw new IllegalArgumentException(
+          "a field of a message holds 0 to " + most + ", not " + value);
+    }
+    return number(value, width);
   }
 
   private Encoder number(long value, int width) {

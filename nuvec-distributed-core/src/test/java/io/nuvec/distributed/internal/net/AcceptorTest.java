@@ -93,8 +93,7 @@ class AcceptorTest {
     for (int seed = 0; seed < 200; seed++) {
       SocketChannel channel = Dialer.connect(address, Deadline.after(Trial.SOON));
       Connection connection = trial.own(new Connection(channel));
-      connection.sendRaw(Greeting.magic());
-      connection.send(Fuzz.mutate(valid, seed));
+      connection.sendGreeting(Fuzz.mutate(valid, seed));
     }
 
     trial.own(trial.own(new Door(Rings.tcp(), 0, hosts)).dial(1));

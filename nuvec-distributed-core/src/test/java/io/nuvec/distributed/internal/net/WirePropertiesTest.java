@@ -13,7 +13,9 @@ import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.support.Door;
 import io.nuvec.distributed.support.Fuzz;
+import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.Rings;
+import io.nuvec.distributed.support.Trial;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -59,7 +61,9 @@ class WirePropertiesTest {
 
   @Property(tries = 200, seed = "2")
   void frames(@ForAll long seed) throws Exception {
-    try (Connection connection = receiving(Fuzz.mutate(framed(message -> message), seed))) {
+    try (Connection connection = receiving(Fuzz.mutate(wideFrames(), seed))) {
+      connection.greeted(new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, Trial.SOON, Map.of()));
+      connection.admit();
       Fuzz.assertHarmless(
           () -> {
             while (!Thread.interrupted()) {
@@ -70,8 +74,8 @@ class WirePropertiesTest {
   }
 
   @Property(tries = 200, seed = "3")
-  void sealedRecords(@ForAll long seed) throws Exception {
-    Connection connection = receiving(Fuzz.mutate(framed(new CipherState(KEY)::seal), seed));
+  void encryptedRecords(@ForAll long seed) throws Exception {
+    Connection connection = receiving(Fuzz.mutate(records(new CipherState(KEY)::seal), seed));
     connection.secure(new Ciphers(new CipherState(KEY), new CipherState(KEY)));
     Link link = new EncryptedLink(TcpLink.watched(connection.channel()), connection.ciphers());
     byte[] delivered = new byte[1024];
@@ -107,7 +111,13 @@ class WirePropertiesTest {
     assertThat(new Call(number, count, shape).numbered()).hasSizeBetween(9, 200);
   }
 
-  private static byte[] framed(UnaryOperator<byte[]> sealing) {
+  private static byte[] wideFrames() {
+    ByteArrayOutputStream stream = new ByteArrayOutputStream();
+    MESSAGES.forEach(message -> stream.writeBytes(Proxy.frame(message)));
+    return stream.toByteArray();
+  }
+
+  private static byte[] records(UnaryOperator<byte[]> sealing) {
     ByteBuffer stream = ByteBuffer.allocate(1024).order(ByteOrder.LITTLE_ENDIAN);
     for (byte[] message : MESSAGES) {
       byte[] body = sealing.apply(message);

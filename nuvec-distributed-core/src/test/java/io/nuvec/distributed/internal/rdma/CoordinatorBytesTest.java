@@ -17,13 +17,15 @@ import org.junit.jupiter.api.Test;
 /** What ranks and their coordinator tell each other as a JACCL group forms. */
 class CoordinatorBytesTest {
   private static final int CABLES_OF_A_RANK = 2;
+  private static final int PLAN = 3;
+  private static final int ENVELOPE = 32;
 
   private final Cluster cluster = Cluster.mesh(3, 1).fake();
 
   @Test
   void joinsAndPlansAreAsRecorded() throws IOException {
     List<String> lines = new ArrayList<>();
-    try (Tap tap = new Tap(flow -> CoordinatorBytesTest::readMessage)) {
+    try (Tap tap = new Tap(flow -> new FlowReader()::read)) {
       int tapped = tap.before(cluster.coordinator.port());
       List<Group> groups =
           Ranks.times(
@@ -34,7 +36,7 @@ class CoordinatorBytesTest {
         tap.frames().stream()
             .filter(frame -> frame.flow().equals(flow))
             .map(Tap.Frame::text)
-            .filter(text -> text.matches("0[03].*"))
+            .filter(text -> text.matches("(0[03]|20) .*"))
             .forEach(lines::add);
       }
       Ranks.close(groups);
@@ -49,19 +51,35 @@ class CoordinatorBytesTest {
     return new JacclLayout(rank, direct.devices(), direct.mesh(), coordinator, direct.queuePair());
   }
 
-  private static void readMessage(Fields frame) {
-    switch ((int) frame.fixed(1)) {
-      case 0 -> {
-        frame.fixed(8);
+  /** The frames of one flow. */
+  private static final class FlowReader {
+    private boolean endpointsHavePassed;
+
+    void read(Fields frame) {
+      switch ((int) frame.fixed(1)) {
+        case PLAN -> frame.random("session");
+        case ENVELOPE -> readEnvelope(frame);
+        default -> {} // Nothing in the others varies.
+      }
+    }
+
+    /**
+     * The first step has a rank's endpoints, or the secret and the far ones. The others are votes.
+     */
+    private void readEnvelope(Fields frame) {
+      boolean fromRankZero = frame.fixed(2) == 0;
+      frame.fixed(2);
+      frame.fixed(2);
+      frame.fixed(1);
+      frame.random("session");
+      frame.fixed(2);
+      if (!endpointsHavePassed) {
+        endpointsHavePassed = true;
+        if (fromRankZero) {
+          frame.randomBytes("secret");
+        }
         readEndpoints(frame);
       }
-      case 3 -> {
-        frame.random("session");
-        frame.fixed(8);
-        frame.randomBytes("secret");
-        readEndpoints(frame);
-      }
-      default -> {} // The transcripts of the ring pin the others.
     }
   }
 

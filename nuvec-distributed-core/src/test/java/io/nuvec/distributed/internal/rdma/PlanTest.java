@@ -17,7 +17,7 @@ class PlanTest {
   void everyDirectionOfEveryCableAndAttemptHasItsOwnKey() {
     List<String> sealed = new ArrayList<>();
     for (byte secret = 0; secret < 2; secret++) {
-      Plan plan = new Plan(0, 1, new byte[] {secret}, List.of());
+      Plan plan = new Plan(new byte[] {secret}, List.of());
       for (int rank = 0; rank < 3; rank++) {
         for (Cable cable : Cable.of(Cluster.mesh(3, 2).layout(rank), rank)) {
           sealed.add(HexFormat.of().formatHex(plan.ciphersFor(cable).sending().seal(new byte[8])));

@@ -143,7 +143,10 @@ class CoordinatorRendezvousTest {
     Purpose gathering = new Purpose(Purpose.Role.JOIN, 1, 0);
     Connection silent =
         trial.own(Dialer.greet(coordinator, vanished, 0, gathering, Deadline.after(Trial.SOON)));
-    silent.send(StarMessage.JOIN.message().text("127.0.0.1").u16(FreePorts.next()).toBytes());
+    silent.send(
+        new Star.Join(0, new HostPort("127.0.0.1", FreePorts.next()))
+            .encode(StarMessage.JOIN.message())
+            .toBytes());
     Trial.eventually(() -> silent.poll() != null);
 
     assertSums(results(List.of(first, start(rank(1, 3)), start(rank(2, 3)))));

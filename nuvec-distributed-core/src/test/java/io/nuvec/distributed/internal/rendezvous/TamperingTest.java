@@ -12,9 +12,9 @@ import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.net.FrameLength;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.net.Purpose.Role;
+import io.nuvec.distributed.internal.util.Encoder;
 import io.nuvec.distributed.support.Fuzz;
 import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.support.Proxy;
@@ -23,15 +23,14 @@ import io.nuvec.distributed.support.Rings;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -109,7 +108,7 @@ class TamperingTest {
         seed -> {
           List<List<HostPort>> hosts = FreePorts.ring(2, 1);
           Proxy proxy = trial.own(new Proxy(hosts.get(1).get(0)));
-          proxy.alter(EnumSet.allOf(Role.class), seed % 14, frame -> mutateBody(frame, seed));
+          proxy.alterContent(EnumSet.allOf(Role.class), seed % 14, body -> Fuzz.mutate(body, seed));
           List<Throwable> failures =
               Ranks.thrown(
                   List.of(0, 1),
@@ -120,20 +119,47 @@ class TamperingTest {
         });
   }
 
+  /** The two greetings pass first, so the roll call meets the stranger. */
+  @Test
+  void aStepOfFormingFromALaterReleaseIsSkipped() throws IOException {
+    List<List<HostPort>> hosts = FreePorts.ring(2, 1);
+    Proxy proxy = trial.own(new Proxy(hosts.get(1).get(0)));
+    AtomicBoolean sent = new AtomicBoolean();
+    proxy.alter(Set.of(Role.JOIN), 2, following(new byte[] {15}, sent));
+
+    Trial.assertSums(trial.form(Rings.tcp(), hosts, proxy));
+    assertThat(sent).isTrue();
+    assertThat(proxy.greeted(Role.JOIN)).isOne();
+  }
+
+  /** It goes from rank 0 to rank 3 of six, by whichever way, and so is relayed. */
+  @Test
+  void anEnvelopeOfALaterReleaseIsSkipped() throws Exception {
+    Proxied ring = form(Rings.tcp().neighboursOnly(), 6);
+
+    byte[] envelope =
+        new Encoder().u8(32).u16(0).u16(3).u16(6).u8(200).i64(1).bytes(new byte[3]).toBytes();
+    AtomicBoolean sent = new AtomicBoolean();
+    ring.proxy().alter(Set.of(Role.JOIN), 0, following(envelope, sent));
+    Trial.eventually(sent::get);
+
+    // A split's own envelopes pass behind it.
+    Trial.assertSums(Ranks.map(ring.groups(), group -> group.split(0, group.rank())));
+  }
+
+  private static UnaryOperator<byte[]> following(byte[] message, AtomicBoolean sent) {
+    return frame -> {
+      byte[] extra = Proxy.frame(message);
+      sent.set(true);
+      return ByteBuffer.allocate(extra.length + frame.length).put(extra).put(frame).array();
+    };
+  }
+
   private Proxied form(Rings rings, int size) throws IOException {
     List<List<HostPort>> hosts = FreePorts.ring(size, 1);
     Proxy proxy = trial.own(new Proxy(hosts.get(1).get(0)));
     List<Group> groups = trial.form(rings, hosts, proxy);
     return new Proxied(proxy, groups);
-  }
-
-  private static byte[] mutateBody(byte[] frame, long seed) {
-    byte[] body = Fuzz.mutate(Arrays.copyOfRange(frame, FrameLength.BYTES, frame.length), seed);
-    return ByteBuffer.allocate(FrameLength.BYTES + body.length)
-        .order(ByteOrder.LITTLE_ENDIAN)
-        .putInt(FrameLength.encode(body.length))
-        .put(body)
-        .array();
   }
 
   private static List<Throwable> sumUntilFailure(List<Group> groups) {
