@@ -5,24 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Encoder;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.security.MessageDigest;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A membership connection. Only its dialler writes: first the record's token and who it is, and
- * then messages. A large roster does not fit in a frame, so a message may take several.
+ * then a frame for each message.
  */
 final class MemberConnection {
-  private static final int PART_BYTES = 60_000;
-  private static final int MOST_MESSAGE_BYTES = 4 << 20;
 
   final Connection socket;
   final boolean dialled;
-  private final ByteArrayOutputStream parts = new ByteArrayOutputStream();
 
   /** Null on an accepted connection until it has shown the token. */
   @Nullable Contact peer;
@@ -42,12 +37,7 @@ final class MemberConnection {
   }
 
   void send(Message message) throws IOException {
-    byte[] bytes = MessageFormat.encode(message);
-    for (int start = 0; start < bytes.length; start += PART_BYTES) {
-      int end = Math.min(start + PART_BYTES, bytes.length);
-      byte[] part = Arrays.copyOfRange(bytes, start, end);
-      socket.send(new Encoder().flag(end < bytes.length).bytes(part).toBytes());
-    }
+    socket.send(MessageFormat.encode(message));
   }
 
   /** The next message, or null if none has arrived. Throws if the dialler has another token. */
@@ -60,17 +50,12 @@ final class MemberConnection {
         peer = MessageFormat.readContact(frame);
         continue;
       }
-      boolean more = frame.flag();
-      parts.writeBytes(frame.bytes());
-      if (dialled || parts.size() > MOST_MESSAGE_BYTES) {
-        throw new ProtocolException("a message is too long, or comes from the wrong end");
+      if (dialled) {
+        throw new ProtocolException("a message comes from the wrong end");
       }
-      if (!more) {
-        Message message = MessageFormat.decode(new Decoder(parts.toByteArray()));
-        parts.reset();
-        if (message != null) {
-          return message;
-        }
+      Message message = MessageFormat.decode(frame);
+      if (message != null) {
+        return message;
       }
     }
     return null;

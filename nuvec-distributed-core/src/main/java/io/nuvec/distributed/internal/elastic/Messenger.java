@@ -7,7 +7,6 @@ import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.internal.net.Refusal;
 import io.nuvec.distributed.internal.util.Deadline;
-import io.nuvec.distributed.internal.util.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -118,7 +118,7 @@ final class Messenger implements Closeable {
   @Override
   public void close() {
     closed = true;
-    dials.values().forEach(dial -> dial.thread.interrupt());
+    dials.values().forEach(dial -> dial.task.cancel(true));
     List.copyOf(connections).forEach(this::hangUp);
   }
 
@@ -169,15 +169,15 @@ final class Messenger implements Closeable {
     connection.socket.close();
   }
 
-  /** On a thread of its own, since a name server or a handshake can keep it waiting. */
+  /** A dial in progress, with the messages that wait for it. */
   private final class Dial {
     private final Contact to;
     private final Deque<Message> waiting = new ArrayDeque<>();
-    private final Thread thread;
+    private final Future<?> task;
 
     Dial(Contact to) {
       this.to = to;
-      thread = Threads.start("nuvec-member-dial", this::run);
+      task = Dialer.POOL.submit(this::run);
     }
 
     void add(Message message) {
