@@ -1,10 +1,8 @@
 package io.nuvec.distributed.internal.engine;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import io.nuvec.distributed.internal.config.Limits;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntUnaryOperator;
 
@@ -20,10 +18,7 @@ public final class CallStatistics {
   private final AtomicLongArray waitedNanos;
   private final IntUnaryOperator rankInWholeGroup;
 
-  /** Each has a flag of its own, so that a call reads it in one step. */
-  private final Set<CallStatistics> ofSubGroups = Collections.newSetFromMap(new WeakHashMap<>());
-
-  private volatile boolean enabled;
+  private final AtomicBoolean enabled;
 
   public CallStatistics() {
     calls = new AtomicLongArray(Operation.CODES);
@@ -31,6 +26,7 @@ public final class CallStatistics {
     nanos = new AtomicLongArray(Operation.CODES);
     waitedNanos = new AtomicLongArray(Limits.RANKS);
     rankInWholeGroup = IntUnaryOperator.identity();
+    enabled = new AtomicBoolean();
   }
 
   private CallStatistics(CallStatistics whole, List<Integer> ranks) {
@@ -43,20 +39,17 @@ public final class CallStatistics {
   }
 
   /** The same totals, for a sub-group of these ranks to record in by its own numbers. */
-  public synchronized CallStatistics among(List<Integer> ranks) {
-    CallStatistics view = new CallStatistics(this, ranks);
-    ofSubGroups.add(view);
-    return view;
+  public CallStatistics among(List<Integer> ranks) {
+    return new CallStatistics(this, ranks);
   }
 
   /** Starts counting calls. It is off at first, since timing reads the clock twice a call. */
-  public synchronized void enable() {
-    enabled = true;
-    ofSubGroups.forEach(CallStatistics::enable);
+  public void enable() {
+    enabled.set(true);
   }
 
   public boolean isEnabled() {
-    return enabled;
+    return enabled.get();
   }
 
   /** The calls that succeeded. */

@@ -5,10 +5,7 @@ import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.SharedMemoryLink;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -27,9 +24,6 @@ public final class Exchange {
 
   /** Posting waits for room past this many. No step of any schedule posts half as many. */
   private static final int WINDOW = 256;
-
-  private static MethodHandle swapInQueues =
-      Uninlined.method(MethodHandles.lookup(), "swapInQueues");
 
   private final CallStatistics statistics;
   private final CallContext call;
@@ -185,20 +179,14 @@ public final class Exchange {
               && pump.awaitBriefly(queued)
               && queued.receives.reduceAtOnce(mine, target, bytes);
       if (!done) {
-        swapInQueues.invokeExact(this, queued, mine, target, bytes, sent);
+        long sending = send(queued, mine, 0, bytes, AT_ONCE);
+        transferOf(sending).done = sent;
+        reduce(queued, mine, 0, target, 0, bytes, sending);
+        finish();
       }
     } catch (IOException e) {
       throw pump.failureOf(queued, e);
-    } catch (Throwable e) {
-      throw Uninlined.unchecked(e);
     }
-  }
-
-  void swapInQueues(QueuedLink queued, Memory mine, Memory target, int bytes, long sent) {
-    long sending = send(queued, mine, 0, bytes, AT_ONCE);
-    transferOf(sending).done = sent;
-    reduce(queued, mine, 0, target, 0, bytes, sending);
-    finish();
   }
 
   /** Returns once every posted transfer is done. */

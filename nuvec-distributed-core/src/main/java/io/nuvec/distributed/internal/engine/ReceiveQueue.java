@@ -2,16 +2,12 @@ package io.nuvec.distributed.internal.engine;
 
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 
 /**
  * The receives on one link, in order. A call's header is checked before any of its bytes is used.
  */
 final class ReceiveQueue extends TransferQueue {
-  private static MethodHandle reduceWhole = Uninlined.method(MethodHandles.lookup(), "reduceWhole");
 
   /** Collects a header or an element that arrives in parts. */
   private final Memory carry = Memory.allocate(Call.HEADER_BYTES);
@@ -27,14 +23,7 @@ final class ReceiveQueue extends TransferQueue {
    * not, it takes none of them and returns false.
    */
   boolean reduceAtOnce(Memory operand, Memory target, int bytes) throws IOException {
-    try {
-      return (boolean) reduceWhole.invokeExact(this, operand, target, bytes);
-    } catch (Throwable e) {
-      throw Uninlined.rethrown(e);
-    }
-  }
 
-  boolean reduceWhole(Memory operand, Memory target, int bytes) throws IOException {
     beginCall();
     if (headerBytesDue > 0) {
       readHeader();

@@ -20,8 +20,6 @@ public final class Reducer {
   private static final int SCALAR_ELEMENTS = 4;
 
   private static MethodHandle combineRun = Uninlined.method(MethodHandles.lookup(), "combineRun");
-  private static MethodHandle combineElement =
-      Uninlined.method(MethodHandles.lookup(), "combineElement");
 
   private final Bridge bridge = new Bridge();
   private final FloatKernel floats = new FloatKernel();
@@ -47,7 +45,6 @@ public final class Reducer {
     }
   }
 
-  /** Throws only what is unchecked. */
   void combineRun(
       DType type,
       ReduceOp op,
@@ -57,14 +54,14 @@ public final class Reducer {
       long bOffset,
       Memory out,
       long outOffset,
-      long bytes)
-      throws Throwable {
+      long bytes) {
     int width = type.byteSize();
     if (bytes <= (long) SCALAR_ELEMENTS * width
         || (type == DType.COMPLEX64 && op != ReduceOp.SUM)) {
       for (long at = 0; at < bytes; at += width) {
-        combineElement.invokeExact(
-            this, type, op, a, aOffset + at, b, bOffset + at, out, outOffset + at, width);
+        long left = a.getBits(aOffset + at, width);
+        long right = b.getBits(bOffset + at, width);
+        out.setBits(outOffset + at, width, Scalars.combine(type, op, left, right));
       }
       return;
     }
@@ -77,21 +74,6 @@ public final class Reducer {
       kernel.combineUninlined(type, op, run);
       bridge.copy(kernel.left, 0, out, outOffset + at, run);
     }
-  }
-
-  void combineElement(
-      DType type,
-      ReduceOp op,
-      Memory a,
-      long aOffset,
-      Memory b,
-      long bOffset,
-      Memory out,
-      long outOffset,
-      int width) {
-    long left = a.getBits(aOffset, width);
-    long right = b.getBits(bOffset, width);
-    out.setBits(outOffset, width, Scalars.combine(type, op, left, right));
   }
 
   /** Divides floating-point or complex elements in place, by a number of ranks. */

@@ -2,14 +2,10 @@ package io.nuvec.distributed.internal.engine;
 
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 
 /** The sends on one link, in order. */
 final class SendQueue extends TransferQueue {
-  private static MethodHandle writeWhole = Uninlined.method(MethodHandles.lookup(), "writeWhole");
 
   private boolean unflushed;
 
@@ -22,14 +18,7 @@ final class SendQueue extends TransferQueue {
    * Unless that is all and this {@link #isEmpty}, the caller must queue the rest.
    */
   long sendAtOnce(Memory source, long bytes) throws IOException {
-    try {
-      return (long) writeWhole.invokeExact(this, source, bytes);
-    } catch (Throwable e) {
-      throw Uninlined.rethrown(e);
-    }
-  }
 
-  long writeWhole(Memory source, long bytes) throws IOException {
     beginCall();
     if (headerBytesDue > 0) {
       writeHeader();
