@@ -1,8 +1,8 @@
 package io.nuvec.distributed.internal.engine;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import io.nuvec.distributed.internal.config.Limits;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntUnaryOperator;
 

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.link;
 
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.net.FrameLength;
 import io.nuvec.distributed.internal.net.Sockets;
 import java.io.IOException;
 
@@ -9,11 +10,10 @@ import java.io.IOException;
  * connection in use at any point of a call. NATs and proxies forget a connection that is idle, and
  * without a steady trickle a dead connection looks like one whose peer has nothing to say.
  *
- * <p>A frame's prefix is its length and that length's complement. It takes eight bytes, which keeps
- * the elements behind it aligned.
+ * <p>A frame's prefix is a wide {@link FrameLength}, which keeps the elements behind it aligned.
  */
 public final class FramedLink implements Link {
-  public static final int PREFIX_BYTES = Long.BYTES;
+  private static final int PREFIX_BYTES = FrameLength.WIDE_BYTES;
 
   private static final int LONGEST_FRAME = 1 << 30;
 
@@ -33,12 +33,6 @@ public final class FramedLink implements Link {
 
   public FramedLink(TcpLink socket) {
     this.socket = socket;
-  }
-
-  /** The length in a prefix, or a negative number if it is none. */
-  public static int lengthIn(long prefix) {
-    int length = (int) (prefix >>> Integer.SIZE);
-    return (int) prefix == ~length ? length : -1;
   }
 
   @Override
@@ -147,7 +141,7 @@ public final class FramedLink implements Link {
   }
 
   private void beginPrefix(int length) {
-    prefixOut.setBits(0, PREFIX_BYTES, ((long) length << Integer.SIZE) | (~length & 0xFFFFFFFFL));
+    prefixOut.setBits(0, PREFIX_BYTES, FrameLength.encodeWide(length));
     prefixToSend = PREFIX_BYTES;
   }
 
@@ -188,9 +182,11 @@ public final class FramedLink implements Link {
       prefixReceived = 0;
       prefix = prefixIn.getBits(0, PREFIX_BYTES);
     }
-    int length = lengthIn(prefix);
-    if (length < 0) {
-      throw socket.fail(new IOException("the length of a frame was altered on the way"));
+    int length;
+    try {
+      length = FrameLength.decodeWide(prefix);
+    } catch (IOException e) {
+      throw socket.fail(e);
     }
     receivedLast |= length == LAST;
     frameToReceive = length == LAST ? 0 : length;

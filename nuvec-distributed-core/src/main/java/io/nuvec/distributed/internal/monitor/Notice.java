@@ -26,12 +26,7 @@ public sealed interface Notice {
   byte[] encode();
 
   static Notice decode(Decoder in, int size) throws ProtocolException {
-    int code = in.u8();
-    if (code <= HEARTBEAT) {
-      // A message of forming that took its time shows only that the peer is alive.
-      return new Heartbeat();
-    }
-    return switch (code) {
+    return switch (in.u8()) {
       case FAILED -> Failed.decode(in, size);
       case GOODBYE -> new Goodbye(in.rank(size), decodeTally(in, size), in.text(), in.rank(size));
       case STATUS -> Status.decode(in, size);
@@ -39,7 +34,8 @@ public sealed interface Notice {
       case BUSY -> new Busy();
       case LAYOUT -> Layout.decode(in, size);
       case HALTED -> new Halted(in.rank(size), in.i64());
-      default -> throw new ProtocolException("a message has the unknown type " + code);
+      // A late message of forming, or one of a later release, also shows that the peer is alive.
+      default -> new Heartbeat();
     };
   }
 

@@ -73,10 +73,6 @@ public final class Decoder {
         length < Encoder.WIDE_LENGTH ? length : (int) Math.min(number(4), Integer.MAX_VALUE));
   }
 
-  public byte[] longBytes() throws ProtocolException {
-    return bytes();
-  }
-
   public String text() throws ProtocolException {
     return new String(bytes(), UTF_8);
   }

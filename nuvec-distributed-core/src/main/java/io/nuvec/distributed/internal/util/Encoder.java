@@ -44,10 +44,6 @@ public final class Encoder {
     return this;
   }
 
-  public Encoder longBytes(byte[] value) {
-    return bytes(value);
-  }
-
   /** Cuts the text to 4,000 characters. */
   public Encoder text(String value) {
     return bytes(value.substring(0, Math.min(value.length(), LONGEST_TEXT)).getBytes(UTF_8));

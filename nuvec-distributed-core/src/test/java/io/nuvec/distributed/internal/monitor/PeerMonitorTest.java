@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Rank 0's watch, with the other ends of its control connections in the test's hands. */
+/** Rank 0's monitor, with the other ends of its control connections in the test's hands. */
 class PeerMonitorTest {
   private static final int SIZE = 4;
 
@@ -33,7 +33,7 @@ class PeerMonitorTest {
 
   private final Map<Integer, Connection> peers = new HashMap<>();
   private Node node;
-  private PeerMonitor watch;
+  private PeerMonitor monitor;
 
   @BeforeEach
   void connect() throws IOException {
@@ -46,8 +46,8 @@ class PeerMonitorTest {
     }
     Wiring wiring = new Wiring(Wiring.Wire.NUVEC, 0, SIZE, Map.of(), true, 1);
     node = new Node(new Roster(1, 1, 0, hosts), controls, Rings.tcp().settings());
-    watch = new PeerMonitor(wiring, node.root(), Rings.tcp().settings(), new CallStatistics());
-    trial.own(() -> watch.end(watch.own(Failure.Kind.CLOSED, "the test is over")));
+    monitor = new PeerMonitor(wiring, node.root(), Rings.tcp().settings(), new CallStatistics());
+    trial.own(() -> monitor.end(monitor.own(Failure.Kind.CLOSED, "the test is over")));
   }
 
   @Test
@@ -66,15 +66,27 @@ class PeerMonitorTest {
     peers.get(3).send(goodbyeOf(leaver));
     start();
 
-    Trial.eventually(() -> watch.ending() != null);
-    Trial.assertBlames(watch.ending().toException(), dead, "lost its link to rank " + dead);
+    Trial.eventually(() -> monitor.ending() != null);
+    Trial.assertBlames(monitor.ending().toException(), dead, "lost its link to rank " + dead);
   }
 
   @Test
   void nonsenseFailsTheGroupAndNamesItsSender() throws IOException {
-    peers.get(2).send(new byte[] {99});
+    peers.get(2).send(new byte[] {Notice.GOODBYE, 1});
 
-    Trial.assertBlames(outcome().toException(), 2, "unknown type 99");
+    Trial.assertBlames(outcome().toException(), 2, "cut short");
+  }
+
+  @Test
+  void aNoticeOfALaterReleaseIsSkipped() throws IOException {
+    peers.get(2).send(new byte[] {99, 1, 2, 3});
+    peers
+        .get(2)
+        .send(
+            new Notice.Failed(new Failure(Failure.Kind.PEER_FAILED, 1, "the next notice"))
+                .encode());
+
+    Trial.assertBlames(outcome().toException(), 1, "the next notice");
   }
 
   @Test
@@ -92,14 +104,14 @@ class PeerMonitorTest {
   }
 
   private void start() {
-    watch.start(() -> {});
+    monitor.start(() -> {});
     node.start();
   }
 
   private Failure outcome() {
     start();
-    Trial.eventually(() -> watch.downCause() != null);
-    return watch.downCause();
+    Trial.eventually(() -> monitor.downCause() != null);
+    return monitor.downCause();
   }
 
   private static byte[] goodbyeOf(int rank) {

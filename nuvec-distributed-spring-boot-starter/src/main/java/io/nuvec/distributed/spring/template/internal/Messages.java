@@ -65,7 +65,7 @@ final class Messages {
         Payload result = answered.sharesResult() ? answer.result() : Payload.NULL;
         out.u8(ANSWERED).u16(answered.slot()).choice(answer.outcome());
         out.u16(answer.culprit() + 1).text(answer.why());
-        out.choice(result.kind()).choice(result.dtype()).longBytes(result.bytes());
+        out.choice(result.kind()).choice(result.dtype()).bytes(result.bytes());
       } else if (event instanceof Stuck stuck) {
         out.u8(STUCK).u16(stuck.slot());
       } else if (event instanceof Ended ended) {
@@ -135,7 +135,7 @@ final class Messages {
         in.choice(Outcome.class),
         in.u16() - 1,
         in.text(),
-        new Payload(in.choice(Payload.Kind.class), in.choice(DType.class), in.longBytes()),
+        new Payload(in.choice(Payload.Kind.class), in.choice(DType.class), in.bytes()),
         null);
   }
 }
