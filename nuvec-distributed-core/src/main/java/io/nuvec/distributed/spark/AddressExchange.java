@@ -58,8 +58,7 @@ final class AddressExchange implements Function<String, List<String>> {
     } catch (TimeoutException e) {
       throw new GroupUnavailableException(
           ("rank %d waited %d s for the stage's other tasks to start. If their input is that slow,"
-                  + " raise spark.nuvec.distributed.call-timeout. If the results are cached and"
-                  + " Spark has lost some, call unpersist() on them, so that every task runs again.")
+                  + " raise spark.nuvec.distributed.call-timeout.")
               .formatted(task.partitionId(), (System.currentTimeMillis() - arrival) / 1000));
     }
   }

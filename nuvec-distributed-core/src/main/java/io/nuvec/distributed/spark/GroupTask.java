@@ -52,6 +52,7 @@ final class GroupTask {
     Thread watcher = new Thread(this::watch, "nuvec-spark-" + task.partitionId());
     watcher.setDaemon(true);
     watcher.start();
+    CachedResults.requireAllOrNone(task);
     Group formed = form();
     group = formed;
     return closingWhenDrained(

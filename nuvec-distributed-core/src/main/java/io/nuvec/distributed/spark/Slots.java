@@ -1,5 +1,6 @@
 package io.nuvec.distributed.spark;
 
+import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import java.time.Duration;
@@ -16,12 +17,20 @@ import org.slf4j.LoggerFactory;
 final class Slots {
   private static final Logger log = LoggerFactory.getLogger(Slots.class);
   private static final long POLL_MILLIS = 100;
+  private static final String DYNAMIC_ALLOCATION = "spark.dynamicAllocation.enabled";
 
   private Slots() {}
 
   /** Waits for executors that are still starting. Slots that other jobs are using count too. */
   static void await(RDD<?> rdd, Duration limit) {
     SparkContext spark = rdd.context();
+    // In local mode Spark ignores the setting.
+    if (!spark.isLocal() && spark.getConf().getBoolean(DYNAMIC_ALLOCATION, false)) {
+      throw new DistributedConfigurationException(
+          ("%s is true, and Spark then refuses a barrier stage, which a group needs. Set it to"
+                  + " false, and give the application a fixed number of executors.")
+              .formatted(DYNAMIC_ALLOCATION));
+    }
     ResourceProfile profile =
         Objects.requireNonNullElse(
             rdd.getResourceProfile(), spark.resourceProfileManager().defaultResourceProfile());

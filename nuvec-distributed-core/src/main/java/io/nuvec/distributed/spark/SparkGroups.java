@@ -41,7 +41,7 @@ public final class SparkGroups {
    * executors that are still starting.
    *
    * @param function is given the group and the partition's rows, and returns the results
-   * @throws DistributedConfigurationException if a setting is wrong
+   * @throws DistributedConfigurationException if a setting is wrong, or dynamic allocation is on
    * @throws GroupUnavailableException if Spark has fewer slots than there are partitions
    */
   public static <T, R> JavaRDD<R> mapPartitions(

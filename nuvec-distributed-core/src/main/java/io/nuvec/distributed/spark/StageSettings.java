@@ -4,6 +4,8 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.config.GroupConfig;
 import java.io.Serializable;
 import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -27,6 +29,9 @@ final class StageSettings implements Serializable {
   private static final Pattern PORT_AT_MOST = Pattern.compile("(:\\d+)?");
   private static final Pattern EVERY_INTERFACE =
       Pattern.compile("|::|(0\\.0\\.0\\.0|\\[::])(:\\d+)?");
+
+  /** Spark's {@code allGather} looks for its answer only once a second. */
+  private static final Duration LEAST_FORM_TIMEOUT = Duration.ofSeconds(4);
 
   /** The others say who is in the group, which is for Spark to decide. */
   private static final List<String> SETTABLE =
@@ -60,9 +65,11 @@ final class StageSettings implements Serializable {
 
   /** All that a task needs but the address exchange. Each attempt at a stage has its own key. */
   GroupConfig forTask(TaskContext task) {
+    Duration formTimeout = check(task.numPartitions()).formTimeout();
     // Where other executors fetch this one's blocks, so they are known to reach it.
     return builderAt(SparkEnv.get().blockManager().blockManagerId().host())
         .key(secret + "/" + task.stageId() + "/" + task.stageAttemptNumber())
+        .formTimeout(Collections.max(List.of(formTimeout, LEAST_FORM_TIMEOUT)))
         .rank(task.partitionId())
         .size(task.numPartitions())
         .build();

@@ -30,7 +30,10 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.storage.RDDBlockId;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Three tasks in this JVM. */
 class SparkLocalIT extends SparkContract {
@@ -42,6 +45,7 @@ class SparkLocalIT extends SparkContract {
     return Spark.local(
         new SparkConf()
             .set("spark.nuvec.distributed.sharedMemory", "false")
+            .set("spark.dynamicAllocation.enabled", "true") // Which local mode ignores.
             .set("spark.eventLog.enabled", "true")
             .set("spark.eventLog.compress", "false")
             .set("spark.eventLog.dir", Spark.HOME.toString()));
@@ -166,16 +170,47 @@ class SparkLocalIT extends SparkContract {
   }
 
   @Test
-  void resultsThatAreOnlyPartlyCachedAreAnErrorAfterTheCallTimeout() {
-    Prerequisites.requireFullRun();
-    Map<String, String> settings = Map.of("form-timeout", "3", "call-timeout", "1");
-    JavaRDD<Integer> sums =
-        SparkGroups.mapPartitions(spark.partitions(3), settings, SparkContract::sum).cache();
-    assertThat(sums.count()).isEqualTo(3);
-    spark.context.env().blockManager().removeBlock(new RDDBlockId(sums.id(), 1), true);
+  void aFormTimeoutBelowSparksOwnDelayIsEnough() {
+    assertThat(transports(Map.of("form-timeout", "0.2"))).hasSize(2);
+  }
 
-    assertThatThrownBy(sums::collect).hasMessageContainingAll("rank 1 waited", "unpersist()");
-    assertThat(sums.unpersist(true).collect()).containsExactly(3, 3, 3);
+  @Test
+  void inputThatNeverComesIsAnErrorAfterTheCallTimeout() {
+    Prerequisites.requireFullRun();
+    JavaRDD<Integer> skewed =
+        spark
+            .partitions(2)
+            .mapPartitions(
+                rows -> {
+                  TaskContext task = TaskContext.get();
+                  while (task.partitionId() == 0 && !task.isInterrupted()) {
+                    Thread.sleep(50);
+                  }
+                  return rows;
+                });
+    Map<String, String> settings = Map.of("form-timeout", "4", "call-timeout", "1");
+
+    assertThatThrownBy(SparkGroups.mapPartitions(skewed, settings, SparkContract::sum)::collect)
+        .hasMessageContainingAll("rank 1 waited", "call-timeout");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 1, 1", "true, 1, 2"})
+  @Timeout(20)
+  void resultsThatAreOnlyPartlyCachedAreAnErrorAtOnce(
+      boolean derived, int firstLost, int lastLost) {
+    JavaRDD<Integer> sums = sums(spark.partitions(3).cache());
+    JavaRDD<Integer> cached = (derived ? sums.map(Math::abs) : sums).cache();
+    assertThat(cached.count()).isEqualTo(3);
+    assertThat(cached.collect()).containsExactly(3, 3, 3);
+    for (int lost = firstLost; lost <= lastLost; lost++) {
+      spark.context.env().blockManager().removeBlock(new RDDBlockId(cached.id(), lost), true);
+    }
+
+    assertThatThrownBy(cached::collect)
+        .hasMessageContainingAll(
+            "lost partition " + lastLost + " of RDD " + cached.id(), "unpersist()");
+    assertThat(cached.unpersist(true).collect()).containsExactly(3, 3, 3);
   }
 
   @Test
