@@ -4,8 +4,8 @@ import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
-import io.nuvec.distributed.internal.config.SettingNames;
 import io.nuvec.distributed.internal.config.SettingValue;
+import io.nuvec.distributed.internal.config.UnknownNames;
 import java.util.Map;
 import java.util.Optional;
 
@@ -33,7 +33,7 @@ final class SettingsCheck {
       // Alone, encrypt would lack its key. The check of the whole covers it.
       value.filter(unused -> setting != Setting.ENCRYPT).ifPresent(one -> checkAlone(one, report));
     }
-    SettingNames.ignoredInThisProcess().forEach(report::warn);
+    UnknownNames.inThisProcess().problems().forEach(report::problem);
     return check(given, report);
   }
 

@@ -7,17 +7,13 @@ import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.RawSettings;
 import io.nuvec.distributed.internal.config.Setting;
-import io.nuvec.distributed.internal.config.SettingNames;
+import io.nuvec.distributed.internal.config.UnknownNames;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The settings of one rank: the properties under {@code nuvec.distributed}. Immutable.
@@ -32,8 +28,6 @@ import org.slf4j.LoggerFactory;
  * }</pre>
  */
 public final class GroupConfig {
-  private static final Logger log = LoggerFactory.getLogger(GroupConfig.class);
-  private static final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
   static {
     ConfigAccess.install(
@@ -53,16 +47,17 @@ public final class GroupConfig {
 
   /**
    * The settings of this process. Strongest first: system properties, {@code NUVEC_DISTRIBUTED_*},
-   * then MLX's variables ({@code MLX_*}, {@code JACCL_*}). A name that is no setting is logged
-   * once, as a warning.
+   * then MLX's variables ({@code MLX_*}, {@code JACCL_*}).
    *
-   * @throws DistributedConfigurationException if a value is bad, or contradicts another
+   * @throws DistributedConfigurationException if a name under {@code nuvec.distributed} is no
+   *     setting, or if a value is bad or contradicts another
    */
   public static GroupConfig fromEnvironment() {
-    SettingNames.ignoredInThisProcess().stream()
-        .filter(warnedOf::add)
-        .forEach(warning -> log.warn("{}", warning));
-    return new GroupConfig(RawSettings.ofThisProcess());
+    RawSettings raw = RawSettings.ofThisProcess();
+    if (!raw.isStandalone()) {
+      UnknownNames.inThisProcess().requireNone();
+    }
+    return new GroupConfig(raw);
   }
 
   /**

@@ -50,7 +50,7 @@ class DoctorIT {
         .containsPattern("timeout +0 +a system property")
         .containsPattern("key +\\*+ +NUVEC_DISTRIBUTED_KEY")
         .contains("PROBLEM: nuvec.distributed.timeout is '0'", "Use any, ring or jaccl")
-        .contains("WARNING: NUVEC_DISTRIBUTED_KEYS is no setting")
+        .contains("PROBLEM: NUVEC_DISTRIBUTED_KEYS is no setting", "Write NUVEC_DISTRIBUTED_KEY.")
         .doesNotContain("horse", "STARTUP");
   }
 

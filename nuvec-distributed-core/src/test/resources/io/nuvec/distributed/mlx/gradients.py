@@ -22,6 +22,7 @@ from nuvec_mlx import average_in_order
 
 # On Linux, MLX builds each fused kernel with g++, which takes seconds and needs the version that built
 # MLX. Its C++ API can leave that stage out: a step is still traced once, simplified and replayed.
+# With such a g++ on the PATH, set FUSE_MLX_KERNELS to keep it in.
 if sys.platform == "linux" and "FUSE_MLX_KERNELS" not in os.environ:
     NO_FUSE = 2
     ctypes.CDLL(mx.__file__)._ZN3mlx4core16set_compile_modeENS0_11CompileModeE(NO_FUSE)

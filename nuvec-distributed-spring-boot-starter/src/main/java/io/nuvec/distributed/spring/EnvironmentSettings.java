@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.internal.config.SettingNames;
 import io.nuvec.distributed.internal.config.SettingValue;
+import io.nuvec.distributed.internal.config.UnknownNames;
 import io.nuvec.distributed.internal.store.Stores;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -13,20 +14,25 @@ import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.boot.origin.Origin;
+import org.springframework.boot.origin.OriginLookup;
 import org.springframework.core.env.CommandLinePropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.PropertyPlaceholderHelper;
 
 /**
  * Reads a {@link GroupConfig} from Spring's property sources, one at a time and as text.
@@ -35,9 +41,7 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
  * application.yml}, a bare duration is in seconds, and a binding error would print the key.
  */
 final class EnvironmentSettings {
-  private static final Logger log = LoggerFactory.getLogger(EnvironmentSettings.class);
-  private static final ConfigurationPropertyName PREFIX =
-      ConfigurationPropertyName.of("nuvec.distributed");
+
   private static final ConfigurationPropertyName HOSTS =
       ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
   private static final String APPLICATION_NAME = "spring.application.name";
@@ -52,9 +56,16 @@ final class EnvironmentSettings {
           Setting.RING_HOSTFILE,
           Setting.JACCL_DEVICES);
 
+  private static final PropertyPlaceholderHelper PLACEHOLDERS =
+      new PropertyPlaceholderHelper("${", "}", ":", '\\', false);
+
   private final ConfigurableEnvironment environment;
   private final GroupConfig.Builder builder;
-  private boolean keyIsUnresolved;
+  private final UnknownNames unknown = new UnknownNames();
+
+  /** What is wrong with a property's strongest value so far. A stronger one clears it. */
+  private final Map<String, String> misread = new TreeMap<>();
+
   private @Nullable String misshapenHosts;
 
   private EnvironmentSettings(ConfigurableEnvironment environment, GroupConfig.Builder builder) {
@@ -95,19 +106,17 @@ final class EnvironmentSettings {
     if (misshapenHosts != null) {
       throw new DistributedConfigurationException(misshapenHosts);
     }
-    if (keyIsUnresolved) {
-      // Its text would pass for a key, and be one that anybody who sees the file can read.
-      throw new DistributedConfigurationException(
-          Setting.KEY.property()
-              + " holds a ${...} placeholder that has no value. Define what it refers to, or set "
-              + Setting.KEY.variable()
-              + ".");
+    unknown.requireNone();
+    if (!misread.isEmpty()) {
+      throw new DistributedConfigurationException(String.join(" ", misread.values()));
     }
   }
 
   /** The default name of an elastic group, read first so that any source overrides it. */
   private void readApplicationName() {
-    String name = environment.resolvePlaceholders("${" + APPLICATION_NAME + ":}");
+    String name =
+        fill("${" + APPLICATION_NAME + ":}")
+            .orElseGet(() -> environment.resolvePlaceholders("${" + APPLICATION_NAME + "}"));
     if (!name.isBlank()) {
       builder.read(APPLICATION_NAME, Map.of(Setting.ELASTIC_NAME.property(), name)::get);
     }
@@ -118,6 +127,28 @@ final class EnvironmentSettings {
     void tryOpening() {
       Stores.open(kind).close();
     }
+  }
+
+  /** Fills placeholders as Spring does, but with what was typed. Empty if one has no value. */
+  private Optional<String> fill(String text) {
+    try {
+      return Optional.of(PLACEHOLDERS.replacePlaceholders(text, this::typedValueOf));
+    } catch (IllegalArgumentException unresolved) {
+      return Optional.empty();
+    }
+  }
+
+  private @Nullable String typedValueOf(String name) {
+    for (PropertySource<?> source : environment.getPropertySources()) {
+      Object value = source.getProperty(name);
+      if (value instanceof String text) {
+        return text;
+      } else if (value != null) {
+        String typed = YamlNumbers.asTyped(OriginLookup.getOrigin(source, name));
+        return typed != null ? typed : environment.getProperty(name);
+      }
+    }
+    return null;
   }
 
   /** One property source, under its own names and under Boot's relaxed ones. */
@@ -132,11 +163,21 @@ final class EnvironmentSettings {
     }
 
     void read() {
-      builder.readVariables(name -> text(source.getProperty(name), isKey(name)));
+      builder.readVariables(this::variable);
       builder.read(origin(), this::property);
-      if (relaxed instanceof IterableConfigurationPropertySource names) {
-        names.stream().filter(PREFIX::isAncestorOf).forEach(this::checkWasReadAsMeant);
+      SettingNames.ofStarter().forEach(this::checkBoundByBoot);
+      if (relaxed instanceof IterableConfigurationPropertySource names
+          && source instanceof EnumerablePropertySource<?> written) {
+        names.stream().filter(HOSTS::isAncestorOf).forEach(this::checkIsInFlatList);
+        Stream.of(written.getPropertyNames())
+            .filter(name -> UnknownNames.isMeantAsSetting(name) && !isRead(name))
+            .forEach(name -> unknown.add(name, String.valueOf(source.getProperty(name)), origin()));
       }
+    }
+
+    private @Nullable String variable(String name) {
+      Object value = source.getProperty(name);
+      return value == null ? null : text(name, value, OriginLookup.getOrigin(source, name));
     }
 
     private @Nullable String property(String text) {
@@ -147,56 +188,84 @@ final class EnvironmentSettings {
         return null;
       }
       ConfigurationProperty property = relaxed.getConfigurationProperty(name);
-      return property == null ? null : text(property.getValue(), isKey(text));
+      return property == null ? null : text(text, property.getValue(), property.getOrigin());
     }
 
-    private @Nullable String text(@Nullable Object value, boolean isKey) {
-      if (value == null) {
-        return null;
-      }
-      if (isKey) {
-        keyIsUnresolved = false;
+    private String text(String name, Object value, @Nullable Origin place) {
+      Setting setting = Setting.named(name).orElse(null);
+      String property = setting == null ? name : setting.property();
+      misread.remove(property);
+      if (value instanceof Number || value instanceof Boolean) {
+        String typed = YamlNumbers.asTyped(place);
+        boolean isText = TEXTS.contains(setting);
+        if (typed != null) {
+          return isText || !YamlNumbers.meansTheSame(typed, value) ? typed : value.toString();
+        } else if (isText) {
+          misread.put(
+              property,
+              "%s (from %s) was not read as text, and may differ from what was typed. Put the value in quotes."
+                  .formatted(property, origin()));
+        }
       }
       // A key from a variable or a mounted file is literal, as it is to a rank in plain Java.
       if (!(value instanceof String text)
-          || (isKey && source instanceof SystemEnvironmentPropertySource)) {
+          || (setting == Setting.KEY && source instanceof SystemEnvironmentPropertySource)) {
         return value.toString();
       }
-      try {
-        return environment.resolveRequiredPlaceholders(text);
-      } catch (IllegalArgumentException unresolved) {
-        // No error yet: a stronger source may override this value.
-        keyIsUnresolved |= isKey;
-        return text;
+      Optional<String> filled = fill(text);
+      if (filled.isEmpty() && setting == Setting.KEY) {
+        // Its text would pass for a key, and be one that anybody who sees the file can read.
+        misread.put(
+            property,
+            "%s holds a ${...} placeholder that has no value. Define what it refers to, or set %s."
+                .formatted(property, Setting.KEY.variable()));
       }
+      return filled.orElse(text);
     }
 
-    private void checkWasReadAsMeant(ConfigurationPropertyName name) {
-      if (HOSTS.isAncestorOf(name) && !asked.contains(name)) {
-        if (misshapenHosts == null) {
-          misshapenHosts =
-              ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
-                      + " numbered from 0; several addresses for a rank need %s.")
-                  .formatted(name, origin(), Setting.RING_HOSTFILE.property());
-        }
+    /** Boot's binder takes the starter's own settings as YAML has read them. */
+    private void checkBoundByBoot(String name) {
+      ConfigurationProperty property =
+          relaxed.getConfigurationProperty(ConfigurationPropertyName.of(name));
+      if (property == null) {
         return;
       }
-      ConfigurationProperty property = relaxed.getConfigurationProperty(name);
-      if (!asked.contains(name) && !isKnown(name)) {
-        log.warn("{}", SettingNames.ignored(name.toString(), origin()));
-      } else if (property != null) {
-        boolean isText = Setting.named(name.toString()).filter(TEXTS::contains).isPresent();
-        YamlNumbers.warningFor(property, origin(), isText, isKey(name.toString()))
-            .ifPresent(warning -> log.warn("{}", warning));
+      misread.remove(name);
+      Object value = property.getValue();
+      String typed = value instanceof Number ? YamlNumbers.asTyped(property.getOrigin()) : null;
+      if (typed != null && !YamlNumbers.meansTheSame(typed, value)) {
+        misread.put(
+            name,
+            "%s (from %s) is written %s, which YAML reads as %s. Write a plain decimal number."
+                .formatted(name, origin(), typed, value));
       }
     }
 
-    /** Boot lists a variable with a dot for each underscore, also where it stands for a dash. */
-    private boolean isKnown(ConfigurationPropertyName name) {
-      String text = name.toString();
-      return SettingNames.isProperty(text)
-          || (source instanceof SystemEnvironmentPropertySource
-              && SettingNames.isVariable(text.replace('.', '_').toUpperCase(Locale.ROOT)));
+    private void checkIsInFlatList(ConfigurationPropertyName name) {
+      if (!asked.contains(name) && misshapenHosts == null) {
+        misshapenHosts =
+            ("%s (from %s) is no entry of a flat list. Give one \"host:port\" for each rank,"
+                    + " numbered from 0; several addresses for a rank need %s.")
+                .formatted(name, origin(), Setting.RING_HOSTFILE.property());
+      }
+    }
+
+    private boolean isRead(String name) {
+      if (SettingNames.isProperty(name) || SettingNames.isVariable(name)) {
+        return true;
+      }
+      // Boot also finds variables in lower case, and those for the entries of a list.
+      String upper = name.toUpperCase(Locale.ROOT);
+      return source instanceof SystemEnvironmentPropertySource
+          && Stream.concat(asked.stream().map(Object::toString), SettingNames.ofStarter().stream())
+              .filter(
+                  known ->
+                      SettingNames.variablesOf(known.replace('[', '.').replace("]", ""))
+                          .contains(upper.replaceFirst("(?<=\\d)_$", "")))
+              .anyMatch(
+                  known ->
+                      relaxed.getConfigurationProperty(ConfigurationPropertyName.of(known))
+                          != null);
     }
 
     private String origin() {
@@ -206,10 +275,6 @@ final class EnvironmentSettings {
         case StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME -> "the environment";
         default -> source.getName();
       };
-    }
-
-    private static boolean isKey(String name) {
-      return Setting.named(name).orElse(null) == Setting.KEY;
     }
   }
 }

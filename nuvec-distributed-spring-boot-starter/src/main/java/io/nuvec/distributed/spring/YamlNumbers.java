@@ -3,9 +3,8 @@ package io.nuvec.distributed.spring;
 import java.io.IOException;
 import java.io.Reader;
 import java.math.BigDecimal;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.origin.Origin;
 import org.springframework.boot.origin.PropertySourceOrigin;
 import org.springframework.boot.origin.TextResourceOrigin;
 import org.springframework.core.io.Resource;
@@ -15,38 +14,24 @@ import org.yaml.snakeyaml.events.ScalarEvent;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
- * Notices where YAML has changed an unquoted value: {@code 1.10} to 1.1, {@code 010} to 8, {@code
- * no} to false.
+ * Recovers what was typed where YAML has changed an unquoted value: {@code 1.10} to 1.1, {@code
+ * 010} to 8, {@code no} to false.
  */
 final class YamlNumbers {
-
   private YamlNumbers() {}
 
-  /** {@code isText} says that each character counts. A secret is never quoted. */
-  static Optional<String> warningFor(
-      ConfigurationProperty property, String source, boolean isText, boolean isSecret) {
-    Object value = property.getValue();
-    if (!(value instanceof Number || value instanceof Boolean)) {
-      return Optional.empty();
+  /** Null if the value is not from a YAML file that can be read again. */
+  static @Nullable String asTyped(@Nullable Origin origin) {
+    if (origin instanceof PropertySourceOrigin inSource) {
+      return asTyped(inSource.getOrigin());
     }
-
-    String typed = asTyped(property);
-    boolean changed =
-        typed == null
-            ? isText
-            : !typed.equals(value.toString()) && (isText || !meansTheSame(typed, value));
-    if (!changed) {
-      return Optional.empty();
-    }
-    String what =
-        typed == null || isSecret
-            ? "was not read as text, and may differ from what was typed"
-            : "is written %s, which YAML reads as %s".formatted(typed, value);
-    return Optional.of(
-        "%s (from %s) %s. Put the value in quotes.".formatted(property.getName(), source, what));
+    return origin instanceof TextResourceOrigin inFile
+        ? Scalars.at(inFile.getResource(), inFile.getLocation())
+        : null;
   }
 
-  private static boolean meansTheSame(String typed, Object value) {
+  /** Whether YAML read the text as a person would, like {@code 1_000} and unlike {@code 010}. */
+  static boolean meansTheSame(String typed, Object value) {
     try {
       return value instanceof Boolean
           || new BigDecimal(typed.replace("_", "")).compareTo(new BigDecimal(value.toString()))
@@ -54,14 +39,6 @@ final class YamlNumbers {
     } catch (NumberFormatException inAnotherBase) {
       return false;
     }
-  }
-
-  /** Null if the value is not from a file that can be read again. */
-  private static @Nullable String asTyped(ConfigurationProperty property) {
-    return property.getOrigin() instanceof PropertySourceOrigin inSource
-            && inSource.getOrigin() instanceof TextResourceOrigin inFile
-        ? Scalars.at(inFile.getResource(), inFile.getLocation())
-        : null;
   }
 
   /** A class of its own, so that an application without YAML never loads SnakeYAML. */

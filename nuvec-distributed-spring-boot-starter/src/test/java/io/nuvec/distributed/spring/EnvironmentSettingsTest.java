@@ -28,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.env.AbstractEnvironment;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -127,17 +128,14 @@ class EnvironmentSettingsTest {
   }
 
   @Test
-  void aMisspeltSettingIsWarnedOfWithoutItsValue() throws Exception {
-    variables.put("NUVEC_DISTRIBUTED_CALL_TIMEOUT", "5");
+  void aMisspeltSettingFailsTheStartAndItsValueIsNotShown() throws IOException {
+    String yaml = "kye: a-secret-of-some-length, startup: wait, template.timeout: 1";
 
-    String log =
-        Output.of(() -> read("kye: a-secret-of-some-length, startup: wait, template.timeout: 1"));
-
-    assertThat(log.lines().filter(line -> line.contains("is no setting")))
-        .singleElement()
-        .asString()
-        .contains("nuvec.distributed.kye")
-        .doesNotContain("a-secret");
+    assertThatThrownBy(() -> read(yaml))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessage(
+            "nuvec.distributed.kye is no setting (from application.yml). Write nuvec.distributed.key.");
+    assertThat(read(yaml + ", standalone: true").isStandalone()).isTrue();
   }
 
   @ParameterizedTest
@@ -147,42 +145,84 @@ class EnvironmentSettingsTest {
           """
           ringHosts: 'a:1'   | Write nuvec.distributed.ring.hosts.
           call.timeout: 5    | Write nuvec.distributed.call-timeout.
-          template.timout: 5 | nuvec.distributed.template.timout
+          template.timout: 5 | Write nuvec.distributed.template.timeout.
           rank: [1]          | Write nuvec.distributed.rank.
+          elastic: true      | nuvec.distributed.elastic is no setting
           """)
-  void aNameThatBootWouldNotBindIsWarnedOf(String yaml, String expected) throws Exception {
-    assertThat(Output.of(() -> read(yaml))).contains("is no setting", expected);
+  void aNameThatBootWouldNotBindIsRefused(String yaml, String expected) {
+    assertThatThrownBy(() -> read(yaml)).hasMessageContainingAll("is no setting", expected);
   }
 
   @Test
-  void noSpellingThatIsReadIsWarnedOf() throws Exception {
+  void everySourceIsCheckedForUnknownNames() {
+    variables.put("NUVEC_DISTRIBUTED_KYE", "1");
+    systemProperties.put("nuvec.distribued.rank", "1");
+    arguments = new String[] {"--nuvec.distributed.sise=1"};
+
+    assertThatThrownBy(() -> read(""))
+        .hasMessageContainingAll(
+            "(from the environment). Write NUVEC_DISTRIBUTED_KEY.",
+            "(from a system property). Write nuvec.distributed.rank.",
+            "(from the command line). Write nuvec.distributed.size.");
+  }
+
+  @Test
+  void noSpellingThatIsReadIsRefusedNorAreAServicesVariables() throws IOException {
     variables.putAll(
         Map.of(
             "NUVEC_DISTRIBUTED_TEMPLATE_QUEUE_CAPACITY", "5",
             "NUVEC_DISTRIBUTED_FORMTIMEOUT", "5",
-            "NUVEC_DISTRIBUTED_RING_HOSTS_0", "a:1"));
-    String yaml =
-        "callTimeout: 0.50, template.max_payload_size: 1_000, strict: no, group-id: 1.1, rank: 07";
+            "nuvec_distributed_timeout", "6",
+            "NUVEC_DISTRIBUTED_RING_HOSTS_0", "a:1",
+            "NUVEC_DISTRIBUTED_SERVICE_HOST", "10.0.0.1",
+            "NUVEC_DISTRIBUTED_PORT", "tcp://10.0.0.1:80",
+            "NUVEC_DISTRIBUTED_PORT_80_TCP_PROTO", "tcp"));
 
-    assertThat(Output.of(() -> read(yaml))).doesNotContain("nuvec.distributed.");
+    Configuration read =
+        read(
+            "callTimeout: 1_000, template.max_payload_size: 1_000, strict: on, elastic: , jaccl: {}");
+
+    assertThat(read.settings().timeout()).hasSeconds(6);
+    assertThat(read.settings().callTimeout()).hasSeconds(1000);
+    assertThat(read.isStrict()).isTrue();
   }
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          group-id: 1.10                      | is written 1.10, which YAML reads as 1.1
-          group-id: &version 1e3              | is written 1e3, which YAML reads as 1000.0
-          group-id: no                        | is written no, which YAML reads as false
-          rank: 010                           | is written 010, which YAML reads as 8
-          template.queue-capacity: 0100       | is written 0100, which YAML reads as 64
-          key: 0123456701234567012345670123   | key (from application.yml) was not read as text
-          """)
-  void aValueThatYamlChangedIsWarnedOf(String yaml, String expected) throws Exception {
-    assertThat(Output.of(() -> read(yaml)))
-        .contains(expected, "in quotes")
-        .doesNotContain("01234567");
+  @ValueSource(strings = {"1.10", "010", "0x1F", "1e3", "1_000", "no", "On", "12:30", "+1", ".inf"})
+  void textIsTakenAsItWasTyped(String typed) throws IOException {
+    assertThat(read("group-id: " + typed).settings().groupId()).isEqualTo(typed);
+    assertThat(read("elastic.name: &v " + typed + ", group-id: *v").settings().groupId())
+        .isEqualTo(typed);
+    assertThat(
+            read("elastic.name: " + typed + ", group-id: 'v${nuvec.distributed.elastic.name}'")
+                .settings()
+                .groupId())
+        .isEqualTo("v" + typed);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"0123456701234567012345670123", "0x1F1F1F1F1F1F1F1F", "1234567890123456e12"})
+  void aKeyIsTakenAsItWasTyped(String typed) throws IOException {
+    assertThat(read("key: " + typed).settings().key()).isEqualTo(new Secret(typed));
+  }
+
+  @Test
+  void aNumberIsDecimalOrRefused() throws IOException {
+    assertThat(layout("ring.hosts: 'a:{1..20}', rank: 010").rank()).isEqualTo(10);
+    assertThatThrownBy(() -> read("rank: 0x1F")).hasMessageContaining("rank is '0x1F'");
+    assertThatThrownBy(() -> read("timeout: 1:30")).hasMessageContaining("timeout is '1:30'");
+    assertThatThrownBy(() -> read("template.queue-capacity: 0100"))
+        .hasMessageContaining("is written 0100, which YAML reads as 64");
+  }
+
+  @Test
+  void textThatCannotBeRecoveredIsRefusedUnlessItIsOverridden() throws IOException {
+    systemProperties.put("nuvec.distributed.group-id", 1.1); // As a config server gives it.
+    assertThatThrownBy(() -> read("")).hasMessageContainingAll("group-id", "in quotes");
+
+    arguments = new String[] {"--nuvec.distributed.group-id=1.10"};
+    assertThat(read("").settings().groupId()).isEqualTo("1.10");
   }
 
   @Test
@@ -211,7 +251,7 @@ class EnvironmentSettingsTest {
             "nuvec.distributed.reform.enabled");
     assertThat(described)
         .filteredOn(name -> name.startsWith("nuvec.distributed."))
-        .as("a name that SettingNames lacks would be warned of as misspelt")
+        .as("a name that SettingNames lacks would be refused as misspelt")
         .containsExactlyInAnyOrderElementsOf(SettingNames.all());
   }
 
@@ -229,6 +269,7 @@ class EnvironmentSettingsTest {
     new YamlPropertySourceLoader()
         .load("application.yml", new ByteArrayResource(file))
         .forEach(sources::addLast);
+    ConfigurationPropertySources.attach(environment);
     return ConfigAccess.of(EnvironmentSettings.read(environment, GroupConfig.builder()));
   }
 }

@@ -51,6 +51,13 @@ final class ListedRingSettings implements BackendSettings {
   @Override
   public Selection.Chosen choose() {
     RingHosts hosts = inlineHosts.orElseGet(() -> Hostfile.read(raw.get(Setting.RING_HOSTFILE)));
+    Optional<SettingValue> size = raw.find(Setting.SIZE);
+    if (size.isPresent() && ValueParser.size(size.get()) != hosts.ranks().size()) {
+      throw size.get()
+          .error(
+              "%s and lists %s. Correct the list, or unset the size.",
+              hosts.source(), hosts.ranks().size());
+    }
     SettingValue rank =
         raw.find(Setting.RANK)
             .or(
@@ -73,8 +80,6 @@ final class ListedRingSettings implements BackendSettings {
 
   @Override
   public List<Setting> unused() {
-    return Stream.concat(
-            Stream.of(Setting.SIZE, Setting.RING_ADVERTISE), ElasticSettings.OWN.stream())
-        .toList();
+    return Stream.concat(Stream.of(Setting.RING_ADVERTISE), ElasticSettings.OWN.stream()).toList();
   }
 }

@@ -150,6 +150,10 @@ public final class RawSettings {
   }
 
   private void apply(Map<Setting, SettingValue> source) {
+    if (wayWithoutList().isPresent()
+        && (source.containsKey(Setting.RING_HOSTS) || source.containsKey(Setting.RING_HOSTFILE))) {
+      values.remove(Setting.SIZE); // It belonged to the way that the list replaces.
+    }
     if (WAYS_TO_FIND_RANKS.stream().anyMatch(source::containsKey)) {
       forgetHowToFindRanks();
     }

@@ -140,7 +140,6 @@ class FindingRanksTest {
       textBlock =
           """
           ring.hosts=a:1,b:1 rank=0 size=2                      |
-          ring.hosts=a:1,b:1 rank=0 size=3                      | size is '3'
           ring.hosts=a:1,b:1 rank=0 ring.advertise=a            | ring.advertise is 'a'
           ring.coordinator=a:1 rank=0 size=2 elastic.min-size=2 | elastic.min-size is '2'
           elastic.store=jdbc size=4                             | size is '4'
@@ -151,6 +150,17 @@ class FindingRanksTest {
     assertThat(warnings)
         .hasSize(named == null ? 0 : 1)
         .allSatisfy(warning -> assertThat(warning).contains(named, "has no effect"));
+  }
+
+  @Test
+  void aSizeThatContradictsTheListIsRefusedUnlessTheListReplacedItsCoordinator() {
+    assertThatThrownBy(() -> select(source("ring.hosts=a:1,b:1 rank=0 size=3")))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessageContainingAll("size is '3'", "lists 2");
+
+    Selection replaced =
+        select(source("ring.coordinator=a:1 rank=0 size=3").ringHosts("a:1", "b:1"));
+    assertThat(((Selection.Chosen) replaced).layout().size()).isEqualTo(2);
   }
 
   @ParameterizedTest
