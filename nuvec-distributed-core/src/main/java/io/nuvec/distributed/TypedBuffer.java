@@ -188,8 +188,8 @@ public final class TypedBuffer {
       throw new IllegalArgumentException(
           "cannot copy " + source + " to " + this + ": counts differ");
     }
-    if (memory.overlaps(source.memory)
-        && !(source.dtype == dtype && memory.holdsAt(0, source.memory))) {
+    long overlap = memory.overlapOf(source.memory);
+    if (overlap != Memory.APART && !(source.dtype == dtype && overlap == 0)) {
       throw new IllegalArgumentException("cannot copy between buffers that overlap");
     }
     if (source.dtype == dtype) {

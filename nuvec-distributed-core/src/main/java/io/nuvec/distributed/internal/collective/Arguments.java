@@ -82,18 +82,20 @@ public final class Arguments {
     return given instanceof RandomAccess ? given : new ArrayList<>(given);
   }
 
-  /** Checks that the two share no byte, unless {@code inner} lies exactly at that offset. */
-  static void apartOrAt(Memory outer, long offset, Memory inner) {
-    if (!outer.holdsAt(offset, inner)) {
-      apart(outer, inner);
-    }
-  }
-
-  static void apart(Memory one, Memory other) {
-    if (one.overlaps(other)) {
+  /**
+   * Checks that the two share no byte, unless the input starts exactly at that offset of the
+   * output.
+   */
+  static void apartOrAt(Memory output, long offset, Memory input) {
+    long overlap = output.overlapOf(input);
+    if (overlap != Memory.APART && overlap != offset) {
       throw new IllegalArgumentException(
           "the input and the output overlap, so the call would overwrite what it has yet to read");
     }
+  }
+
+  static void apart(Memory input, Memory output) {
+    apartOrAt(output, Memory.APART, input);
   }
 
   static void rank(int rank, String name, int size) {

@@ -170,6 +170,41 @@ public final class BufferMemory extends Memory {
     return ownerOffset + base;
   }
 
+  @Override
+  int place() {
+    return owner instanceof ByteBuffer wrapped && wrapped.isDirect()
+        ? (int) (chunks[0].bytes.alignmentOffset(0, CIRCLE) + base) & (CIRCLE - 1)
+        : super.place();
+  }
+
+  /** The places allow a few distances. One is real if a byte that is flipped here flips there. */
+  @Override
+  long overlapByAddress(Memory other) {
+    if (owner instanceof ByteBuffer && other.owner() instanceof ByteBuffer) {
+      // A byte buffer holds less than twice the circle.
+      for (long distance = ((other.place() - place()) & (CIRCLE - 1)) - 2L * CIRCLE;
+          distance < size;
+          distance += CIRCLE) {
+        if (shareAByte(distance, other)
+            && isSameByte(Math.max(0, distance), other, Math.max(0, -distance))) {
+          return distance;
+        }
+      }
+    }
+    return APART;
+  }
+
+  private boolean isSameByte(long offset, Memory other, long otherOffset) {
+    long before = getBits(offset, 1);
+    if (before != other.getBits(otherOffset, 1)) {
+      return false;
+    }
+    setBits(offset, 1, ~before);
+    boolean same = other.getBits(otherOffset, 1) != before;
+    setBits(offset, 1, before);
+    return same;
+  }
+
   private static long get(ByteBuffer bytes, int at, int width) {
     return switch (width) {
       case 8 -> bytes.getLong(at);

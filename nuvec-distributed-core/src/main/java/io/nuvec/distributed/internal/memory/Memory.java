@@ -12,6 +12,12 @@ import java.nio.ByteBuffer;
  * access allocates once warm, and threads may share one instance for reading.
  */
 public abstract sealed class Memory permits ArrayMemory, BufferMemory {
+  /** See {@link #overlapOf}. */
+  public static final long APART = Long.MIN_VALUE;
+
+  /** Java tells a direct buffer's address only modulo this. */
+  static final int CIRCLE = 1 << 30;
+
   private static MethodHandle copyRun = Uninlined.method(MethodHandles.lookup(), "copyRun");
 
   Memory() {}
@@ -57,15 +63,35 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
   /** Where this run starts within its {@link #owner}. */
   abstract long start();
 
-  /** Whether the two share a byte. Distinct direct buffers over one address cannot be told. */
-  @SuppressWarnings("ReferenceEquality")
-  public final boolean overlaps(Memory other) {
-    return owner() == other.owner()
-        && Math.max(start(), other.start())
-            < Math.min(start() + size(), other.start() + other.size());
+  /** The run's place in a circle of {@link #CIRCLE} bytes. Runs that overlap do so there too. */
+  int place() {
+    return (int) (System.identityHashCode(owner()) + start()) & (CIRCLE - 1);
   }
 
-  /** Whether {@code other} starts exactly {@code offset} bytes into this run. */
+  /**
+   * How many bytes after this run's start the other starts, or {@link #APART} if they share no
+   * byte. This must be a run that the caller may write to, as finding out can change a byte for a
+   * moment.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  public final long overlapOf(Memory other) {
+    if (owner() != other.owner()) {
+      return overlapByAddress(other);
+    }
+    long distance = other.start() - start();
+    return shareAByte(distance, other) ? distance : APART;
+  }
+
+  /** For runs whose owners differ, but may be views of one address. */
+  long overlapByAddress(Memory other) {
+    return APART;
+  }
+
+  final boolean shareAByte(long distance, Memory other) {
+    return Math.max(0, distance) < Math.min(size(), distance + other.size());
+  }
+
+  /** Whether {@code other} is known to start exactly {@code offset} bytes into this run. */
   @SuppressWarnings("ReferenceEquality")
   public final boolean holdsAt(long offset, Memory other) {
     return owner() == other.owner() && start() + offset == other.start();

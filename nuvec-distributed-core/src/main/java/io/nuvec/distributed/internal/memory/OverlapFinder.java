@@ -1,67 +1,73 @@
 package io.nuvec.distributed.internal.memory;
 
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds two of many runs that share a byte, as far as {@link Memory#overlaps} can tell. It takes
- * linear time if the runs of each array or buffer come in ascending order, and else sorts them. An
- * instance is reused, and allocates only when it is given more runs than ever before.
+ * Finds two of many writable runs that share a byte. It sorts them by their {@linkplain
+ * Memory#place places}, and compares each with those that start within it. An instance is reused,
+ * and allocates only when it is given more runs than ever before.
  */
 public final class OverlapFinder {
-  private final List<Memory> runs = new ArrayList<>();
-  private final IdentityHashMap<Object, Memory> lastByOwner = new IdentityHashMap<>();
-  private final Queue<Memory> byStart =
-      new PriorityQueue<>(Comparator.comparingLong(Memory::start));
+  private final List<Run> runs = new ArrayList<>();
+  private final Queue<Run> unsorted = new PriorityQueue<>((one, other) -> one.place - other.place);
+  private final List<Run> sorted = new ArrayList<>();
+  private int count;
 
-  public void add(Memory run) {
-    runs.add(run);
+  public void add(Memory memory) {
+    if (count == runs.size()) {
+      runs.add(new Run(count));
+    }
+    Run run = runs.get(count++);
+    run.memory = memory;
+    run.place = memory.place();
+    unsorted.add(run);
   }
 
   /** Two runs that overlap, or null if there are none. */
   public @Nullable Pair find() {
-    boolean ascending = true;
-    for (int i = 0; ascending && i < runs.size(); i++) {
-      ascending = visit(runs.get(i)) == null;
+    while (!unsorted.isEmpty()) {
+      sorted.add(unsorted.remove());
     }
-    return ascending ? null : findBySorting();
-  }
-
-  /** Lets go of the runs. */
-  public void clear() {
-    runs.clear();
-    lastByOwner.clear();
-    byStart.clear();
-  }
-
-  private @Nullable Pair findBySorting() {
-    lastByOwner.clear();
-    for (int i = 0; i < runs.size(); i++) {
-      byStart.add(runs.get(i));
-    }
-    while (!byStart.isEmpty()) {
-      Memory run = byStart.remove();
-      Memory other = visit(run);
-      if (other != null) {
-        int one = runs.indexOf(run);
-        int another = runs.lastIndexOf(other);
-        return new Pair(Math.min(one, another), Math.max(one, another));
+    for (int i = 0; i < count; i++) {
+      Run run = sorted.get(i);
+      for (int ahead = 1; ahead < count; ahead++) {
+        Run next = sorted.get((i + ahead) % count);
+        if (((next.place - run.place) & (Memory.CIRCLE - 1)) >= run.memory.size()) {
+          break;
+        }
+        if (run.memory.overlapOf(next.memory) != Memory.APART) {
+          return new Pair(Math.min(run.index, next.index), Math.max(run.index, next.index));
+        }
       }
     }
     return null;
   }
 
-  /** The run of the same owner that was visited last, if it ends after this one starts. */
-  private @Nullable Memory visit(Memory run) {
-    Memory last = run.size() == 0 ? null : lastByOwner.put(run.owner(), run);
-    return last != null && last.start() + last.size() > run.start() ? last : null;
+  /** Lets go of the runs. */
+  public void clear() {
+    while (count > 0) {
+      runs.get(--count).memory = Run.NOTHING;
+    }
+    unsorted.clear();
+    sorted.clear();
   }
 
   /** Two runs, by the order in which they were added. */
   public record Pair(int first, int second) {}
+
+  private static final class Run {
+    static final Memory NOTHING = new ArrayMemory();
+
+    final int index;
+    Memory memory = NOTHING;
+    int place;
+
+    Run(int index) {
+      this.index = index;
+    }
+  }
 }

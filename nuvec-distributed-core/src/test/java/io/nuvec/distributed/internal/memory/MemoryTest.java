@@ -75,9 +75,9 @@ class MemoryTest {
   void seesOverlapThroughSeparateWrappers() {
     byte[] array = new byte[16];
     Memory front = Memory.wrap(ByteBuffer.wrap(array, 0, 8));
-    assertThat(front.overlaps(Memory.wrap(ByteBuffer.wrap(array, 7, 2).slice()))).isTrue();
-    assertThat(front.overlaps(Memory.wrap(ByteBuffer.wrap(array, 8, 8)))).isFalse();
-    assertThat(front.overlaps(front.slice(4, 0))).isFalse();
+    assertThat(front.overlapOf(Memory.wrap(ByteBuffer.wrap(array, 7, 2).slice()))).isEqualTo(7);
+    assertThat(front.overlapOf(Memory.wrap(ByteBuffer.wrap(array, 8, 8)))).isEqualTo(Memory.APART);
+    assertThat(front.overlapOf(front.slice(4, 0))).isEqualTo(Memory.APART);
   }
 
   private byte[] fill(Memory memory) {
