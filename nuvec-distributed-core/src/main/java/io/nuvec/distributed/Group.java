@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This process's place among {@link #size} ranks that exchange data.
@@ -15,9 +16,10 @@ import java.util.stream.IntStream;
  * {@link #close} are safe from any thread, and so are {@link #submit} and {@link #abort}.
  *
  * <p>A bad argument is an {@link IllegalArgumentException}, thrown before any byte moves, and
- * leaves the group usable. Any other failure is a {@link DistributedException}: it leaves the
- * call's output undefined, and later calls on this generation throw it too. No call is ever
- * retried.
+ * leaves the group usable. Any other exception fails the group and leaves the call's output
+ * undefined, and later calls on this generation throw a {@link DistributedException}. So does the
+ * call itself, unless the fault is in this rank's own code, such as its combiner: that exception is
+ * thrown as it is. No call is ever retried.
  *
  * <p>Every rank gets the same bits from a reduction, and the same on every run with the same
  * settings, wire, topology and placement of ranks on hosts. In a group of one, collectives are
@@ -121,8 +123,7 @@ public interface Group extends AutoCloseable {
   void allSumFused(List<TypedBuffer> buffers, DType wireType);
 
   /**
-   * As {@link #allSumFused(List)}, then divides by {@link #size}. The types must be floating-point,
-   * and the sum must fit the type.
+   * As {@link #allSumFused(List)}, then divides by {@link #size}. The types must be floating-point.
    */
   void allAverageFused(List<TypedBuffer> buffers);
 
@@ -156,22 +157,22 @@ public interface Group extends AutoCloseable {
 
   /**
    * Combines every rank's {@code in} into the root's {@code out}, which has the same type and count
-   * and may be {@code in} itself. On other ranks {@code out} is not used, and may be empty.
+   * and may be {@code in} itself. On other ranks {@code out} is not used, and may be null.
    */
-  void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root);
+  void reduce(TypedBuffer in, @Nullable TypedBuffer out, ReduceOp op, int root);
 
   /**
    * As {@link #allGather(TypedBuffer, TypedBuffer)}, for the root alone. On other ranks {@code out}
-   * is not used, and may be empty.
+   * is not used, and may be null.
    */
-  void gather(TypedBuffer in, TypedBuffer out, int root);
+  void gather(TypedBuffer in, @Nullable TypedBuffer out, int root);
 
   /**
    * Leaves part {@link #rank} of the root's {@code in} in {@code out}. The root's {@code in} has
    * the same type and {@link #size} times the count, and its {@code out} may be its own part of
-   * that. On other ranks {@code in} is not used, and may be empty.
+   * that. On other ranks {@code in} is not used, and may be null.
    */
-  void scatter(TypedBuffer in, TypedBuffer out, int root);
+  void scatter(@Nullable TypedBuffer in, TypedBuffer out, int root);
 
   /**
    * Cuts {@code in} into {@link #size} equal parts and sends part r to rank r. {@code out} gets the

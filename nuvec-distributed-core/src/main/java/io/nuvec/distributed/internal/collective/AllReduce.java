@@ -64,6 +64,8 @@ public final class AllReduce {
       Blocks.place(in, bytes, out, 0);
     } else if (bytes == 0) {
       group.barrier();
+    } else if (HalfSum.isNeeded(group, type, op)) {
+      HalfSum.plain(group).allReduce(in, out, bytes, type);
     } else {
       group.exchange.reduceWith(type, op);
       post(group, in, out, bytes, type.byteSize());

@@ -55,7 +55,7 @@ public class Collectives {
   }
 
   protected void sumScatter(Memory in, Memory out, DType type) {
-    SumScatter.schedule(this, in, out, type);
+    SumScatter.schedule(this, in, out, out.size(), type);
   }
 
   protected void broadcast(Memory data, int root) {

@@ -42,7 +42,7 @@ public final class FusedSum implements Collectives.Pooled {
     List<TypedBuffer> list = Arguments.indexable(buffers);
     FusedSum fused = of(call.group());
     fused.begin(call, list, Call.MIXED_TYPES, average);
-    fused.schedule(list, average);
+    fused.schedule(list, average ? FusedSum::average : FusedSum::sum);
   }
 
   public static void withWireType(
@@ -61,7 +61,7 @@ public final class FusedSum implements Collectives.Pooled {
     if (group.size > 1 && count > 0) {
       fused.bfloat16Sum().run(list, average ? group.size : 1);
     } else {
-      fused.schedule(list, average);
+      fused.schedule(list, average ? FusedSum::average : FusedSum::sum);
     }
   }
 
@@ -97,7 +97,7 @@ public final class FusedSum implements Collectives.Pooled {
     return count;
   }
 
-  void schedule(List<TypedBuffer> buffers, boolean average) {
+  void schedule(List<TypedBuffer> buffers, BucketSum step) {
     // On MLX's wire each buffer is a sum of its own, which a Python rank can match.
     boolean mlx = group.wiring.wire() == Wiring.Wire.MLX;
     if (buffers.isEmpty() && !mlx) {
@@ -107,10 +107,10 @@ public final class FusedSum implements Collectives.Pooled {
       int end = mlx || group.size == 1 ? start + 1 : endOfBucket(buffers, start);
       TypedBuffer first = buffers.get(start);
       if (end == start + 1) {
-        sum(memoryOf(first), memoryOf(first).size(), first.dtype(), average);
+        step.apply(group, memoryOf(first), memoryOf(first).size(), first.dtype());
       } else {
         long bytes = copy(buffers, start, end, bucket(), /* packing= */ true);
-        sum(bucket(), bytes, first.dtype(), average);
+        step.apply(group, bucket(), bytes, first.dtype());
         copy(buffers, start, end, bucket(), /* packing= */ false);
       }
       start = end;
@@ -126,9 +126,16 @@ public final class FusedSum implements Collectives.Pooled {
     }
   }
 
-  private void sum(Memory data, long bytes, DType type, boolean average) {
+  private static void sum(Collectives group, Memory data, long bytes, DType type) {
     group.allReduce(data, data, bytes, type, ReduceOp.SUM);
-    if (average && group.size > 1) {
+  }
+
+  private static void average(Collectives group, Memory data, long bytes, DType type) {
+    // On MLX's wire the bits are MLX's, which rounds after each addition.
+    if (HalfSum.isHalf(type) && group.wiring.wire() == Wiring.Wire.NUVEC) {
+      HalfSum.average(group).allReduce(data, data, bytes, type);
+    } else if (group.size > 1) {
+      sum(group, data, bytes, type);
       group.exchange.reducer().divide(type, data, 0, bytes, group.size);
     }
   }
@@ -188,5 +195,10 @@ public final class FusedSum implements Collectives.Pooled {
       bfloat16Sum = new Bfloat16Sum(group, bucket());
     }
     return bfloat16Sum;
+  }
+
+  /** What is done, in place, with each bucket or large buffer. */
+  interface BucketSum {
+    void apply(Collectives group, Memory data, long bytes, DType type);
   }
 }

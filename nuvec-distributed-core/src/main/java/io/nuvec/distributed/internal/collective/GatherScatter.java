@@ -6,6 +6,7 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a part from every rank to the root, or from the root to every rank. For N ranks and parts
@@ -14,42 +15,38 @@ import io.nuvec.distributed.internal.memory.Memory;
 public final class GatherScatter {
   private GatherScatter() {}
 
-  public static void gather(CallScope call, TypedBuffer in, TypedBuffer out, int root) {
+  public static void gather(CallScope call, TypedBuffer in, @Nullable TypedBuffer out, int root) {
     Collectives group = call.group();
     Arguments.rank(root, "root", group.size);
-    present(in, "in");
-    present(out, "out");
+    Memory mine = memoryOf(present(in, "in"));
+    Memory all = mine;
     if (group.rank == root) {
-      Arguments.multiple(writable(out, "out"), "out", group.size, in, "in");
+      TypedBuffer whole = writable(out, "out");
+      Arguments.multiple(whole, "out", group.size, in, "in");
+      all = memoryOf(whole);
+      Arguments.apartOrAt(all, root * mine.size(), mine);
     }
-    run(call, in, group.delivery().sent, out, group.delivery().received, root);
+    run(call, in, group.delivery().sent, all, group.delivery().received, root);
   }
 
-  public static void scatter(CallScope call, TypedBuffer in, TypedBuffer out, int root) {
+  public static void scatter(CallScope call, @Nullable TypedBuffer in, TypedBuffer out, int root) {
     Collectives group = call.group();
     Arguments.rank(root, "root", group.size);
-    present(in, "in");
-    writable(out, "out");
+    Memory mine = memoryOf(writable(out, "out"));
+    Memory all = mine;
     if (group.rank == root) {
-      Arguments.multiple(in, "in", group.size, out, "out");
+      TypedBuffer whole = present(in, "in");
+      Arguments.multiple(whole, "in", group.size, out, "out");
+      all = memoryOf(whole);
+      Arguments.apartOrAt(mine, -root * mine.size(), all);
     }
-    run(call, out, group.delivery().received, in, group.delivery().sent, root);
+    run(call, out, group.delivery().received, all, group.delivery().sent, root);
   }
 
   private static void run(
-      CallScope call,
-      TypedBuffer part,
-      Parts ofThisRank,
-      TypedBuffer whole,
-      Parts ofRoot,
-      int root) {
+      CallScope call, TypedBuffer part, Parts ofThisRank, Memory all, Parts ofRoot, int root) {
     Collectives group = call.group();
-    boolean isRoot = group.rank == root;
     Memory mine = memoryOf(part);
-    Memory all = isRoot ? memoryOf(whole) : mine;
-    if (isRoot) {
-      Arguments.apartOrAt(all, root * mine.size(), mine);
-    }
     call.begin(part.count(), part.dtype(), root);
     call.countBytes(all.size());
     if (mine.size() == 0) {
@@ -57,7 +54,7 @@ public final class GatherScatter {
       return;
     }
     ofThisRank.none(mine).put(root, 0, mine.size());
-    ofRoot.even(all, isRoot ? mine.size() : 0);
+    ofRoot.even(all, group.rank == root ? mine.size() : 0);
     group.delivery().amongFew();
   }
 }

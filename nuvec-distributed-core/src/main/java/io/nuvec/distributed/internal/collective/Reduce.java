@@ -8,12 +8,14 @@ import static io.nuvec.distributed.internal.engine.Call.NOBODY;
 import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Combines every rank's elements at the root: a {@link Broadcast} in reverse, on the same trees. So
@@ -32,13 +34,17 @@ public final class Reduce implements Collectives.Pooled {
     lastSend = new long[Math.max(1, topology.linksPerNeighbour / topology.socketsPerAddress)];
   }
 
-  public static void run(CallScope call, TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
+  public static void run(
+      CallScope call, TypedBuffer in, @Nullable TypedBuffer out, ReduceOp op, int root) {
     Collectives group = call.group();
     Arguments.rank(root, "root", group.size);
     Memory source = memoryOf(present(in, "in"));
-    Memory target = memoryOf(present(out, "out"));
+    // Off the root nothing is written.
+    Memory target = source;
     if (group.rank == root) {
-      Arguments.multiple(writable(out, "out"), "out", 1, in, "in");
+      TypedBuffer result = writable(out, "out");
+      Arguments.multiple(result, "out", 1, in, "in");
+      target = memoryOf(result);
       Arguments.apartOrAt(target, 0, source);
     }
     call.begin(in.count(), in.dtype(), present(op, "op"), root);
@@ -47,10 +53,17 @@ public final class Reduce implements Collectives.Pooled {
       Blocks.place(source, source.size(), target, 0);
     } else if (source.size() == 0) {
       group.barrier();
+    } else if (HalfSum.isNeeded(group, in.dtype(), op)) {
+      HalfSum.plain(group).reduce(source, target, in.dtype(), root);
     } else {
-      group.exchange.reduceWith(in.dtype(), op);
-      group.kept(Reduce.class, Reduce::new).schedule(source, target, root);
+      schedule(group, source, target, source.size(), in.dtype(), op, root);
     }
+  }
+
+  static void schedule(
+      Collectives group, Memory in, Memory out, long bytes, DType type, ReduceOp op, int root) {
+    group.exchange.reduceWith(type, op);
+    group.kept(Reduce.class, Reduce::new).upTheTree(in, out, bytes, root);
   }
 
   @Override
@@ -58,9 +71,9 @@ public final class Reduce implements Collectives.Pooled {
     scratch.close();
   }
 
-  private void schedule(Memory in, Memory out, int root) {
+  private void upTheTree(Memory in, Memory out, long bytes, int root) {
     // A chain pays once its steps overlap, or where it spares the network.
-    boolean large = in.size() > (topology.placement.spansHosts() ? SMALL : SEGMENT);
+    boolean large = bytes > (topology.placement.spansHosts() ? SMALL : SEGMENT);
     Tree tree = topology.tree.spanning(topology, root, large);
     boolean isRoot = tree.parent() == NOBODY;
     // Bare headers travel down the tree, so that a rank that only sends still checks the call.
@@ -70,7 +83,7 @@ public final class Reduce implements Collectives.Pooled {
     if (!isRoot) {
       exchange.receive(topology.link(tree.parent(), 0), in, 0, 0, AT_ONCE);
     }
-    long bytes = in.size();
+
     int lanes = Runs.lanes(bytes, SEGMENT, lastSend.length);
     boolean inBetween = !isRoot && tree.childCount() > 0;
     Memory target = inBetween ? scratch.reserve(Math.min(bytes, lanes * SEGMENT), 0) : out;

@@ -138,9 +138,10 @@ public final class RingPasses {
    * Sums {@code count} elements from byte {@code base} of each rank's block. Partial sums pass
    * through {@code out}, each overwriting the last as it is sent, so no scratch is needed.
    */
-  void sumScatter(int lanes, Memory in, Memory out, long base, long count, int elementBytes) {
+  void sumScatter(
+      int lanes, Memory in, Memory out, long block, long base, long count, int elementBytes) {
     Arrays.fill(lastReceive, AT_ONCE);
-    long block = out.size();
+
     long run = Runs.size(count, lanes);
     for (int step = 0; step < size - 1; step++) {
       for (int lane = 0; lane < lanes; lane++) {

@@ -30,29 +30,32 @@ public final class SumScatter {
     call.group().sumScatter(memoryOf(in), memoryOf(out), in.dtype());
   }
 
-  static void schedule(Collectives group, Memory in, Memory out, DType type) {
-    long bytes = out.size();
+  /** {@code in} has a block of {@code bytes} for each rank. */
+  static void schedule(Collectives group, Memory in, Memory out, long bytes, DType type) {
     if (group.size == 1) {
       in.copyTo(0, out, 0, bytes);
     } else if (bytes == 0) {
       group.barrier();
-    } else if (group.topology.graph == Wiring.Graph.HYPERCUBE && in.size() <= SMALL) {
+    } else if (HalfSum.isNeeded(group, type, ReduceOp.SUM)) {
+      HalfSum.plain(group).sumScatter(in, out, bytes, type);
+    } else if (group.topology.graph == Wiring.Graph.HYPERCUBE && bytes * group.size <= SMALL) {
       Memory sum = group.smallScratch();
-      group.allReduce(in, sum, in.size(), type, ReduceOp.SUM);
+      group.allReduce(in, sum, bytes * group.size, type, ReduceOp.SUM);
       sum.copyTo(group.rank * bytes, out, 0, bytes);
     } else {
-      roundTheRing(group, in, out, type);
+      roundTheRing(group, in, out, bytes, type);
     }
   }
 
-  private static void roundTheRing(Collectives group, Memory in, Memory out, DType type) {
+  private static void roundTheRing(
+      Collectives group, Memory in, Memory out, long bytes, DType type) {
     RingPasses ring = group.topology.ring;
     group.exchange.reduceWith(type, ReduceOp.SUM);
-    int lanes = Runs.lanes(out.size(), SEGMENT, ring.lanes());
+    int lanes = Runs.lanes(bytes, SEGMENT, ring.lanes());
     long tile = lanes * group.topology.segment;
-    for (long base = 0; base < out.size(); base += tile) {
-      long count = Math.min(tile, out.size() - base) / type.byteSize();
-      ring.sumScatter(lanes, in, out, base, count, type.byteSize());
+    for (long base = 0; base < bytes; base += tile) {
+      long count = Math.min(tile, bytes - base) / type.byteSize();
+      ring.sumScatter(lanes, in, out, bytes, base, count, type.byteSize());
     }
     group.exchange.finish();
   }

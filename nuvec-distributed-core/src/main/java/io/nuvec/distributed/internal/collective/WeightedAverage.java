@@ -10,17 +10,23 @@ import io.nuvec.distributed.internal.memory.Memory;
 import java.util.List;
 
 /**
- * A sum of the weights, and then a {@link FusedSum} of each rank's buffers times its share of the
- * total. Scaling first keeps every partial sum within the range of the elements.
- *
- * <p>Float16 has so little range that a rank's share of a small gradient would round to zero. So
- * its shares are up to N times too large, as in a plain average, and the sum is scaled down.
+ * An {@link AllGather} of the weights, and then a {@link FusedSum} of each rank's buffers times its
+ * share of the total. Scaling first keeps every partial sum within the range of the elements.
  */
-public final class WeightedAverage {
+public final class WeightedAverage implements FusedSum.BucketSum {
   /** So that the weights of any number of ranks have a finite sum. */
   private static final double GREATEST_WEIGHT = 1e300;
 
-  private WeightedAverage() {}
+  private final Scaler scaler = new Scaler();
+  private final double[] shares;
+  private final Memory mine;
+  private final Parts all;
+
+  private WeightedAverage(Collectives group) {
+    shares = new double[group.size];
+    all = new Parts(group.size).even(new ArrayMemory(shares), Double.BYTES);
+    mine = all.memory(group.rank).slice(all.offset(group.rank), Double.BYTES);
+  }
 
   /** Returns the sum of the weights. */
   public static double run(CallScope call, List<TypedBuffer> buffers, double weight) {
@@ -32,28 +38,32 @@ public final class WeightedAverage {
     }
     FusedSum fused = FusedSum.of(group);
     fused.begin(call, list, Call.MIXED_TYPES, /* average= */ true);
-    double total = sumOf(group, weight);
-    double share = weight == 0 ? 0 : weight / total;
-    Scaler scaler = group.kept(Scaler.class, same -> new Scaler());
-    for (int i = 0; i < list.size(); i++) {
-      scaler.multiply(list.get(i), share * excessOf(list.get(i), group.size));
-    }
-    fused.schedule(list, /* average= */ false);
-    for (int i = 0; i < list.size(); i++) {
-      scaler.multiply(list.get(i), 1.0 / excessOf(list.get(i), group.size));
-    }
+    WeightedAverage average = group.kept(WeightedAverage.class, WeightedAverage::new);
+    double total = average.gatherShares(group, weight);
+    fused.schedule(list, average);
     return total;
   }
 
-  private static double sumOf(Collectives group, double weight) {
-    Memory sum = group.kept(ArrayMemory.class, same -> new ArrayMemory(new double[1]));
-    sum.setBits(0, Double.BYTES, Double.doubleToRawLongBits(weight));
-    group.allReduce(sum, sum, Double.BYTES, DType.FLOAT64, ReduceOp.SUM);
-    return Double.longBitsToDouble(sum.getBits(0, Double.BYTES));
+  @Override
+  public void apply(Collectives group, Memory data, long bytes, DType type) {
+    if (HalfSum.isHalf(type)) {
+      HalfSum.weighted(group, shares).allReduce(data, data, bytes, type);
+    } else {
+      scaler.multiply(type, data, bytes, shares[group.rank]);
+      group.allReduce(data, data, bytes, type, ReduceOp.SUM);
+    }
   }
 
-  /** A power of two, which rounds nothing. */
-  private static int excessOf(TypedBuffer buffer, int ranks) {
-    return buffer.dtype() == DType.FLOAT16 ? Integer.highestOneBit(ranks) : 1;
+  private double gatherShares(Collectives group, double weight) {
+    shares[group.rank] = weight;
+    group.allGather(mine, all, Double.BYTES);
+    double total = 0;
+    for (double theirs : shares) {
+      total += theirs;
+    }
+    for (int rank = 0; rank < shares.length; rank++) {
+      shares[rank] = shares[rank] == 0 ? 0 : shares[rank] / total;
+    }
+    return total;
   }
 }

@@ -48,9 +48,22 @@ final class FloatKernel extends Kernel {
 
   @Override
   void divide(DType type, int divisor, int bytes) {
-    int count = bytes / Float.BYTES;
+    divide(divisor, bytes / Float.BYTES);
+  }
+
+  void divide(float divisor, int count) {
     quotient(x, divisor, count);
     canonicalizeNans(count);
+  }
+
+  /** Fills the left block with -0.0, the one value that changes no sum. */
+  void clear(int count) {
+    Arrays.fill(x, 0, count, -0f);
+  }
+
+  /** Leaves NaNs as they come. */
+  void addScaled(float factor, int count) {
+    sumScaled(x, y, factor, count);
   }
 
   private void canonicalizeNans(int count) {
@@ -88,6 +101,12 @@ final class FloatKernel extends Kernel {
   private static void sum(float[] x, float[] y, int count) {
     for (int i = 0; i < count; i++) {
       x[i] += y[i];
+    }
+  }
+
+  private static void sumScaled(float[] x, float[] y, float factor, int count) {
+    for (int i = 0; i < count; i++) {
+      x[i] += y[i] * factor;
     }
   }
 

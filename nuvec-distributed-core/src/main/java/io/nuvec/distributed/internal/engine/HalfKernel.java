@@ -49,9 +49,9 @@ final class HalfKernel extends Kernel {
   void combine(DType type, ReduceOp op, int bytes) {
     int pairs = pairs(bytes);
     widen(type, x, left, floats.left, pairs);
-    widen(type, y, right, floats.right, pairs);
+    widenRight(type, bytes);
     floats.combine(DType.FLOAT32, op, 2 * pairs * Float.BYTES);
-    narrow(type, pairs);
+    narrow(type, bytes);
   }
 
   @Override
@@ -59,7 +59,7 @@ final class HalfKernel extends Kernel {
     int pairs = pairs(bytes);
     widen(type, x, left, floats.left, pairs);
     floats.divide(DType.FLOAT32, divisor, 2 * pairs * Float.BYTES);
-    narrow(type, pairs);
+    narrow(type, bytes);
   }
 
   /** An odd count drags a leftover along, which is not copied out. */
@@ -80,7 +80,14 @@ final class HalfKernel extends Kernel {
     bridge.copyTo(0, target, 0, 2 * run);
   }
 
-  private void narrow(DType type, int pairs) {
+  /** From the right block to that of the floats. */
+  void widenRight(DType type, int bytes) {
+    widen(type, y, right, floats.right, pairs(bytes));
+  }
+
+  /** From the left block of the floats, whose NaNs must be canonical, to the left block. */
+  void narrow(DType type, int bytes) {
+    int pairs = pairs(bytes);
     long run = (long) pairs * Integer.BYTES;
     floats.left.copyTo(0, bridge, 0, 2 * run);
     bridge.copyTo(0, lowMemory, 0, run);

@@ -75,16 +75,14 @@ public final class Calls implements CallScope {
 
   /**
    * What to throw in its place. Once the call has begun, the ranks are out of step and the group
-   * fails.
+   * fails. A fault of this rank's own stays as it is, as forming again would only repeat it.
    */
   RuntimeException failed(Throwable thrown) {
-    boolean begun = running;
-    running = false;
-    if (!begun) {
-      return Uninlined.unchecked(thrown);
+    if (running) {
+      running = false;
+      failure = failGroup(thrown);
     }
-    failure = failGroup(thrown);
-    return failure;
+    return Uninlined.unchecked(thrown);
   }
 
   /** Ends the call, however it went, and returns the group's failure that it met. */

@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The library's one {@link Group}. Each call enters a communicator, runs its algorithm, and leaves.
@@ -215,7 +216,7 @@ public final class GroupHandle implements Group {
   }
 
   @Override
-  public void reduce(TypedBuffer in, TypedBuffer out, ReduceOp op, int root) {
+  public void reduce(TypedBuffer in, @Nullable TypedBuffer out, ReduceOp op, int root) {
     Calls call = source.enter(REDUCE);
     try {
       Reduce.run(call, in, out, op, root);
@@ -227,7 +228,7 @@ public final class GroupHandle implements Group {
   }
 
   @Override
-  public void gather(TypedBuffer in, TypedBuffer out, int root) {
+  public void gather(TypedBuffer in, @Nullable TypedBuffer out, int root) {
     Calls call = source.enter(GATHER);
     try {
       GatherScatter.gather(call, in, out, root);
@@ -239,7 +240,7 @@ public final class GroupHandle implements Group {
   }
 
   @Override
-  public void scatter(TypedBuffer in, TypedBuffer out, int root) {
+  public void scatter(@Nullable TypedBuffer in, TypedBuffer out, int root) {
     Calls call = source.enter(SCATTER);
     try {
       GatherScatter.scatter(call, in, out, root);

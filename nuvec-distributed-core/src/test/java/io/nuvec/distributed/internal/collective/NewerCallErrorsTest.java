@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.nuvec.distributed.CallMismatchException;
-import io.nuvec.distributed.Combiner;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
@@ -50,7 +49,7 @@ class NewerCallErrorsTest {
     refuses(() -> group.reduce(four.slice(0, 2), four.slice(1, 2), ReduceOp.SUM, 0), "overlap");
     refuses(() -> group.gather(four, ints(4), 0), "2 times its count, 8");
     refuses(() -> group.gather(four.slice(2, 2), four, 0), "overlap");
-    refuses(() -> group.gather(four, null, 1), "out is null");
+    refuses(() -> group.gather(four, null, 0), "out is null");
     refuses(() -> group.scatter(four, fixed, 1), "out is read-only");
     refuses(() -> group.scatter(floats, ints(2), 0), "in must have the type of out");
     refuses(() -> group.scatter(four, ints(2), -1), "root is -1");
@@ -154,13 +153,65 @@ class NewerCallErrorsTest {
   }
 
   @Test
-  void aCombinerThatThrowsFailsTheGroupWhateverItThrows() {
-    Combiner failing =
-        (lower, higher) -> {
-          throw new DistributedException("of some other group");
-        };
-    assertThat(Ranks.thrown(trial.form(Rings.tcp(), 3), all -> all.allCombine(ints(1), failing)))
-        .allSatisfy(thrown -> assertBlames(thrown, 0, "of some other group"));
+  void aCombinersExceptionIsThrownAsItIsOnItsRankAndFailsTheGroup() {
+    for (RuntimeException bug :
+        List.of(new ArithmeticException("a bug"), new DistributedException("a bug"))) {
+      List<Group> groups = trial.form(Rings.tcp(), 3);
+
+      List<Throwable> thrown =
+          Ranks.thrown(
+              groups,
+              all ->
+                  all.allCombine(
+                      ints(1),
+                      (lower, higher) -> {
+                        throw bug;
+                      }));
+
+      assertThat(thrown.get(0)).isSameAs(bug);
+      assertThat(thrown.subList(1, 3)).allSatisfy(other -> assertBlames(other, 0, "a bug"));
+      assertBlames(awaitDown(groups.get(0)), 0, "a bug");
+    }
+  }
+
+  @Test
+  void aBufferThatOnlyTheRootUsesMayBeNullElsewhere() {
+    Ranks.each(
+        trial.form(Rings.tcp(), 3),
+        group -> {
+          boolean root = group.rank() == 1;
+          int[] mine = {group.rank() + 1};
+          int[] all = new int[3];
+          int[] sum = new int[1];
+          group.gather(TypedBuffer.of(mine), root ? TypedBuffer.of(all) : null, 1);
+          group.reduce(TypedBuffer.of(mine), root ? TypedBuffer.of(sum) : null, ReduceOp.SUM, 1);
+          group.scatter(root ? TypedBuffer.of(new int[] {7, 8, 9}) : null, TypedBuffer.of(mine), 1);
+
+          assertThat(mine).containsExactly(7 + group.rank());
+          if (root) {
+            assertThat(all).containsExactly(1, 2, 3);
+            assertThat(sum).containsExactly(6);
+          }
+        });
+  }
+
+  @Test
+  void viewsOfOneAddressOverlapAsOneBufferDoes() {
+    Ranks.each(
+        trial.form(Rings.tcp(), 2),
+        group -> {
+          ByteBuffer bytes = ByteBuffer.allocateDirect(1 << 18).put(0, (byte) 1);
+          TypedBuffer weights = TypedBuffer.wrap(bytes, DType.INT8);
+          TypedBuffer tied = TypedBuffer.wrap(bytes.duplicate(), DType.INT8);
+
+          refuses(() -> group.allSumFused(List.of(weights, tied)), "buffers 0 and 1 overlap");
+          refuses(
+              () -> group.allReduce(weights.slice(0, 8), tied.slice(1, 8), ReduceOp.SUM),
+              "overlap");
+          refuses(() -> group.allToAll(weights, tied), "overlap");
+          group.allReduce(weights, tied, ReduceOp.SUM);
+          assertThat(bytes.get(0)).isEqualTo((byte) 2);
+        });
   }
 
   @Test
