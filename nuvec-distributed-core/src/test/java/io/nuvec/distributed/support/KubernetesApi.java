@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 
 /**
  * A real API server, for an IT that is tagged {@link #TAG}. Its clients are the service account of
- * the manifests in docs/elastic.md, with the files and variables that a pod has. In an outage the
+ * the manifests in docs/stores.md, with the files and variables that a pod has. In an outage the
  * server is frozen.
  */
 public final class KubernetesApi implements StoreServer {
@@ -57,7 +57,7 @@ public final class KubernetesApi implements StoreServer {
   }
 
   public static String documentedManifests() throws IOException {
-    String page = Files.readString(Path.of("../docs/elastic.md"));
+    String page = Files.readString(Path.of("../docs/stores.md"));
     return String.join("---\n", YAML.matcher(page).results().map(block -> block.group(1)).toList());
   }
 

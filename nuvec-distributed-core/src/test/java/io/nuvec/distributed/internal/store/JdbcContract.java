@@ -41,7 +41,7 @@ abstract class JdbcContract<S extends StoreServer> extends StoreContract<S> {
 
   static String documentedTable() throws Exception {
     return Pattern.compile("(?s)```sql\n(.*?)```")
-        .matcher(Files.readString(Path.of("../docs/elastic.md")))
+        .matcher(Files.readString(Path.of("../docs/stores.md")))
         .results()
         .findFirst()
         .orElseThrow()
