@@ -100,6 +100,7 @@ def other_cases(ours):
         crowded = replace(linked, network=Loopback(4))
         yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
     yield from other_calls(ours)
+    yield from default_encryption(ours)
     shm = replace(ours, transport="shm")
     title = "This build against itself, shared memory"
     yield Case("self-shm", title, shm, shm, ("First", "Second"))
@@ -127,6 +128,24 @@ def other_cases(ours):
     title = "A very large sum, against a bare socket"
     yield replace(socket, name="large", title=title, sizes=(1280 * MIB,), rounds=3, extra="memory")
     yield on_four_hosts("shaped", "4 hosts at 1 Gbit/s", ours, Hosts("ABCD"), runs=2, rounds=4)
+
+
+def default_encryption(ours):
+    for name, words, hosts in (
+        ("1g", "at 1 Gbit/s", Hosts("AB")),
+        ("unlimited", "with no limit", Hosts("AB", unlimited=True)),
+    ):
+        clear = replace(ours, network=hosts)
+        yield Case(
+            f"default-encryption/{name}",
+            f"A sum on 2 hosts {words}, default settings against encrypt=false",
+            replace(clear, transport="tcp+aes-gcm"),
+            clear,
+            ("Default", "encrypt=false"),
+            (8, 64 * KIB, 16 * MIB),
+            runs=2,
+            rounds=4,
+        )
 
 
 def other_calls(ours):

@@ -30,10 +30,11 @@ class Loopback:
 
 @dataclass(frozen=True)
 class Hosts:
-    """`order` has a letter for each rank's host. Links have a delay, or else a line rate."""
+    """`order` has a letter for each rank's host. Links have a delay, a line rate or neither."""
 
     order: str
     delay_micros: int = 0
+    unlimited: bool = False
 
     @property
     def ranks(self):
@@ -53,7 +54,7 @@ class Hosts:
         if self.delay_micros:
             join_by_delay_line(hosts.values(), self.delay_micros, stack)
         else:
-            join_by_switch(hosts.values(), stack)
+            join_by_switch(hosts.values(), self.unlimited, stack)
         for letter, host in hosts.items():
             host.run(f"ip address add {addresses[letter]}/24 dev eth0")
             host.run("ip link set eth0 up")
@@ -90,7 +91,7 @@ def new_host(stack):
     return Namespace(["sh", "-c", "mount -t tmpfs shm /dev/shm && echo && exec cat"], stack)
 
 
-def join_by_switch(hosts, stack):
+def join_by_switch(hosts, unlimited, stack):
     # The bucket holds two of the 64 KiB packets that the kernel hands to a device.
     bucket = f"root tbf rate {LINE_BITS_PER_SECOND}bit burst 128kb latency 50ms"
     switch = new_host(stack)
@@ -98,8 +99,9 @@ def join_by_switch(hosts, stack):
     for port, host in enumerate(hosts):
         switch.run(f"ip link add port{port} type veth peer name eth0 netns {host.pid}")
         switch.run(f"ip link set port{port} master switch up")
-        switch.run(f"tc qdisc add dev port{port} {bucket}")
-        host.run(f"tc qdisc add dev eth0 {bucket}")
+        if not unlimited:
+            switch.run(f"tc qdisc add dev port{port} {bucket}")
+            host.run(f"tc qdisc add dev eth0 {bucket}")
 
 
 def join_by_delay_line(hosts, micros, stack):

@@ -90,7 +90,11 @@ class Ours(Program):
         command = [tools.jdk("java"), *self.flags, *program]
         command += [folder, self.operation, self.type, self.memory]
         settings = {"WIRE": self.wire, "SHARED_MEMORY": str("shm" in self.transports()).lower()}
-        if "tcp+aes-gcm" in self.transports():
+        # By default TCP is encrypted between hosts, and not on loopback.
+        encrypted = "tcp+aes-gcm" in self.transports()
+        if isinstance(self.network, Hosts) and not encrypted:
+            settings["ENCRYPT"] = "false"
+        elif isinstance(self.network, Loopback) and encrypted:
             settings["KEY"] = secrets.token_hex(16)
         settings = {"NUVEC_DISTRIBUTED_" + name: value for name, value in settings.items()}
         return ring_launches(self.network, command, settings, folder, stack)

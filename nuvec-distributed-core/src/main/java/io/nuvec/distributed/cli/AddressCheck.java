@@ -21,11 +21,10 @@ import java.util.List;
 final class AddressCheck {
   private final Report report;
   private final Report.Table table;
-  private final boolean hasKey;
 
-  AddressCheck(Report report, boolean hasKey) {
+  AddressCheck(Report report) {
     this.report = report;
-    this.hasKey = hasKey;
+
     table = report.table("addresses", "rank", "address", "state");
   }
 
@@ -111,11 +110,7 @@ final class AddressCheck {
             .toList();
     table.add(rank, address, taken.isEmpty() ? "local, free" : "local, not free");
     taken.forEach(one -> report.problem(ListenAddresses.portIsTaken(address, one).explain(what)));
-    if (!hasKey && !isLoopback(local)) {
-      report.warn(
-          "without a key, anyone who can reach %s can join the group. Set NUVEC_DISTRIBUTED_KEY alike on every rank."
-              .formatted(address));
-    }
+
     return local;
   }
 

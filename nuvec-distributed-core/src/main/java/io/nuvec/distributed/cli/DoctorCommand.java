@@ -5,6 +5,7 @@ import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.Configuration;
 import io.nuvec.distributed.internal.config.CoordinatorLayout;
 import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
@@ -66,7 +67,7 @@ final class DoctorCommand implements Callable<Integer> {
       report.note(chosen.reason());
       chosen.warnings().forEach(report::warn);
       if (!layout.isAlone()) {
-        checkLayout(layout, configuration.settings().key() != null);
+        checkLayout(layout, configuration.settings());
       }
     } else {
       table.add("none", 0, 1, null);
@@ -80,8 +81,9 @@ final class DoctorCommand implements Callable<Integer> {
     }
   }
 
-  private void checkLayout(Layout layout, boolean hasKey) {
-    AddressCheck addresses = new AddressCheck(report, hasKey);
+  private void checkLayout(Layout layout, GroupSettings settings) {
+    AccessCheck.run(settings, layout, report);
+    AddressCheck addresses = new AddressCheck(report);
     if (layout instanceof RingLayout ring) {
       addresses.check(ring);
     } else if (layout instanceof CoordinatorLayout gathered) {

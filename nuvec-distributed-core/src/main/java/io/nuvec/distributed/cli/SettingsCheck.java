@@ -12,7 +12,11 @@ import java.util.Optional;
 /** Lists every setting with its origin, and all that is wrong with them rather than the first. */
 final class SettingsCheck {
   private static final Map<Setting, String> DERIVED_DEFAULTS =
-      Map.of(Setting.FORM_TIMEOUT, "as timeout", Setting.ENCRYPT, "with a key, on TCP");
+      Map.of(
+          Setting.FORM_TIMEOUT,
+          "as timeout",
+          Setting.ENCRYPT,
+          "between hosts; with a key, everywhere");
 
   private SettingsCheck() {}
 
@@ -30,8 +34,7 @@ final class SettingsCheck {
           setting.shortName(),
           value.map(SettingValue::shown).orElse(derived),
           value.map(SettingValue::origin).orElse(derived == null ? null : "the default"));
-      // Alone, encrypt would lack its key. The check of the whole covers it.
-      value.filter(unused -> setting != Setting.ENCRYPT).ifPresent(one -> checkAlone(one, report));
+      value.ifPresent(one -> checkAlone(one, report));
     }
     UnknownNames.inThisProcess().problems().forEach(report::problem);
     return check(given, report);

@@ -84,7 +84,8 @@ class DoctorIT {
                     "WORLD_SIZE",
                     "2")))
         .containsPattern("0 +" + coordinator + " +resolves to 127.0.0.1")
-        .containsPattern("1 +127.0.0.1:0 +advertised, with a free port");
+        .containsPattern("1 +127.0.0.1:0 +advertised, with a free port")
+        .containsPattern("any process on this machine +TCP between hosts");
   }
 
   @Test

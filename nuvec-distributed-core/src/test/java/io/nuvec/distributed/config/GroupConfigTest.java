@@ -34,10 +34,11 @@ class GroupConfigTest {
                 timeout,
                 Duration.ofMinutes(10),
                 null,
-                Encryption.NONE,
+                Encryption.BETWEEN_HOSTS,
                 "",
                 WireChoice.AUTO,
-                true));
+                true,
+                false));
   }
 
   @Test
@@ -100,7 +101,7 @@ class GroupConfigTest {
           jaccl.gid-index   | 256          | from 0 to 255
           ring.listen       | a:b          | bad port
           ring.listen       | 7000         | is not a host
-          encrypt           | true         | Set NUVEC_DISTRIBUTED_KEY
+          insecure          | maybe        | true
           """)
   void badValueNamesSettingValueOriginAndWayOut(String name, String value, String wayOut) {
     String property = "nuvec.distributed." + name;
@@ -147,10 +148,19 @@ class GroupConfigTest {
   }
 
   @Test
-  void keyEncryptsTcpUnlessToldOtherwise() {
+  void encryptNeedsNoKeyButTheNuvecWire() {
+    GroupConfig.Builder builder = GroupConfig.builder().set("encrypt", "true");
+
+    assertThat(settingsOf(builder).encryption()).isEqualTo(Encryption.ALL);
+    assertThatThrownBy(builder.set("wire", "mlx")::build)
+        .hasMessageContaining("cannot be encrypted");
+  }
+
+  @Test
+  void keyEncryptsEverythingUnlessToldOtherwise() {
     GroupConfig.Builder keyed = GroupConfig.builder().key(KEY);
 
-    assertThat(settingsOf(keyed).encryption()).isEqualTo(Encryption.TCP);
+    assertThat(settingsOf(keyed).encryption()).isEqualTo(Encryption.ALL);
     assertThat(settingsOf(keyed.set("encrypt", "true")).encryption()).isEqualTo(Encryption.ALL);
     assertThat(settingsOf(keyed.set("encrypt", "false")).encryption()).isEqualTo(Encryption.NONE);
   }

@@ -65,6 +65,7 @@ class AddressesIT {
 
   @Test
   void aHostThatKnowsItselfOnlyByIpv6IsReached() {
+    bed.resolve("a", a.address(), a.address6());
     a.resolve("b", b.address(), b.address6());
     b.resolve("b", b.address6());
 
@@ -82,6 +83,7 @@ class AddressesIT {
 
   @Test
   void anAddressAtWhichAProxyLeadsNowhereIsPassedOver() {
+    bed.resolve("a", a.address(), a.address6());
     b.proxy(PORT);
     a.resolve("b", b.address(), b.address6());
     b.resolve("b", b.address6());

@@ -97,6 +97,6 @@ class AdvertisedAddressesIT {
   }
 
   private Cluster cluster(List<Host> hosts) {
-    return trial.own(Cluster.on(hosts)).withCoordinator();
+    return trial.own(Cluster.on(hosts)).withCoordinator().set(Setting.KEY, Trial.KEY);
   }
 }

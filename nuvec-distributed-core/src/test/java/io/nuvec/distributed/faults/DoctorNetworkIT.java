@@ -62,7 +62,22 @@ class DoctorNetworkIT {
 
     assertThat(connect(cluster(hosts), 0))
         .allSatisfy(
-            report -> assertThat(report).contains("0.0.0.0:24000").doesNotContain("loopback"));
+            report ->
+                assertThat(report)
+                    .contains(
+                        "0.0.0.0:24000", "or on a listed host", "TCP between hosts", "tcp+aes-gcm")
+                    .doesNotContain("loopback", "WARNING"));
+  }
+
+  @Test
+  void aCoordinatorThatLacksItsKeyIsAProblem() throws InterruptedException {
+    Cluster cluster = cluster(bed.hosts(2)).withCoordinator().set(1, Setting.KEY, Trial.KEY);
+    cluster.ranks().forEach(rank -> cluster.start(rank, Main.class, "doctor"));
+
+    assertThat(cluster.child(0).awaitExit(LIMIT)).isOne();
+    assertThat(cluster.child(0).output()).contains("nobody, until a key", "openssl rand -hex 32");
+    assertThat(cluster.child(1).awaitExit(LIMIT)).isZero();
+    assertThat(cluster.child(1).output()).containsPattern("whoever has the key +all TCP and RDMA");
   }
 
   @Test

@@ -107,6 +107,7 @@ public final class Worker {
         print("PASSED", -1, "");
       }
       case "pause" -> LockSupport.parkNanos(Duration.ofMillis(Long.parseLong(order[1])).toNanos());
+      case "share" -> group.allSum(new int[] {42});
       case "differ" -> group.allMin(TypedBuffer.of(new short[7]));
       case "exit" -> {
         print("LAST", -1, "");

@@ -107,6 +107,45 @@ public final class Host {
     return proxy;
   }
 
+  /** Has HAProxy pass connections on from one address of this host to any other. */
+  public void forward(HostPort from, HostPort to) {
+    String file = "/run/forward-" + from.port() + ".cfg";
+    run(
+        """
+        cat >%s <<END
+        global
+          nbthread 1
+          maxconn 256
+        listen sidecar
+          bind %s
+          retries 0
+          timeout connect 5s
+          timeout client 1h
+          timeout server 1h
+          server next %s
+        END
+        """
+            .formatted(file, from, to));
+    start(List.of("haproxy", "-db", "-f", file), Map.of());
+    awaitListener(from.port());
+  }
+
+  /** From now on, appends every packet on {@code eth0} to the file of this host that it returns. */
+  public String capture() throws InterruptedException {
+    String script =
+        """
+        import socket
+        link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(3))
+        link.bind(('eth0', 0))
+        with open('/run/capture', 'wb', buffering=0) as file:
+            print('capturing')
+            while True:
+                file.write(link.recv(1 << 17))
+        """;
+    start(List.of("python3", "-uc", script), Map.of()).awaitLine("capturing", Trial.SOON);
+    return "/run/capture";
+  }
+
   /** Waits until something listens on the port, without dialling it. */
   public void awaitListener(int port) {
     run("until ss -Hltn sport = %d | grep -q .; do sleep 0.05; done".formatted(port));

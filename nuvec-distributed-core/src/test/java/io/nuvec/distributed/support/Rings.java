@@ -23,7 +23,7 @@ public final class Rings {
   private Duration formTimeout = Duration.ofSeconds(30);
   private Duration callTimeout = Duration.ofSeconds(60);
   private Secret key;
-  private Encryption encryption = Encryption.NONE;
+  private Encryption encryption = Encryption.BETWEEN_HOSTS;
   private String groupId = "";
   private WireChoice wire = WireChoice.AUTO;
   private boolean sharedMemory;
@@ -99,7 +99,15 @@ public final class Rings {
 
   public GroupSettings settings() {
     return new GroupSettings(
-        timeout, formTimeout, callTimeout, key, encryption, groupId, wire, sharedMemory);
+        timeout,
+        formTimeout,
+        callTimeout,
+        key,
+        encryption,
+        groupId,
+        wire,
+        sharedMemory,
+        /* insecure= */ false);
   }
 
   public List<Group> form(int size) {

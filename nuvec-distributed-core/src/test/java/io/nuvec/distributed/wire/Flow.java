@@ -31,6 +31,7 @@ public final class Flow {
       greeting.fixedText();
     }
     greeting.randomBytes("nonce");
+    greeting.random("host");
     this.greeting = greeting.toString();
   }
 

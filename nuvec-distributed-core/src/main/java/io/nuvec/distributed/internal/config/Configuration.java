@@ -35,7 +35,8 @@ public final class Configuration {
             encryption(),
             raw.find(Setting.GROUP_ID).map(ValueParser::label).orElse(""),
             wire(),
-            ValueParser.flag(raw.get(Setting.SHARED_MEMORY)));
+            ValueParser.flag(raw.get(Setting.SHARED_MEMORY)),
+            ValueParser.flag(raw.get(Setting.INSECURE)));
     selector = new BackendSelector(raw, HostNameRank::thisHost);
   }
 
@@ -73,20 +74,9 @@ public final class Configuration {
   }
 
   private Encryption encryption() {
-    boolean hasKey = raw.find(Setting.KEY).isPresent();
-    Optional<SettingValue> encrypt = raw.find(Setting.ENCRYPT);
-    if (encrypt.isEmpty()) {
-      return hasKey ? Encryption.TCP : Encryption.NONE;
-    }
-    if (!ValueParser.flag(encrypt.get())) {
-      return Encryption.NONE;
-    }
-    if (!hasKey) {
-      throw encrypt
-          .get()
-          .error("that needs a key. Set " + Setting.KEY.variable() + " alike on every rank.");
-    }
-    return Encryption.ALL;
+    return raw.find(Setting.ENCRYPT)
+        .map(encrypt -> ValueParser.flag(encrypt) ? Encryption.ALL : Encryption.NONE)
+        .orElse(raw.find(Setting.KEY).isPresent() ? Encryption.ALL : Encryption.BETWEEN_HOSTS);
   }
 
   private WireChoice wire() {
@@ -99,6 +89,11 @@ public final class Configuration {
             "MLX's wire cannot carry a %s, but %s. Unset one of the two.",
             nuvecOnly.shortName(), other.get());
       }
+    }
+    if (choice == WireChoice.MLX && encryption() == Encryption.ALL) {
+      throw wire.error(
+          "MLX's wire cannot be encrypted, but %s. Unset one of the two.",
+          raw.get(Setting.ENCRYPT));
     }
     Optional<String> noList = raw.wayWithoutList();
     if (noList.isEmpty()) {

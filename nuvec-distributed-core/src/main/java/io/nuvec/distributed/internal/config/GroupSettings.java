@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * The checked settings that both backends share. Every duration is positive and at most 100 years.
  *
  * @param groupId empty if there is none; at most 256 characters
+ * @param insecure whether a rank with no key admits any address
  */
 public record GroupSettings(
     Duration timeout,
@@ -16,12 +17,15 @@ public record GroupSettings(
     Encryption encryption,
     String groupId,
     WireChoice wire,
-    boolean sharedMemory) {
+    boolean sharedMemory,
+    boolean insecure) {
 
-  /** Which data links are sealed. Without a key it is {@link #NONE}. */
+  /** Which data links are encrypted. Shared memory never is. */
   public enum Encryption {
     NONE,
-    TCP,
+    /** TCP that leaves the host. This is the default without a key. */
+    BETWEEN_HOSTS,
+    /** All TCP, and RDMA. */
     ALL
   }
 

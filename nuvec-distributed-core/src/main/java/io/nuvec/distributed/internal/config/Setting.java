@@ -36,6 +36,7 @@ public enum Setting {
   CALL_TIMEOUT("call-timeout", "10m"),
   KEY("key", ""),
   ENCRYPT("encrypt", ""),
+  INSECURE("insecure", "false"),
   GROUP_ID("group-id", ""),
   WIRE("wire", "auto"),
   SHARED_MEMORY("shared-memory", "true");

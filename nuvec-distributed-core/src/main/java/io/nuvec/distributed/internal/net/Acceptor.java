@@ -13,6 +13,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
@@ -37,6 +38,10 @@ public final class Acceptor implements Closeable {
 
   private static final long SWEEP_MILLIS = 1000;
 
+  /** One for the process, since each forming has an acceptor of its own. */
+  private static final RefusalLog STRANGERS = new RefusalLog();
+
+  private final RefusalLog refusals = new RefusalLog();
   private final Identity self;
   private final ServerSockets servers;
   private final Selector selector;
@@ -50,6 +55,7 @@ public final class Acceptor implements Closeable {
   private boolean keepsUngreeted = true;
 
   private volatile @Nullable String lastRefusal;
+  private volatile @Nullable String lastStranger;
   private volatile @Nullable Refusal otherVersion;
   private volatile Consumer<Connection> onMembership = Connection::close;
   private volatile boolean closed;
@@ -124,11 +130,13 @@ public final class Acceptor implements Closeable {
    */
   public synchronized boolean takeUngreeted(BiConsumer<SocketChannel, byte[]> taker) {
     List.copyOf(arrivals).forEach(this::advance);
+    List.copyOf(arrivals).forEach(this::screenUngreeted);
     List<Arrival> chosen = new ArrayList<>();
     for (int address = 0; address < servers.entries(); address++) {
       int wanted = address;
       arrivals.stream()
           .filter(arrival -> arrival.address == wanted && arrival.hasNotGreeted())
+          .filter(arrival -> arrival.screening.hasPassed())
           .reduce((older, newer) -> newer.supersedes(older) ? newer : older)
           .ifPresent(chosen::add);
     }
@@ -173,6 +181,11 @@ public final class Acceptor implements Closeable {
     return lastRefusal;
   }
 
+  /** Why an address was last refused, with the way out. */
+  @Nullable String lastStranger() {
+    return lastStranger;
+  }
+
   /** Throws if a rank of this group has dialled with another version of the wire. */
   void checkVersions() {
     Refusal refusal = otherVersion;
@@ -213,6 +226,12 @@ public final class Acceptor implements Closeable {
     }
   }
 
+  private synchronized void wake() {
+    if (!closed) {
+      selector.wakeup();
+    }
+  }
+
   private void wakeFollowers() {
     followers.forEach(FormingWait::wake);
   }
@@ -232,6 +251,13 @@ public final class Acceptor implements Closeable {
       }
     }
     for (Arrival arrival : List.copyOf(arrivals)) {
+      if (arrival.stage() == Arrival.Stage.SCREENING) {
+        advance(arrival);
+      } else if (arrival.greetingDue.hasPassed()) {
+        screenUngreeted(arrival);
+      }
+    }
+    for (Arrival arrival : List.copyOf(arrivals)) {
       boolean expired =
           arrival.deadline.hasPassed() && !(keepsUngreeted && arrival.hasNotGreeted());
       if (expired || arrivals.size() > MOST_ARRIVALS) {
@@ -239,9 +265,7 @@ public final class Acceptor implements Closeable {
       }
     }
     greeted.expire();
-    if (!ready.isEmpty()) {
-      wakeFollowers();
-    }
+    wakeFollowers();
     return healthy;
   }
 
@@ -251,7 +275,7 @@ public final class Acceptor implements Closeable {
     try {
       for (int i = 0; i < MOST_ARRIVALS && (channel = server.accept()) != null; i++) {
         Sockets.configure(channel);
-        Arrival arrival = new Arrival(channel, servers.entryOf(server), self);
+        Arrival arrival = new Arrival(channel, servers.entryOf(server), self, this::wake);
         channel.register(selector, SelectionKey.OP_READ, arrival);
         arrivals.add(arrival);
         channel = null;
@@ -274,9 +298,7 @@ public final class Acceptor implements Closeable {
       return;
     } catch (Refusal refusal) {
       String why = refusal.why();
-      if (!why.equals(lastRefusal)) {
-        log.warn("rank {} turned a rank away: {}", self.rank(), why);
-      }
+      refusals.add("rank " + self.rank() + " turned a rank away: " + why);
       lastRefusal = why;
       if (self.isOwnRankOfAnotherVersion(arrival.connection.greeting())) {
         otherVersion = refusal;
@@ -286,12 +308,39 @@ public final class Acceptor implements Closeable {
     }
     if (arrival.stage() == Arrival.Stage.READY) {
       hold(arrival);
-    } else if (!arrival.wantsToRead()) {
-      arrival.connection.channel().keyFor(selector).interestOps(0);
+    } else if (arrival.stage() == Arrival.Stage.UNLISTED) {
+      noteStranger(Objects.requireNonNull(arrival.screening.refusal()));
+      drop(arrival);
+    } else {
+      int interest = arrival.wantsToRead() ? SelectionKey.OP_READ : 0;
+      arrival.connection.channel().keyFor(selector).interestOps(interest);
     }
     if (arrival.stage() == Arrival.Stage.FOREIGN && before != Arrival.Stage.FOREIGN) {
       onForeignBytes.accept(arrival.opening());
     }
+  }
+
+  /**
+   * MLX dials only once, so its connection is kept while a name may yet come to give its address.
+   */
+  private void screenUngreeted(Arrival arrival) {
+    if (!arrival.hasNotGreeted()) {
+      return;
+    }
+    arrival.screening.ask(self.left());
+    Unlisted unlisted = arrival.screening.refusal();
+    if (unlisted != null) {
+      noteStranger(unlisted);
+      if (unlisted.lasting()) {
+        drop(arrival);
+      }
+    }
+  }
+
+  private void noteStranger(Unlisted unlisted) {
+    String why = unlisted.explain(self.rank());
+    STRANGERS.add(why);
+    lastStranger = why;
   }
 
   private void hold(Arrival arrival) {

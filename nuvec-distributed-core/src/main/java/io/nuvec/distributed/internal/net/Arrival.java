@@ -2,12 +2,15 @@ package io.nuvec.distributed.internal.net;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +27,24 @@ final class Arrival {
   /** Which of the acceptor's addresses it came to. */
   final int address;
 
+  /** A dialler that is going to greet has done so by then. */
+  final Deadline greetingDue = Deadline.after(Duration.ofMillis(500));
+
   final Deadline deadline = Deadline.after(Dialer.HANDSHAKE_LIMIT);
+
+  final Screening screening;
 
   private final Identity self;
   private final ByteBuffer opening = ByteBuffer.allocate(UNGREETED_BYTES_KEPT);
   private Stage stage = Stage.SILENT;
+  private byte[] theirGreeting = {};
+  private byte[] prologue = {};
   private @Nullable NoiseHandshake handshake;
   private boolean ended;
 
-  Arrival(SocketChannel channel, int address, Identity self) {
+  Arrival(SocketChannel channel, int address, Identity self, Runnable onScreened) {
     connection = new Connection(channel);
+    screening = new Screening(self.listedHosts(), connection.remoteAddress(), onScreened);
     this.address = address;
     this.self = self;
     opening.limit(Greeting.MAGIC_BYTES);
@@ -58,7 +69,7 @@ final class Arrival {
   }
 
   boolean wantsToRead() {
-    return !ended && (!hasNotGreeted() || opening.hasRemaining());
+    return !ended && stage != Stage.SCREENING && (!hasNotGreeted() || opening.hasRemaining());
   }
 
   /** What has been read from a dialler that has not greeted. */
@@ -75,18 +86,28 @@ final class Arrival {
     if (hasNotGreeted()) {
       readOpening();
     }
-    while (!hasNotGreeted() && stage != Stage.READY) {
-      Decoder message = connection.poll();
-      if (message == null) {
+    while (!hasNotGreeted() && stage != Stage.READY && stage != Stage.UNLISTED) {
+      if (!(stage == Stage.SCREENING ? answer() : receive())) {
         return;
-      } else if (stage == Stage.GREETING) {
-        answer(message);
-      } else if (handshake != null) {
-        authenticate(handshake, message.message());
-      } else {
-        stage = Stage.READY;
       }
     }
+  }
+
+  /** False if the next message has yet to arrive. */
+  private boolean receive() throws IOException, Refusal {
+    Decoder message = connection.poll();
+    if (message == null) {
+      return false;
+    } else if (stage == Stage.GREETING) {
+      connection.greeted(Greeting.decode(message));
+      theirGreeting = message.message();
+      stage = Stage.SCREENING;
+    } else if (stage == Stage.HANDSHAKE) {
+      authenticate(Objects.requireNonNull(handshake), message.message());
+    } else {
+      checkProof(message.message());
+    }
+    return true;
   }
 
   private void readOpening() throws IOException {
@@ -120,15 +141,27 @@ final class Arrival {
     }
   }
 
-  /** Answers even a greeting that it refuses, so that the dialler can tell its user why. */
-  private void answer(Decoder message) throws IOException, Refusal {
-    Greeting theirs = Greeting.decode(message);
-    byte[] answer = self.answer(theirs).encode();
-    connection.sendGreeting(answer);
-    connection.greeted(theirs);
-    self.check(theirs);
-    handshake = self.hasKey() ? self.handshake(false, message.message(), answer) : null;
-    stage = self.hasKey() ? Stage.PROVING : Stage.READY;
+  /**
+   * Answers even a greeting that it refuses, so that the dialler can tell its user why. False while
+   * the list of hosts has no verdict.
+   */
+  private boolean answer() throws IOException, Refusal {
+    Greeting theirs = connection.greeting();
+    screening.ask(theirs.from());
+    Unlisted unlisted = screening.refusal();
+    if (unlisted != null) {
+      connection.sendGreeting(self.refuse(theirs, unlisted).encode());
+      stage = Stage.UNLISTED;
+    } else if (screening.hasPassed()) {
+      Greeting own = self.answer(theirs, ThisHost.idFor(connection));
+      byte[] answer = own.encode();
+      connection.sendGreeting(answer);
+      self.check(theirs);
+      prologue = Identity.prologue(theirGreeting, answer);
+      handshake = self.handshake(false, own, theirs, prologue);
+      stage = handshake != null ? Stage.HANDSHAKE : self.isElastic() ? Stage.PROVING : Stage.READY;
+    }
+    return stage != Stage.SCREENING;
   }
 
   private void authenticate(NoiseHandshake noise, byte[] message) throws IOException, Refusal {
@@ -136,11 +169,25 @@ final class Arrival {
       noise.read(message);
     } catch (IOException e) {
       connection.send(new byte[0]);
-      throw self.wrongKey(connection.greeting());
+      self.failHandshake(connection.greeting(), e);
     }
     connection.send(noise.write(new byte[0]));
     connection.secure(noise.split());
-    handshake = null;
+    stage = Stage.PROVING;
+  }
+
+  /** In a group of fixed size it is proof enough that the message could be decrypted. */
+  private void checkProof(byte[] message) throws IOException, Refusal {
+    if (self.isElastic()) {
+      SecretProof proof = new SecretProof(handshake == null ? prologue : handshake.hash());
+      Secret secret = proof.find(self.acceptedSecrets(), message);
+      connection.send(secret == null ? new byte[0] : proof.ofAcceptor(secret));
+      if (secret == null) {
+        throw Identity.wrongSecret();
+      }
+      connection.proved(secret);
+    }
+    stage = Stage.READY;
   }
 
   enum Stage {
@@ -149,8 +196,13 @@ final class Arrival {
     /** It sent something else. */
     FOREIGN,
     GREETING,
-    /** In the handshake, until its first encrypted message. */
+    /** It has greeted, and waits for the verdict on its address. */
+    SCREENING,
+    HANDSHAKE,
+    /** Until its first message after the handshake. */
     PROVING,
-    READY
+    READY,
+    /** It has been told that its address is not admitted. */
+    UNLISTED
   }
 }

@@ -1,8 +1,10 @@
 package io.nuvec.distributed.internal.net;
 
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.util.Decoder;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,14 +15,17 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages over a non-blocking socket, encrypted if the ranks have a key. It reads no byte past the
- * message asked for, so the socket can go on as a data link. One thread at a time.
+ * Messages over a non-blocking socket, encrypted if it began with a handshake. It reads no byte
+ * past the message asked for, so the socket can go on as a data link. One thread at a time.
  */
 public final class Connection implements Closeable {
   public static final int LONGEST_MESSAGE = 16 << 20;
 
-  /** The limit until the handshake is over, and the most memory taken before any byte has come. */
+  /** The limit until the handshake is over. */
   private static final int LONGEST_FROM_A_STRANGER = 16 << 10;
+
+  /** The most memory that is taken for a message before any of its bytes has come. */
+  private static final int FIRST_BUFFER = 1024;
 
   private static final int MOST_UNSENT_MESSAGES = 8192;
 
@@ -32,6 +37,7 @@ public final class Connection implements Closeable {
   private @Nullable ByteBuffer body;
   private @Nullable Ciphers ciphers;
   private @Nullable Greeting greeting;
+  private @Nullable Secret secret;
 
   Connection(SocketChannel channel) {
     this.channel = channel;
@@ -79,7 +85,7 @@ public final class Connection implements Closeable {
       if (!readPrefix()) {
         return null;
       }
-      body = ByteBuffer.allocate(Math.min(frameLength, LONGEST_FROM_A_STRANGER));
+      body = ByteBuffer.allocate(Math.min(frameLength, FIRST_BUFFER));
     }
     while (fill(body) && body.capacity() < frameLength) {
       body = ByteBuffer.allocate(Math.min(frameLength, 2 * body.capacity())).put(body.flip());
@@ -94,9 +100,14 @@ public final class Connection implements Closeable {
     return new Decoder(ciphers == null ? payload : ciphers.receiving().open(payload));
   }
 
-  /** Null unless the ranks have a key. Whoever takes the socket over goes on with these. */
+  /** Null unless there was a handshake. Whoever takes the socket over goes on with these. */
   public @Nullable Ciphers ciphers() {
     return ciphers;
+  }
+
+  /** In an elastic group, the secret that both ends have proved. */
+  public @Nullable Secret secret() {
+    return secret;
   }
 
   @Override
@@ -110,6 +121,14 @@ public final class Connection implements Closeable {
 
   void greeted(Greeting theirs) {
     greeting = theirs;
+  }
+
+  InetAddress remoteAddress() {
+    return channel.socket().getInetAddress();
+  }
+
+  void proved(Secret shared) {
+    secret = shared;
   }
 
   void secure(Ciphers agreed) {

@@ -17,9 +17,11 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,15 +32,27 @@ final class Connector {
   private static final Duration HEAD_START = Duration.ofMillis(250);
 
   private final int port;
-  private final Deque<InetAddress> untried;
+  private final Deque<Route> untried = new ArrayDeque<>();
   private final DialFailures failures;
-  private final Map<SocketChannel, InetAddress> pending = new HashMap<>();
+  private final Map<SocketChannel, Route> pending = new HashMap<>();
+
+  /** Those that have answered a dial from a listed address, and so need none from another. */
+  private final Set<InetAddress> answered = new HashSet<>();
+
   private Deadline nextStart = Deadline.after(Duration.ZERO);
 
-  /** Resolves the name anew, since a host may move. */
-  Connector(HostPort target) throws IOException {
+  /**
+   * Resolves the name anew, since a host may move.
+   *
+   * @param listed if the peer goes by it
+   */
+  Connector(HostPort target, @Nullable ListedHosts listed) throws IOException {
     try {
-      untried = new ArrayDeque<>(Addresses.resolve(target.host()));
+      for (InetAddress address : Addresses.resolve(target.host())) {
+        addRoutes(
+            address,
+            listed == null || address.isLoopbackAddress() ? List.of() : listed.ownAddresses());
+      }
     } catch (AddressException e) {
       throw new DistributedConfigurationException(e.explain("this rank cannot dial " + target), e);
     }
@@ -78,15 +92,35 @@ final class Connector {
     failures.add(address, cause);
   }
 
-  private void start(InetAddress address, Selector selector) throws IOException {
+  /**
+   * Dials from a listed address if the system would choose another. The system's choice comes last,
+   * since the peer may have no route back to the listed one.
+   */
+  private void addRoutes(InetAddress address, List<InetAddress> own) throws IOException {
+    if (!own.isEmpty() && Addresses.routeTo(List.of(address)).filter(own::contains).isEmpty()) {
+      own.stream()
+          .filter(source -> source.getAddress().length == address.getAddress().length)
+          .forEach(source -> untried.add(new Route(source, address)));
+    }
+    untried.add(new Route(null, address));
+  }
+
+  private void start(Route route, Selector selector) throws IOException {
+    InetAddress address = route.target();
+    if (answered.contains(address)) {
+      return;
+    }
     SocketChannel channel = SocketChannel.open();
-    pending.put(channel, address);
+    pending.put(channel, route);
     nextStart = Deadline.after(HEAD_START);
     try {
       Addresses.requireUsable(address);
       Sockets.configure(channel);
       // The port that the system picks here may be one that a rank is about to bind.
       channel.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+      if (route.source() != null) {
+        channel.bind(new InetSocketAddress(route.source(), 0));
+      }
       channel.connect(new InetSocketAddress(address, port));
       channel.register(selector, SelectionKey.OP_CONNECT);
     } catch (IOException e) {
@@ -99,7 +133,7 @@ final class Connector {
       try {
         if (channel.finishConnect()) {
           refuseItself(channel);
-          pending.remove(channel);
+          noteAnswer(Objects.requireNonNull(pending.remove(channel)));
           return channel;
         }
       } catch (IOException e) {
@@ -132,8 +166,21 @@ final class Connector {
   }
 
   private void drop(SocketChannel channel, IOException cause) {
-    failures.add(Objects.requireNonNull(pending.remove(channel)), cause);
+    Route route = Objects.requireNonNull(pending.remove(channel));
+    failures.add(route.target(), cause);
+    if (cause instanceof ConnectException) {
+      noteAnswer(route);
+    }
     Sockets.closeQuietly(channel);
     nextStart = Deadline.after(Duration.ZERO);
   }
+
+  private void noteAnswer(Route route) {
+    if (route.source() != null) {
+      answered.add(route.target());
+    }
+  }
+
+  /** With no source, the system chooses one. */
+  private record Route(@Nullable InetAddress source, InetAddress target) {}
 }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.net;
 
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
 import io.nuvec.distributed.internal.util.Threads;
@@ -18,6 +19,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
@@ -55,16 +57,23 @@ public final class Dialer {
    * @throws NoRouteToHostException if the network says that the host is not there
    */
   public static SocketChannel connect(HostPort address, Deadline deadline) throws IOException {
-    return new Connector(address).next(deadline);
+    return new Connector(address, null).next(deadline);
+  }
+
+  /** As the other, from an address that the peer will admit. */
+  public static SocketChannel connect(HostPort address, Identity self, Deadline deadline)
+      throws IOException {
+    return new Connector(address, self.listedHosts()).next(deadline);
   }
 
   /**
-   * Connects, greets and, with a key, authenticates. If something other than the peer answers at
-   * one address of the host, it goes on to the next. It throws what {@link #connect} does, and:
+   * Connects, greets and authenticates. If something other than the peer answers at one address of
+   * the host, it goes on to the next. It throws what {@link #connect} does, and:
    *
    * @param deadline for the peer's greeting; the handshake then has its own limit
    * @throws DistributedConfigurationException if the peer runs this library, but cannot be in this
    *     group
+   * @throws NotYetListedException if the peer does not admit this address, but may later
    * @throws EOFException if the connection was accepted, and then closed or reset
    * @throws ProtocolException if another kind of server answers
    */
@@ -90,8 +99,9 @@ public final class Dialer {
 
   private Connection tryEachAddress(Deadline connectBy, Supplier<Deadline> answerBy)
       throws IOException {
-    Connector connector = new Connector(address);
+    Connector connector = new Connector(address, self.listedHosts());
     Refusal refusal = null;
+    NotYetListedException unlisted = null;
     while (true) {
       Connection connection;
       try {
@@ -100,15 +110,17 @@ public final class Dialer {
         if (refusal != null) {
           throw refusal.toException();
         }
-        throw noneLeft;
+        throw unlisted != null ? unlisted : noneLeft;
       }
-      InetAddress reached = connection.channel().socket().getInetAddress();
+      InetAddress reached = connection.remoteAddress();
       try (Rollback rollback = new Rollback()) {
         rollback.add(connection);
         shakeHands(connection, answerBy);
         return rollback.commit(connection);
       } catch (SocketTimeoutException | ProtocolException | ConnectException e) {
         connector.failed(reached, e);
+      } catch (NotYetListedException e) {
+        unlisted = e;
       } catch (InterruptedIOException e) {
         throw e;
       } catch (IOException e) {
@@ -125,7 +137,8 @@ public final class Dialer {
   private void shakeHands(Connection connection, Supplier<Deadline> answerBy)
       throws IOException, Refusal {
     connection.channel().register(selector, SelectionKey.OP_READ);
-    byte[] greeting = self.greet(peer, purpose).encode();
+    Greeting own = self.greet(peer, purpose, ThisHost.idFor(connection));
+    byte[] greeting = own.encode();
     connection.sendGreeting(greeting);
     Deadline deadline = answerBy.get();
     expectMagic(connection, deadline);
@@ -136,8 +149,17 @@ public final class Dialer {
       throw new ConnectException("another process has taken its place");
     }
     self.checkAnswer(connection.greeting(), peer, address);
-    if (self.hasKey()) {
-      authenticate(connection, self.handshake(true, greeting, answer.message()));
+    byte[] prologue = Identity.prologue(greeting, answer.message());
+    NoiseHandshake handshake = self.handshake(true, own, connection.greeting(), prologue);
+    if (handshake != null) {
+      authenticate(connection, handshake);
+    }
+    if (self.isElastic()) {
+      prove(connection, new SecretProof(handshake == null ? prologue : handshake.hash()));
+    } else if (handshake != null) {
+      // Only the holder of the ephemeral key can send this, so it shows that no replay got this
+      // far.
+      connection.send(new byte[0]);
     }
     connection.admit();
   }
@@ -159,11 +181,19 @@ public final class Dialer {
     try {
       handshake.read(reply);
     } catch (IOException e) {
-      throw self.wrongKey(connection.greeting());
+      self.failHandshake(connection.greeting(), e);
     }
     connection.secure(handshake.split());
-    // Only the holder of the ephemeral key can send this, so it shows that no replay got this far.
-    connection.send(new byte[0]);
+  }
+
+  private void prove(Connection connection, SecretProof proof) throws IOException, Refusal {
+    Secret secret = self.secretToProve();
+    connection.send(proof.ofDialler(secret));
+    byte[] reply = receive(connection, Deadline.after(HANDSHAKE_LIMIT)).message();
+    if (!MessageDigest.isEqual(proof.ofAcceptor(secret), reply)) {
+      throw Identity.wrongSecret();
+    }
+    connection.proved(secret);
   }
 
   private Decoder receive(Connection connection, Deadline deadline) throws IOException {

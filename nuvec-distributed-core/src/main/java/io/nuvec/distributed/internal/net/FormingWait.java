@@ -160,6 +160,10 @@ public final class FormingWait implements Closeable {
           " In an earlier attempt, %s (%s). %s."
               .formatted(earlierReason.what(), earlierReason.why(), earlierReason.wayOut());
     }
+    String stranger = acceptor == null ? null : acceptor.lastStranger();
+    if (stranger != null) {
+      message += " Meanwhile " + stranger;
+    }
     String refusal = acceptor != null && ownsAcceptor ? acceptor.lastRefusal() : null;
     return refusal == null
         ? new GroupUnavailableException(message)

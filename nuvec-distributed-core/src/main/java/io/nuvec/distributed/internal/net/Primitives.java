@@ -82,7 +82,7 @@ public final class Primitives {
 
   static IllegalStateException missing(GeneralSecurityException cause) {
     return new IllegalStateException(
-        "nuvec.distributed.key needs X25519, AES-GCM, SHA-256 and PBKDF2 from this JVM's security"
+        "Encryption needs X25519, AES-GCM, SHA-256 and PBKDF2 from this JVM's security"
             + " providers",
         cause);
   }

@@ -9,17 +9,31 @@ import io.nuvec.distributed.DistributedConfigurationException;
 public final class Refusal extends Exception {
   private static final long serialVersionUID = 1;
 
-  private final int wireVersion;
+  private final Kind kind;
 
-  Refusal(Greeting refused, String why) {
+  Refusal(Kind kind, String why) {
     super(why);
-    wireVersion = refused.version();
+    this.kind = kind;
+  }
+
+  enum Kind {
+    VERSION,
+    SECRET,
+    /** Settings, ranks or keys differ, or an address is not listed. */
+    OTHER
   }
 
   /** Whether a dial threw this because the peer speaks another version of the wire. */
   public static boolean isOfAnotherVersion(Throwable thrown) {
-    return thrown.getCause() instanceof Refusal refusal
-        && refusal.wireVersion != WireVersion.CURRENT;
+    return thrown.getCause() instanceof Refusal refusal && refusal.kind == Kind.VERSION;
+  }
+
+  /**
+   * Whether a dial threw this because the peer does not know the secret of {@link
+   * Identity#proving}. Their settings and their keys agree.
+   */
+  public static boolean isOfAnotherSecret(Throwable thrown) {
+    return thrown.getCause() instanceof Refusal refusal && refusal.kind == Kind.SECRET;
   }
 
   String why() {

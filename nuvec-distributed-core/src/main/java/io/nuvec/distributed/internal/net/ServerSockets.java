@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,7 +24,6 @@ import org.slf4j.LoggerFactory;
 final class ServerSockets implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(ServerSockets.class);
   private static final int BACKLOG = 1024;
-  private static final Set<List<HostPort>> warnedOf = ConcurrentHashMap.newKeySet();
 
   private final Map<ServerSocketChannel, Integer> entryOfChannel = new LinkedHashMap<>();
   private int entries;
@@ -41,7 +39,7 @@ final class ServerSockets implements Closeable {
     try (Rollback rollback = new Rollback()) {
       rollback.add(sockets);
       own.forEach(entry -> sockets.add(entry, self.rank(), wait));
-      sockets.warnIfExposed(own, self);
+
       return rollback.commit(sockets);
     }
   }
@@ -93,18 +91,6 @@ final class ServerSockets implements Closeable {
       }
     }
     return opened;
-  }
-
-  private void warnIfExposed(List<HostPort> own, Identity self) {
-    boolean exposed =
-        !channels().stream().allMatch(one -> one.socket().getInetAddress().isLoopbackAddress());
-    if (exposed && !self.hasKey() && warnedOf.add(own)) {
-      log.warn(
-          "rank {} listens on {} without a key, so anyone who can reach it can join the group or"
-              + " read its data. Set NUVEC_DISTRIBUTED_KEY on every rank.",
-          self.rank(),
-          own);
-    }
   }
 
   private static void pauseOrGiveUp(

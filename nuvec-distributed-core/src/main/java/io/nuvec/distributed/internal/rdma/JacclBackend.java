@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.config.JacclLayout.QueuePairChoice;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Acceptor;
+import io.nuvec.distributed.internal.net.Access;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
@@ -61,6 +62,7 @@ public final class JacclBackend {
       JacclLayout layout,
       long previousGeneration,
       CallStatistics statistics) {
+    requireKey(settings, layout, verbs.platform());
     CableTransport transport =
         new CableTransport(settings, layout, verbs, usesReliableQueuePairs(verbs, layout));
     Identity self = new Identity(settings, layout, "jaccl", terms(transport));
@@ -72,6 +74,16 @@ public final class JacclBackend {
                 transport, self, layout.rank() == 0 ? listen(layout, self, waiting) : null),
         previousGeneration,
         statistics);
+  }
+
+  /** On Thunderbolt only a machine at the end of a cable can join, so the cables serve as a key. */
+  public static void requireKey(GroupSettings settings, JacclLayout layout, Platform platform) {
+    if (!platform.hasOnlyThunderbolt()) {
+      Access.requireKeyBeyondLoopback(
+          settings,
+          "JACCL on a switched network",
+          ListenAddresses.ofCoordinator(layout.coordinator()));
+    }
   }
 
   private static Acceptor listen(JacclLayout layout, Identity self, FormingWait waiting) {

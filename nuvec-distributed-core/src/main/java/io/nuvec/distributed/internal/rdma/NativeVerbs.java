@@ -23,8 +23,7 @@ final class NativeVerbs implements Verbs {
   /** Throws a {@link LinkageError} if JNA itself is missing or broken. */
   static synchronized Verbs load() {
     if (loaded == null) {
-      Platform platform =
-          Platform.of(System.getProperty("os.name", ""), System.getProperty("os.version", ""));
+      Platform platform = Platform.current();
       loaded = new NativeVerbs(platform, platform.library());
     }
     return loaded;

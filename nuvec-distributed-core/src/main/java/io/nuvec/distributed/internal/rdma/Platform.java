@@ -12,6 +12,15 @@ public enum Platform {
 
   private static final Pattern VERSION = Pattern.compile("(\\d{1,4})(?:\\.(\\d{1,4}))?");
 
+  public static Platform current() {
+    return of(System.getProperty("os.name", ""), System.getProperty("os.version", ""));
+  }
+
+  /** Elsewhere RDMA runs on a switched network, which any machine may be on. */
+  public boolean hasOnlyThunderbolt() {
+    return this != LINUX;
+  }
+
   static Platform of(String osName, String osVersion) {
     if (!osName.startsWith("Mac")) {
       return LINUX;

@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.monitor.Roster;
+import io.nuvec.distributed.internal.net.Access;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Purpose;
@@ -19,6 +20,9 @@ import java.util.List;
  * new address, and the end of its connection sends all of them back for a new list.
  */
 public final class CoordinatorRendezvous implements Rendezvous {
+  /** For messages. */
+  public static final String WHAT = "A ring with a coordinator";
+
   /** The index keeps these apart from the last rank's join of the ring, which rank 0 also holds. */
   private static final Purpose GATHERING = new Purpose(Purpose.Role.JOIN, 1, 0);
 
@@ -28,6 +32,7 @@ public final class CoordinatorRendezvous implements Rendezvous {
   public CoordinatorRendezvous(
       GroupSettings settings, CoordinatorLayout layout, FormingWait waiting) {
     this.layout = layout;
+    Access.requireKeyBeyondLoopback(settings, WHAT, layout.coordinator());
     AdvertisedAddress.Choice choice = () -> addressOf(layout);
     own = UnlistedRank.listen(settings, layout, "ring with a coordinator", choice, waiting);
   }

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.SharedFile;
 import io.nuvec.distributed.internal.link.TcpLink;
+import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.util.Decoder;
@@ -18,7 +19,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -75,13 +75,15 @@ final class LinkChoice implements Closeable {
 
   private Link socketLink(Connection connection) {
     Link link = new FramedLink(TcpLink.watched(connection.channel()));
-    return settings.encryption() == GroupSettings.Encryption.NONE
+    Ciphers ciphers = connection.ciphers();
+    return ciphers == null || settings.encryption() == GroupSettings.Encryption.NONE
         ? link
-        : new EncryptedLink(link, Objects.requireNonNull(connection.ciphers()));
+        : new EncryptedLink(link, ciphers);
   }
 
   private Path folder() throws IOException {
-    return SharedFile.folder(settings.key() != null);
+    return SharedFile.folder(
+        settings.key() != null || settings.encryption() == GroupSettings.Encryption.ALL);
   }
 
   private final class Pair {

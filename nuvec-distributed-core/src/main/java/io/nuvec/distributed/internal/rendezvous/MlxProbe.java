@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.TcpLink;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Dialer;
+import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
@@ -40,6 +41,7 @@ final class MlxProbe implements Closeable {
 
   private final GroupSettings settings;
   private final RingLayout layout;
+  private final Identity self;
   private final List<TcpLink> silent = new ArrayList<>();
   private @Nullable HostPort reached;
   private boolean doubtful;
@@ -47,9 +49,10 @@ final class MlxProbe implements Closeable {
   private boolean refusedBefore;
   private boolean closed;
 
-  MlxProbe(GroupSettings settings, RingLayout layout) {
-    this.settings = settings;
-    this.layout = layout;
+  MlxProbe(RingRendezvous ring) {
+    settings = ring.settings();
+    layout = ring.layout();
+    self = ring.self();
   }
 
   /** MLX listens on one address at a time, so those already connected are kept while they last. */
@@ -57,7 +60,7 @@ final class MlxProbe implements Closeable {
     dropIfBroken();
     while (!isComplete()) {
       HostPort address = nextAddress();
-      add(Dialer.connect(address, Deadline.after(CONNECT_LIMIT)), address.port());
+      add(Dialer.connect(address, self, Deadline.after(CONNECT_LIMIT)), address.port());
     }
   }
 
@@ -123,6 +126,8 @@ final class MlxProbe implements Closeable {
     String setting = null;
     if (settings.key() != null) {
       setting = "key";
+    } else if (settings.encryption() == GroupSettings.Encryption.ALL) {
+      setting = "encrypt=true";
     } else if (!settings.groupId().isEmpty()) {
       setting = "group-id";
     } else if (settings.wire() == GroupSettings.WireChoice.NUVEC) {

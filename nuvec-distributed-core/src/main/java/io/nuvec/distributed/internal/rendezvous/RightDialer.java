@@ -4,6 +4,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
 import io.nuvec.distributed.internal.net.FormingWait;
+import io.nuvec.distributed.internal.net.NotYetListedException;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.net.WaitReason;
 import io.nuvec.distributed.internal.util.Backoff;
@@ -124,6 +125,10 @@ final class RightDialer implements Closeable {
                   "it connected, but on a greeting: " + Sockets.reason(e),
                   "Check what listens there. If it is MLX, set nuvec.distributed.wire=mlx")
               : cannotReach(address, Sockets.reason(e), wayToReach());
+    } catch (NotYetListedException e) {
+      probe.answered();
+      waitReason =
+          e.toWaitReason("rank %s was not let in at %s".formatted(ring.layout().rank(), address));
     } catch (EOFException e) {
       probe.hungUp();
       waitReason =

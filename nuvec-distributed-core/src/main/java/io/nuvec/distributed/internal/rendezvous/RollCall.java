@@ -67,7 +67,7 @@ final class RollCall implements Closeable {
     this.previousGeneration = previousGeneration;
     leads = ring.layout().rank() == 0;
     token = leads ? new Token(Roster.newSession(), previousGeneration) : null;
-    probe = new MlxProbe(ring.settings(), ring.layout());
+    probe = new MlxProbe(ring);
     dialer = new RightDialer(ring, waiting, probe);
     int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
     silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));

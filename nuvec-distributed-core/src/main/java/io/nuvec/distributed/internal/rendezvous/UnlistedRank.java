@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.net.Acceptor;
+import io.nuvec.distributed.internal.net.Access;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
@@ -32,6 +33,7 @@ record UnlistedRank(GroupSettings settings, Identity self, Acceptor acceptor, Ho
       FormingWait waiting) {
     Identity self = new Identity(settings, layout, backend, Map.of());
     AdvertisedAddress own = AdvertisedAddress.await(choice, waiting);
+    Access.requireKeyBeyondLoopback(settings, "A " + backend, own.advertised(), own.listen());
     Acceptor acceptor = Acceptor.open(List.of(own.listen()), self, waiting, bytes -> {});
     acceptor.keepUngreeted(false);
     return new UnlistedRank(settings, self, acceptor, own.advertised().orPort(acceptor.port()));

@@ -127,6 +127,6 @@ class LinkUpkeepTest {
 
   private static Rings rings(String link) {
     Rings rings = Rings.tcp().timeout(TIMEOUT).sharedMemory(link.equals("shm"));
-    return link.equals("sealed") ? rings.key(Trial.KEY, GroupSettings.Encryption.TCP) : rings;
+    return link.equals("sealed") ? rings.key(Trial.KEY, GroupSettings.Encryption.ALL) : rings;
   }
 }

@@ -30,7 +30,7 @@ class AcceptorTest {
 
   @Test
   void aReplayedHandshakeGetsNoPlace() throws IOException {
-    Rings keyed = Rings.tcp().key(Trial.KEY, Encryption.TCP);
+    Rings keyed = Rings.tcp().key(Trial.KEY, Encryption.ALL);
     Door door = trial.own(new Door(keyed, 1, hosts));
     Proxy proxy = trial.own(new Proxy(address));
     trial.own(trial.own(new Door(keyed, 0, hosts)).dial(1, proxy.address()));
@@ -55,8 +55,8 @@ class AcceptorTest {
 
   @Test
   void anotherVersionIsRefusedByName() {
-    Greeting ours = identity().greet(1, Door.JOIN);
-    Greeting later = new Greeting(4, 1, 0, Door.JOIN, ours.timeout(), ours.terms());
+    Greeting ours = identity().greet(1, Door.JOIN, 1);
+    Greeting later = new Greeting(4, 1, 0, Door.JOIN, ours.timeout(), ours.terms(), 1, null);
 
     Refusal refusal = catchThrowableOfType(Refusal.class, () -> identity().check(later));
 
@@ -89,7 +89,7 @@ class AcceptorTest {
   @Test
   void damagedGreetingsHoldNobodyUp() throws IOException {
     Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
-    byte[] valid = identity().greet(1, new Purpose(Role.DATA, 0, 7)).encode();
+    byte[] valid = identity().greet(1, new Purpose(Role.DATA, 0, 7), 1).encode();
     for (int seed = 0; seed < 200; seed++) {
       SocketChannel channel = Dialer.connect(address, Deadline.after(Trial.SOON));
       Connection connection = trial.own(new Connection(channel));

@@ -34,7 +34,7 @@ class ConnectionTest {
   @BeforeEach
   void connectWithAKey() throws IOException {
     List<List<HostPort>> hosts = FreePorts.ring(2, 1);
-    Rings keyed = Rings.tcp().key(Trial.KEY, GroupSettings.Encryption.TCP);
+    Rings keyed = Rings.tcp().key(Trial.KEY, GroupSettings.Encryption.ALL);
     Door door = trial.own(new Door(keyed, 1, hosts));
     sender = trial.own(trial.own(new Door(keyed, 0, hosts)).dial(1));
     receiver = trial.own(door.accept(0));

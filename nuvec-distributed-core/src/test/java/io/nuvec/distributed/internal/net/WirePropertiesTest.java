@@ -44,9 +44,10 @@ class WirePropertiesTest {
   void greetings(@ForAll long seed) throws Exception {
     RingLayout layout = new RingLayout(0, Collections.nCopies(2, List.of(new HostPort("::", 0))));
     Identity self = new Identity(Rings.tcp().settings(), layout, "ring", Map.of());
-    Greeting ours = self.greet(1, Door.JOIN);
+    Greeting ours = self.greet(1, Door.JOIN, 1);
     byte[] valid =
-        new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, ours.timeout(), ours.terms()).encode();
+        new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, ours.timeout(), ours.terms(), 1, null)
+            .encode();
     self.check(Greeting.decode(new Decoder(valid)));
 
     Fuzz.assertHarmless(
@@ -62,7 +63,8 @@ class WirePropertiesTest {
   @Property(tries = 200, seed = "2")
   void frames(@ForAll long seed) throws Exception {
     try (Connection connection = receiving(Fuzz.mutate(wideFrames(), seed))) {
-      connection.greeted(new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, Trial.SOON, Map.of()));
+      connection.greeted(
+          new Greeting(WireVersion.CURRENT, 1, 0, Door.JOIN, Trial.SOON, Map.of(), 1, null));
       connection.admit();
       Fuzz.assertHarmless(
           () -> {

@@ -3,6 +3,8 @@ package io.nuvec.distributed.internal.rdma;
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
+import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.GroupContract;
 import java.util.List;
@@ -20,8 +22,7 @@ class CablesContract extends GroupContract {
 
   @Override
   protected String transport() {
-    return Boolean.parseBoolean(System.getenv("NUVEC_DISTRIBUTED_ENCRYPT"))
-        ? "verbs+aes-gcm"
-        : "verbs";
+    GroupSettings settings = ConfigAccess.of(GroupConfig.fromEnvironment()).settings();
+    return settings.encryption() == GroupSettings.Encryption.ALL ? "verbs+aes-gcm" : "verbs";
   }
 }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.rdma;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
@@ -11,8 +12,11 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.rdma.FakeDevice.Fault;
@@ -191,11 +195,44 @@ class CoordinatorTest {
 
   @Test
   void refusesARankWithAnotherKey() throws Exception {
-    cluster.settings(Rings.tcp().key(Cluster.KEY, Encryption.TCP));
+    cluster.settings(Rings.tcp().key(Cluster.KEY, Encryption.ALL));
 
     assertThat(
-            refusalOf(cluster.layout(1), Rings.tcp().key("not the key of rank 0", Encryption.TCP)))
+            refusalOf(cluster.layout(1), Rings.tcp().key("not the key of rank 0", Encryption.ALL)))
         .contains("do not have the same key");
+  }
+
+  @Test
+  void aKeyAloneEncryptsTheCables() {
+    GroupSettings keyed =
+        ConfigAccess.of(GroupConfig.builder().key(Cluster.KEY).build()).settings();
+
+    List<Group> groups = Ranks.times(3, rank -> cluster.join(cluster.layout(rank), keyed, 0));
+
+    assertThat(groups.get(0).health().peers())
+        .extracting(peer -> peer.transport())
+        .containsOnly("verbs+aes-gcm");
+    sumAndClose(groups);
+  }
+
+  @Test
+  void aCoordinatorBeyondLoopbackNeedsAKeyExceptOnThunderbolt() {
+    Cluster switched = Cluster.mesh(2, 1).fake(Platform.LINUX);
+    JacclLayout own = switched.layout(0);
+    JacclLayout open =
+        new JacclLayout(
+            0,
+            own.devices(),
+            true,
+            new HostPort("0.0.0.0", own.coordinator().port()),
+            own.queuePair());
+    GroupSettings keyless = Rings.tcp().formTimeout(Duration.ofMillis(50)).settings();
+
+    assertThatThrownBy(() -> switched.join(open, keyless, 0))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessageContainingAll("switched network needs a key", "openssl rand -hex 32");
+    assertThatThrownBy(() -> Cluster.mesh(2, 1).fake(Platform.MACOS).join(open, keyless, 0))
+        .hasMessageContaining("rank 1 did not join");
   }
 
   @Test

@@ -33,7 +33,7 @@ class SoftRoceContract {
   @Nested
   class MeshOfThreeWithAKeyRc extends Real {
     MeshOfThreeWithAKeyRc() {
-      super(Cluster.mesh(3, 1), Rings.tcp().key(Cluster.KEY, Encryption.TCP));
+      super(Cluster.mesh(3, 1), Rings.tcp().key(Cluster.KEY, Encryption.NONE));
     }
   }
 

@@ -177,6 +177,15 @@ class ExchangeRendezvousTest {
     return trial.own(Distributed.connect(builder(rank, exchange).build()));
   }
 
+  @Test
+  void beyondLoopbackItNeedsAKey() {
+    GroupConfig config = builder(0, List::of).set("ring.listen", "0.0.0.0").build();
+
+    assertThatThrownBy(() -> Distributed.connect(config))
+        .isInstanceOf(DistributedConfigurationException.class)
+        .hasMessageContainingAll("address exchange needs a key", "openssl rand -hex 32");
+  }
+
   private static GroupConfig.Builder builder(int rank, Function<String, List<String>> exchange) {
     return GroupConfig.builder()
         .addressExchange(exchange)

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.GroupSettings.WireChoice;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.FreePorts;
@@ -27,7 +26,6 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -206,23 +204,6 @@ class FormingTest {
         .contains(
             "rank 0 links only its neighbours",
             "could not reach rank 2 at " + misled.get(2).get(0));
-  }
-
-  @Test
-  void listeningBeyondLoopbackWithoutAKeyWarnsOnce() {
-    List<List<HostPort>> hosts = FreePorts.ring(2, 1);
-    List<List<HostPort>> open =
-        List.of(List.of(new HostPort("0.0.0.0", hosts.get(0).get(0).port())), hosts.get(1));
-    Function<Rings, String> logOfForming =
-        rings ->
-            Trial.logOf(
-                () -> Ranks.close(Ranks.times(2, r -> rings.join(r, r == 0 ? open : hosts, 0))));
-
-    assertThat(logOfForming.apply(Rings.tcp().key(Trial.KEY, Encryption.TCP)))
-        .contains("joined the ring")
-        .doesNotContain("without a key", Trial.KEY);
-    assertThat(logOfForming.apply(Rings.tcp()) + logOfForming.apply(Rings.tcp()))
-        .containsOnlyOnce("without a key");
   }
 
   private static void assertWire(List<Group> groups, String wire) {

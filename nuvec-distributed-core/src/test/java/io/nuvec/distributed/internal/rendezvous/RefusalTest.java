@@ -38,7 +38,7 @@ class RefusalTest {
             List.of(keyed(Trial.KEY), Rings.tcp()),
             List.of("nuvec.distributed.key", " set on rank 0", "not set on rank 1"),
             List.of(keyed(Trial.KEY), Rings.tcp().key(Trial.KEY, Encryption.NONE)),
-            List.of("nuvec.distributed.encrypt", "tcp on rank 0", "none on rank 1"));
+            List.of("nuvec.distributed.encrypt", "all on rank 0", "none on rank 1"));
     Ranks.each(
         List.copyOf(cases.keySet()), pair -> assertRefused(failuresOf(pair), cases.get(pair)));
   }
@@ -144,7 +144,7 @@ class RefusalTest {
   }
 
   private static Rings keyed(String key) {
-    return Rings.tcp().key(key, Encryption.TCP);
+    return Rings.tcp().key(key, Encryption.ALL);
   }
 
   private static List<Throwable> failuresOf(List<Rings> ranks) {

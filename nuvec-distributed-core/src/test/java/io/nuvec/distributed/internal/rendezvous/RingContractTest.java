@@ -117,7 +117,7 @@ class RingContractTest {
   @Nested
   class Encrypted extends Ring {
     Encrypted() {
-      super("tcp+aes-gcm", () -> Rings.tcp().key(KEY, Encryption.TCP).form(3));
+      super("tcp+aes-gcm", () -> Rings.tcp().key(KEY, Encryption.ALL).form(3));
     }
   }
 

@@ -52,7 +52,7 @@ class TamperingTest {
       Ranks.each(
           changes,
           change -> {
-            Proxied ring = form(Rings.tcp().key(Trial.KEY, Encryption.TCP), 3);
+            Proxied ring = form(Rings.tcp().key(Trial.KEY, Encryption.ALL), 3);
             ring.proxy().alter(Set.of(role), 0, change);
             assertLinkFails(sumUntilFailure(ring.groups()), "altered");
           });
@@ -74,7 +74,7 @@ class TamperingTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"TCP, false", "NONE, true"})
+  @CsvSource({"ALL, false", "NONE, true"})
   void onlyEncryptionHidesTheData(Encryption encryption, boolean visible) throws IOException {
     Proxied ring = form(Rings.tcp().key(Trial.KEY, encryption), 2);
     String secret = "the weights of the model";

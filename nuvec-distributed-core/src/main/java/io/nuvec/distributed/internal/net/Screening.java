@@ -1,0 +1,54 @@
+package io.nuvec.distributed.internal.net;
+
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/** Whether the list of hosts admits one accepted connection. It never blocks. */
+final class Screening {
+  /** For the name server. The dialler waits twice as long, and so hears why it is refused. */
+  private static final long PATIENCE_NANOS = Dialer.HANDSHAKE_LIMIT.toNanos() / 2;
+
+  private final @Nullable ListedHosts hosts;
+  private final InetAddress address;
+  private final Runnable onAnswer;
+  private ListedHosts.Verdict verdict;
+  private long askedAt;
+
+  /** With no list, everybody passes. {@code onAnswer} runs when it is worth asking again. */
+  Screening(@Nullable ListedHosts hosts, InetAddress address, Runnable onAnswer) {
+    this.hosts = hosts;
+    this.address = address;
+    this.onAnswer = onAnswer;
+    verdict = hosts == null ? ListedHosts.Verdict.LISTED : ListedHosts.Verdict.UNLISTED_FOR_NOW;
+  }
+
+  /** Goes on with the question, or asks it anew if the address was unlisted. */
+  void ask(int likelyRank) {
+    if (hosts == null || hasPassed()) {
+      return;
+    }
+    long now = System.nanoTime();
+    if (!isPending()) {
+      askedAt = now;
+    }
+    verdict = hosts.verdictOn(address, likelyRank, askedAt, onAnswer);
+    if (isPending() && now - askedAt > PATIENCE_NANOS) {
+      verdict = ListedHosts.Verdict.UNLISTED_FOR_NOW;
+    }
+  }
+
+  boolean hasPassed() {
+    return verdict == ListedHosts.Verdict.LISTED;
+  }
+
+  boolean isPending() {
+    return verdict == ListedHosts.Verdict.PENDING;
+  }
+
+  /** After {@link #ask}: why the connection is not admitted, if that is known. */
+  @Nullable Unlisted refusal() {
+    return hasPassed() || isPending()
+        ? null
+        : new Unlisted(LocalAddress.literal(address), verdict == ListedHosts.Verdict.UNLISTED);
+  }
+}
