@@ -15,6 +15,8 @@ import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Uninlined;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Array;
 
 /**
@@ -28,6 +30,9 @@ import java.lang.reflect.Array;
  * </ul>
  */
 public final class AllReduce {
+  private static final Uninlined.BySize SCHEDULES =
+      new Uninlined.BySize(MethodHandles.lookup(), "small", SMALL, "large");
+
   private AllReduce() {}
 
   public static void inPlace(CallScope call, TypedBuffer data, ReduceOp op) {
@@ -68,24 +73,31 @@ public final class AllReduce {
       HalfSum.plain(group).allReduce(in, out, bytes, type);
     } else {
       group.exchange.reduceWith(type, op);
-      post(group, in, out, bytes, type.byteSize());
-      group.exchange.finish();
+      try {
+        SCHEDULES.forSize(bytes).invokeExact(group, in, out, bytes, type.byteSize());
+      } catch (Throwable e) {
+        throw Uninlined.unchecked(e);
+      }
     }
   }
 
-  /** May leave transfers for the caller to finish. */
-  static void post(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
-    if (bytes > SMALL) {
-      roundTheRing(group.topology, in, out, bytes, elementBytes);
-    } else if (group.topology.graph == Wiring.Graph.RING) {
+  static void small(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
+    if (group.topology.graph == Wiring.Graph.RING) {
       throughTwoArms(group, in, out, bytes);
     } else {
       byDoubling(group, in, out, bytes);
     }
+    group.exchange.finish();
   }
 
-  private static void roundTheRing(
-      Topology topology, Memory in, Memory out, long bytes, int elementBytes) {
+  static void large(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
+    roundTheRing(group, in, out, bytes, elementBytes);
+    group.exchange.finish();
+  }
+
+  /** Leaves the transfers for the caller to finish. */
+  static void roundTheRing(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
+    Topology topology = group.topology;
     int hosts = topology.placement.hosts();
     int lanes =
         Runs.lanes(bytes / hosts, SEGMENT, topology.ring.lanes() / topology.socketsPerAddress);

@@ -53,7 +53,12 @@ final class Bfloat16Sum {
   private boolean post(List<TypedBuffer> buffers, Memory half) {
     long bytes = packing.convert(buffers, half, 1);
     if (bytes > 0) {
-      AllReduce.post(group, half, half, bytes, DType.BFLOAT16.byteSize());
+      int elementBytes = DType.BFLOAT16.byteSize();
+      if (bytes > Topology.SMALL) {
+        AllReduce.roundTheRing(group, half, half, bytes, elementBytes);
+      } else {
+        AllReduce.small(group, half, half, bytes, elementBytes);
+      }
     }
     return bytes > 0;
   }

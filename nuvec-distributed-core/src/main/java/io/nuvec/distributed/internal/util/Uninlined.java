@@ -67,6 +67,25 @@ public final class Uninlined {
     }
   }
 
+  /**
+   * One method for sizes up to a limit, and another for those above. With a branch between them, a
+   * program's first large call would throw away the code that its small ones run.
+   */
+  public static final class BySize {
+    private final long limit;
+    private final MethodHandle[] smallAndLarge;
+
+    public BySize(MethodHandles.Lookup caller, String small, long limit, String large) {
+      this.limit = limit;
+      smallAndLarge = new MethodHandle[] {method(caller, small), method(caller, large)};
+    }
+
+    public MethodHandle forSize(long bytes) {
+      int isAbove = (int) ((limit - bytes) >>> (Long.SIZE - 1));
+      return smallAndLarge[isAbove];
+    }
+  }
+
   /** Work without arguments. Keep it in a field, or each call allocates one. */
   public interface Step {
     boolean run() throws IOException;
