@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.registry.Distributed;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,6 +41,13 @@ class StoredDataTest {
 
     assertFormsNextGeneration(
         GroupConfig.builder().set("elastic.store", "file:" + folder).set("elastic.name", "orders"));
+
+    try (Stores.Opened store = Stores.open("file:" + folder)) {
+      assertThat(store.read("orders").orElseThrow().text())
+          .as("the token, which has crossed the network, is replaced")
+          .contains("\"secret\"")
+          .doesNotContain("80418faa1c44137677deca0e4f003aad");
+    }
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Sockets;
@@ -13,10 +14,12 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,6 +33,7 @@ final class Driver implements Effects {
   private static final Duration LEAVE_LIMIT = Duration.ofSeconds(1);
 
   private final Contact self;
+  private final AtomicReference<Secret> secret;
   private final Participant participant;
   private final Messenger messenger;
   private final StoreClient store;
@@ -41,12 +45,21 @@ final class Driver implements Effects {
   private @Nullable JoinWaitReason storeProblem;
   private @Nullable Deadline stopBy;
 
-  Driver(Contact self, Identity identity, Rules rules, StoreClient store, Observer observer)
+  /** {@code secret} is kept up to date with what connections must prove. */
+  Driver(
+      Contact self,
+      Identity identity,
+      AtomicReference<Secret> secret,
+      Rules rules,
+      StoreClient store,
+      Observer observer)
       throws IOException {
     this.self = self;
+    this.secret = secret;
     this.store = store;
     this.observer = observer;
     participant = new Participant(self, rules, this, new SecureRandom(), now());
+    secret.set(participant.secret());
     messenger = new Messenger(self, identity, rules, participant, selector, this::execute);
   }
 
@@ -58,6 +71,10 @@ final class Driver implements Effects {
   /** Gives the participant an event. Safe from any thread. */
   void report(Consumer<Participant> event) {
     execute(() -> event.accept(participant));
+  }
+
+  Secret secret() {
+    return Objects.requireNonNull(secret.get());
   }
 
   /** Takes over a membership connection. Safe from any thread. */
@@ -123,6 +140,7 @@ final class Driver implements Effects {
     participant.at(now);
     messenger.at(now);
     runTasks();
+    secret.set(participant.secret());
     ready.forEach(messenger::serve);
     if (stopBy != null && (stopBy.hasPassed() || participant.hasLeft())) {
       synchronized (stopped) {

@@ -39,6 +39,11 @@ record JoinWaitReason(Kind kind, String description) {
         Kind.MISCONFIGURED, "it cannot work with " + peer + ": " + difference);
   }
 
+  /** It passes once both have read the record. */
+  static JoinWaitReason otherSecret(Contact peer, @Nullable String why) {
+    return new JoinWaitReason(Kind.PASSING, "it is not heard by " + peer + ": " + why);
+  }
+
   static JoinWaitReason otherRelease(Contact peer, @Nullable String versions) {
     return new JoinWaitReason(
         Kind.OTHER_RELEASE,

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.OwnAddress;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Acceptor;
@@ -20,7 +21,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a member keeps from one generation to the next: its port, its store and its protocol. */
@@ -40,7 +43,10 @@ record MemberRuntime(
       Driver.Observer observer,
       Consumer<Throwable> onError) {
     long id = Primitives.randomLong();
-    Identity identity = Identity.ofElasticMember(settings, layout, termsOf(layout), id);
+    AtomicReference<Secret> secret = new AtomicReference<>();
+    Identity identity =
+        Identity.ofElasticMember(
+            settings, layout, termsOf(layout), id, () -> Stream.ofNullable(secret.get()).toList());
     Rules rules =
         new Rules(
             layout.minSize(),
@@ -58,7 +64,7 @@ record MemberRuntime(
         listener = Acceptor.open(List.of(address.listen()), identity, waiting, bytes -> {});
         self = new Contact(id, memberId, address.advertised().orPort(listener.port()));
       }
-      Driver driver = new Driver(self, identity, rules, store, observer);
+      Driver driver = new Driver(self, identity, secret, rules, store, observer);
       listener.keepUngreeted(false);
       listener.passMembershipConnectionsTo(driver::accept);
       driver.start(onError);
@@ -97,7 +103,11 @@ record MemberRuntime(
         waiting -> {
           onWait.accept(waiting);
           return RingRendezvous.ofFoundRanks(
-              settings, ring, identity.asRank(ring.rank()), listener, generation.session());
+              settings,
+              ring,
+              identity.proving(driver.secret()).asRank(ring.rank()),
+              listener,
+              generation.session());
         },
         generation.number() - 1,
         statistics);

@@ -23,7 +23,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,7 +49,7 @@ final class Messenger implements Closeable {
   private final Set<MemberConnection> connections = new HashSet<>();
   private final Map<Contact, MemberConnection> dialled = new HashMap<>();
   private final Map<Contact, Dial> dials = new HashMap<>();
-  private @Nullable String token;
+
   private long now;
   private boolean closed;
 
@@ -70,19 +69,20 @@ final class Messenger implements Closeable {
     dialledSilenceLimit = rules.patience();
   }
 
-  /** Sets the time, and hangs up on the silent. */
+  /** Sets the time, and hangs up on the silent and on those that proved an earlier secret. */
   void at(long time) {
     now = time;
     for (MemberConnection connection : List.copyOf(connections)) {
-      if (now - connection.heardAt
-          >= (connection.dialled ? dialledSilenceLimit : ACCEPTED_SILENCE_LIMIT)) {
+      if (!Objects.equals(connection.socket.secret(), participant.secret())
+          || now - connection.heardAt
+              >= (connection.dialled ? dialledSilenceLimit : ACCEPTED_SILENCE_LIMIT)) {
         hangUp(connection);
       }
     }
   }
 
   void send(Contact to, Message message) {
-    followToken();
+
     MemberConnection connection = dialled.get(to);
     if (connection != null) {
       write(connection, message);
@@ -93,17 +93,17 @@ final class Messenger implements Closeable {
 
   /** Takes over a connection that the listener has greeted. */
   void accept(Connection socket) {
-    followToken();
+
     add(new MemberConnection(socket, null, now));
   }
 
   /** Reads and writes what that connection of the selector is ready for. */
   void serve(SelectionKey key) {
-    followToken();
+
     MemberConnection connection = (MemberConnection) key.attachment();
     try {
       Message message;
-      while (key.isValid() && (message = connection.poll(Objects.requireNonNull(token))) != null) {
+      while (key.isValid() && (message = connection.poll()) != null) {
         Contact from = Objects.requireNonNull(connection.peer);
         connection.heardAt = now;
         dialled.getOrDefault(from, connection).heardAt = now;
@@ -122,16 +122,8 @@ final class Messenger implements Closeable {
     List.copyOf(connections).forEach(this::hangUp);
   }
 
-  /** Hangs up on all if the record has a new token, since they have shown only the old one. */
-  private void followToken() {
-    if (!Objects.equals(token, participant.token())) {
-      token = participant.token();
-      List.copyOf(connections).forEach(this::hangUp);
-    }
-  }
-
   private void add(MemberConnection connection) {
-    if (closed || token == null || connections.size() >= MOST_CONNECTIONS) {
+    if (closed || connections.size() >= MOST_CONNECTIONS) {
       connection.socket.close();
       return;
     }
@@ -139,7 +131,7 @@ final class Messenger implements Closeable {
     try {
       connection.socket.channel().register(selector, SelectionKey.OP_READ, connection);
       if (connection.dialled) {
-        connection.introduce(self, token);
+        connection.introduce(self);
         dialled.put(Objects.requireNonNull(connection.peer), connection);
       }
     } catch (IOException e) {
@@ -173,6 +165,7 @@ final class Messenger implements Closeable {
   private final class Dial {
     private final Contact to;
     private final Deque<Message> waiting = new ArrayDeque<>();
+    private final Identity proving = identity.proving(participant.secret());
     private final Future<?> task;
 
     Dial(Contact to) {
@@ -192,7 +185,7 @@ final class Messenger implements Closeable {
       Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, false, 0, to.id());
       try {
         Connection socket =
-            Dialer.greet(to.address(), identity, 0, purpose, Deadline.after(DIAL_LIMIT));
+            Dialer.greet(to.address(), proving, 0, purpose, Deadline.after(DIAL_LIMIT));
         driver.execute(() -> connected(socket));
       } catch (Throwable e) {
         driver.execute(() -> failed(e));
@@ -215,6 +208,8 @@ final class Messenger implements Closeable {
         participant.gone(to);
       } else if (Refusal.isOfAnotherVersion(cause)) {
         participant.rejectedBy(to, JoinWaitReason.otherRelease(to, cause.getMessage()));
+      } else if (Refusal.isOfAnotherSecret(cause)) {
+        participant.rejectedBy(to, JoinWaitReason.otherSecret(to, cause.getMessage()));
       } else if (cause instanceof DistributedConfigurationException) {
         participant.rejectedBy(to, JoinWaitReason.otherSettings(to, cause.getMessage()));
       }

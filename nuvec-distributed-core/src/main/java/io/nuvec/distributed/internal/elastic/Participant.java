@@ -1,11 +1,13 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.elastic.Message.Apply;
 import io.nuvec.distributed.internal.elastic.Message.News;
 import io.nuvec.distributed.internal.elastic.Message.Ping;
 import io.nuvec.distributed.internal.elastic.Message.Pong;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -147,11 +149,9 @@ final class Participant {
     return leaving && !state.remainingMembers().contains(state.self);
   }
 
-  /**
-   * The token that other processes must show to be heard. Null until the store has first answered.
-   */
-  @Nullable String token() {
-    return role == null ? null : state.token;
+  /** What connections must prove. Until the record has one, no other process knows it. */
+  Secret secret() {
+    return state.secret;
   }
 
   /** Why this process does not work in the newest generation; null if it does. */
@@ -179,11 +179,16 @@ final class Participant {
       if (role == null && state.store.hasAnswered()) {
         role = new JoinerRole(state);
       }
-    } else if (!stored.token().equals(state.token)
-        || stored.generation().number() > state.generation.number()) {
-      // Another token means that the record was made anew, and then it counts, whatever its number.
-      state.token = stored.token();
-      adopt(stored.generation());
+    } else {
+      // Another secret means that the record was made anew, and then it counts, whatever its
+      // number.
+      boolean anew = stored.secret() != null && !stored.secret().equals(state.secret);
+      state.secret = Objects.requireNonNullElse(stored.secret(), state.secret);
+      if (role == null
+          || (anew && !state.storeIsUpToDate())
+          || stored.generation().number() > state.generation.number()) {
+        adopt(stored.generation());
+      }
     }
   }
 

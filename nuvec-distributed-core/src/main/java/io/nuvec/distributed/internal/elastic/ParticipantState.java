@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.config.Secret;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -14,7 +15,7 @@ final class ParticipantState {
   final Applicants applicants;
 
   long now;
-  String token;
+  Secret secret;
   Generation generation = Generation.NONE;
   Seniority seniority = Seniority.NEWCOMER;
 
@@ -32,10 +33,10 @@ final class ParticipantState {
     this.random = random;
     store = new StoreView(rules, effects, random);
     applicants = new Applicants(rules);
-    // Used only if this process turns out to be the one that creates the record.
-    byte[] secret = new byte[16];
-    random.nextBytes(secret);
-    token = HexFormat.of().formatHex(secret);
+    // Used only if this process is the first to write a secret into the record.
+    byte[] bits = new byte[16];
+    random.nextBytes(bits);
+    secret = new Secret(HexFormat.of().formatHex(bits));
   }
 
   void send(Contact to, Message message) {
@@ -76,8 +77,8 @@ final class ParticipantState {
   RosterRecord record() {
     RosterRecord stored = store.record();
     return stored != null && storeIsUpToDate()
-        ? stored
-        : RosterRecord.of(token, generation, rules.timeout());
+        ? stored.withSecret(secret)
+        : RosterRecord.of(secret, generation, rules.timeout());
   }
 
   /** The members that have not closed, as far as the record tells. */
@@ -95,6 +96,6 @@ final class ParticipantState {
   void propose(List<Contact> members, long lastServed) {
     long number = Math.max(generation.number(), lastServed) + 1;
     Generation next = new Generation(number, random.nextLong(), members);
-    store.write(RosterRecord.of(token, next, rules.timeout()), now);
+    store.write(RosterRecord.of(secret, next, rules.timeout()), now);
   }
 }

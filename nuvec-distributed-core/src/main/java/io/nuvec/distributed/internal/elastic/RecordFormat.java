@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static tools.jackson.core.JsonToken.START_ARRAY;
 import static tools.jackson.core.JsonToken.START_OBJECT;
 import static tools.jackson.core.JsonToken.VALUE_NUMBER_INT;
@@ -7,12 +8,16 @@ import static tools.jackson.core.JsonToken.VALUE_STRING;
 
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.JsonValue;
+import io.nuvec.distributed.internal.config.Secret;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigInteger;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -22,7 +27,10 @@ import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 
-/** The record as JSON. Readers ignore fields that they do not know. */
+/**
+ * The record as JSON. Readers ignore fields that they do not know, so release 0.2.0 can read it,
+ * and finds that the members speak another wire.
+ */
 final class RecordFormat {
   private static final long FORMAT = 1;
   private static final BigInteger COUNT_LIMIT = BigInteger.valueOf(Long.MAX_VALUE / 2);
@@ -36,7 +44,9 @@ final class RecordFormat {
     try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), text)) {
       out.writeStartObject();
       out.writeNumberProperty("format", FORMAT);
-      out.writeStringProperty("token", record.token());
+      String secret = new String(Objects.requireNonNull(record.secret()).reveal());
+      out.writeStringProperty("token", tokenOf(secret));
+      out.writeStringProperty("secret", secret);
       out.writeNumberProperty("generation", record.generation().number());
       out.writeStringProperty("session", HEX.toHexDigits(record.generation().session()));
       writeContacts(out.writeName("members"), record.generation().members());
@@ -67,11 +77,32 @@ final class RecordFormat {
       require(in.nextToken() == null, "more text follows it");
       return toRecord(fields);
     } catch (JacksonException e) {
-      // Jackson's message quotes the text, which holds the token.
+      // Jackson's message quotes the text, which holds the secret.
       throw damaged("it is not valid JSON");
     } catch (IllegalArgumentException e) {
       throw damaged(e.getMessage());
     }
+  }
+
+  /**
+   * Release 0.2.0 needs a token, and may send it in the clear. So it must not give the secret away.
+   */
+  private static String tokenOf(String secret) {
+    try {
+      return HEX.formatHex(
+          MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8)), 0, 16);
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JVM has SHA-256", e);
+    }
+  }
+
+  private static @Nullable Secret secret(JsonValue record) {
+    if (record.field("secret").isEmpty()) {
+      return null;
+    }
+    String digits = text(record, "secret");
+    require(digits.matches("\\p{XDigit}{32}"), "'secret' is not 32 hexadecimal digits");
+    return new Secret(digits);
   }
 
   private static void writeContacts(JsonGenerator out, List<Contact> peers) {
@@ -92,7 +123,7 @@ final class RecordFormat {
         list(record, "claims").stream().map(claim -> peers(claim, "claims")).toList();
     require(!claims.contains(List.of()), "a claim is empty");
     return new RosterRecord(
-        text(record, "token"),
+        secret(record),
         new Generation(
             count(record, "generation"),
             id(field(record, "session"), "session"),

@@ -1,14 +1,17 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.config.Secret;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the store holds of a group.
  *
- * @param token random, and kept for the life of the record; a process must know it to be heard
+ * @param secret random; a connection between processes must prove it. Null in a record of release
+ *     0.2.0, whose token has crossed the network.
  * @param leaseMillis how long the lease lasts, by the settings of its last writer
  * @param renewals how often the leader has renewed the lease in this generation
  * @param left the ids of the members that have closed in good order
@@ -16,7 +19,7 @@ import java.util.stream.Stream;
  *     reaches. Through them, such processes find each other.
  */
 record RosterRecord(
-    String token,
+    @Nullable Secret secret,
     Generation generation,
     long leaseMillis,
     long renewals,
@@ -29,17 +32,21 @@ record RosterRecord(
     claims = claims.stream().map(List::copyOf).toList();
   }
 
-  static RosterRecord of(String token, Generation generation, long leaseMillis) {
-    return new RosterRecord(token, generation, leaseMillis, 0, List.of(), List.of());
+  static RosterRecord of(Secret secret, Generation generation, long leaseMillis) {
+    return new RosterRecord(secret, generation, leaseMillis, 0, List.of(), List.of());
+  }
+
+  RosterRecord withSecret(Secret replacement) {
+    return new RosterRecord(replacement, generation, leaseMillis, renewals, left, claims);
   }
 
   RosterRecord renewed(long millis) {
-    return new RosterRecord(token, generation, millis, renewals + 1, left, claims);
+    return new RosterRecord(secret, generation, millis, renewals + 1, left, claims);
   }
 
   RosterRecord withLeaver(Contact leaver) {
     List<Long> all = Stream.concat(left.stream(), Stream.of(leaver.id())).toList();
-    return new RosterRecord(token, generation, leaseMillis, renewals, all, claims);
+    return new RosterRecord(secret, generation, leaseMillis, renewals, all, claims);
   }
 
   /**
@@ -53,7 +60,7 @@ record RosterRecord(
     }
     kept.add(claim);
     kept = kept.subList(Math.max(0, kept.size() - most), kept.size());
-    return new RosterRecord(token, generation, leaseMillis, renewals, left, kept);
+    return new RosterRecord(secret, generation, leaseMillis, renewals, left, kept);
   }
 
   boolean hasLeft(Contact member) {
@@ -67,11 +74,5 @@ record RosterRecord(
   /** Whether the leader has shown no sign of life between that record and this one. */
   boolean hasSameLeaseAs(RosterRecord earlier) {
     return generation.session() == earlier.generation.session() && renewals == earlier.renewals;
-  }
-
-  /** Leaves the token out, which must not reach a log. */
-  @Override
-  public String toString() {
-    return generation + ", renewals " + renewals + ", left " + left + ", claims " + claims;
   }
 }

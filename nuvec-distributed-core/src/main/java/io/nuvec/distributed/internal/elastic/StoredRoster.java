@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** What a tool may show of a group's record, which leaves the token out. */
+/** What a tool may show of a group's record, which leaves the secret out. */
 public record StoredRoster(long generation, List<Entry> entries) {
   /** A member, in rank order. */
   public record Entry(String id, HostPort address, boolean hasLeft) {}

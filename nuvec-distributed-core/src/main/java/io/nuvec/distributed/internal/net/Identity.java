@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -92,13 +91,6 @@ public final class Identity {
       Supplier<? extends Collection<Secret>> accepted) {
     Identity fixed = new Identity(settings, layout, "an elastic ring", terms);
     return new Identity(fixed, 0, new ElasticMember(process, accepted, null));
-  }
-
-  /** A process of an elastic group whose secret everybody knows. */
-  public static Identity ofElasticMember(
-      GroupSettings settings, Layout layout, Map<String, String> terms, long process) {
-    Secret known = new Secret("none");
-    return ofElasticMember(settings, layout, terms, process, () -> List.of(known)).proving(known);
   }
 
   /**

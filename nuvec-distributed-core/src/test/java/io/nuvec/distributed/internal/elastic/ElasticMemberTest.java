@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,11 +13,14 @@ import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.net.FreePorts;
+import io.nuvec.distributed.internal.net.Purpose;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.support.FaultyStore;
 import io.nuvec.distributed.support.Prerequisites;
+import io.nuvec.distributed.support.Proxy;
 import io.nuvec.distributed.support.SharedFolder;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
@@ -26,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -115,16 +120,41 @@ class ElasticMemberTest {
   }
 
   @Test
-  void aNewcomerThatDoesNotKnowTheTokenIsNotHeard() throws IOException {
-    Group generation = connect(config("a")).current(SOON);
+  void aProcessWithoutTheStoreCannotJoinEvenWithAllThatOthersJoinsHaveShown() throws IOException {
+    HostPort listen = new HostPort("127.0.0.1", FreePorts.next());
+    Proxy recorder = new Proxy(listen);
+    opened.add(recorder);
+    Group member =
+        connect(
+            config("a")
+                .set("ring.listen", listen.toString())
+                .set("ring.advertise", recorder.address().toString()));
+    Group generation = connect(config("b")).current(SOON);
     String record = store.read("default").orElseThrow().text();
-    store.compareAndSet("copy", 0, record.replaceFirst("\"token\":\"", "$0x"));
-    CompletableFuture<Group> newcomer =
-        supplyAsync(registry(config("b").set("elastic.name", "copy"))::init, NEW_THREAD);
+    String secret = new String(RecordFormat.read(record).secret().reveal());
+    List<String> recorded =
+        Stream.of(Purpose.Role.values())
+            .flatMap(role -> recorder.recorded(role).stream())
+            .map(bytes -> new String(bytes, ISO_8859_1))
+            .toList();
+    assertThat(recorder.recorded(Purpose.Role.MEMBERSHIP)).isNotEmpty();
+    assertThat(recorded).noneMatch(text -> text.contains(secret));
 
-    await()
-        .during(Duration.ofSeconds(2))
-        .until(() -> generation.health().isUp() && !newcomer.isDone());
+    // All the rest of the record may have travelled. In place of the secret it tries the token.
+    String token = record.replaceFirst(".*\"token\":\"(\\w+)\".*", "$1");
+    store.compareAndSet("copy", 0, record.replace(secret, token));
+    assertThatThrownBy(
+            () ->
+                connect(
+                    config("c")
+                        .set("elastic.name", "copy")
+                        .timeout(Duration.ofSeconds(1))
+                        .formTimeout(Duration.ofSeconds(1))))
+        .isInstanceOf(GroupUnavailableException.class)
+        .hasMessageContaining("have not read the same record");
+
+    assertThat(generation.health().isUp()).isTrue();
+    assertThat(ids(member.current(SOON))).containsExactly("a", "b");
   }
 
   @Test
@@ -186,8 +216,8 @@ class ElasticMemberTest {
     Group generation = connect(config("a")).current(SOON);
     Contact other = new Contact(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
     RosterStore.Entry stored = store.read("default").orElseThrow();
-    String token = RecordFormat.read(stored.text()).token();
-    RosterRecord later = RosterRecord.of(token, new Generation(2, 2, List.of(other)), 30_000);
+    Secret secret = RecordFormat.read(stored.text()).secret();
+    RosterRecord later = RosterRecord.of(secret, new Generation(2, 2, List.of(other)), 30_000);
     assertThat(store.compareAndSet("default", stored.version(), RecordFormat.write(later)))
         .isTrue();
 

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Limits;
 import io.nuvec.distributed.internal.config.RingLayout;
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Dialer;
@@ -30,9 +31,15 @@ class MemberConnectionTest {
     GroupSettings settings =
         ConfigAccess.of(GroupConfig.builder().key(Trial.KEY).build()).settings();
     HostPort anyPort = new HostPort("127.0.0.1", 0);
+    Secret secret = new Secret("5f1d0c9e".repeat(4));
     Identity identity =
         Identity.ofElasticMember(
-            settings, new RingLayout(0, List.of(List.of(anyPort))), Map.of(), 7);
+                settings,
+                new RingLayout(0, List.of(List.of(anyPort))),
+                Map.of(),
+                7,
+                () -> List.of(secret))
+            .proving(secret);
     List<Contact> members =
         IntStream.range(0, Limits.RANKS)
             .mapToObj(id -> new Contact(id, "m".repeat(200), anyPort))
@@ -54,10 +61,10 @@ class MemberConnectionTest {
           Connection in = accepted.get()) {
         MemberConnection sender = new MemberConnection(out, members.get(7), 0);
         MemberConnection receiver = new MemberConnection(in, null, 0);
-        sender.introduce(members.get(0), "token");
+        sender.introduce(members.get(0));
         sender.send(news);
         Message received;
-        while ((received = receiver.poll("token")) == null) {
+        while ((received = receiver.poll()) == null) {
           out.flush();
         }
 

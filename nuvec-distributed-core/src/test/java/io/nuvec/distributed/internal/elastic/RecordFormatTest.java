@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.elastic.RecordFormat.UnreadableRecordException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,9 +21,15 @@ class RecordFormatTest {
       "leaseMillis":30000,"renewals":12,"left":["00000000000000b2"],"claims":[[\
       {"process":"00000000000000c3","id":"web-3","host":"web-3","port":4000}]]}""";
 
+  private static final String SECRET = "00112233445566778899aabbccddeeff";
+
+  /** What this release writes: the same format, with more fields. */
+  private static final String EXTENDED =
+      FORMAT_1.replace("5f1d0c9e", "5947d7c33d783f94b3b4c1a96ebc8991\",\"secret\":\"" + SECRET);
+
   private static final RosterRecord RECORD =
       new RosterRecord(
-          "5f1d0c9e",
+          null,
           new Generation(
               7,
               -2,
@@ -36,7 +43,14 @@ class RecordFormatTest {
 
   @Test
   void format1IsPinned() throws Exception {
-    assertThat(RecordFormat.write(RECORD)).isEqualTo(FORMAT_1);
+    RosterRecord record = RECORD.withSecret(new Secret(SECRET));
+    assertThat(RecordFormat.write(record)).isEqualTo(EXTENDED);
+    assertThat(RecordFormat.read(EXTENDED)).isEqualTo(record);
+    assertThat(record.toString()).doesNotContain(SECRET);
+  }
+
+  @Test
+  void theTokenOfTheLastReleaseIsNoSecret() throws Exception {
     assertThat(RecordFormat.read(FORMAT_1)).isEqualTo(RECORD);
   }
 
@@ -56,8 +70,8 @@ class RecordFormatTest {
 
   @Test
   void aRecordThatIsCutShortAnywhereIsDamaged() {
-    for (int length = 0; length < FORMAT_1.length(); length++) {
-      checkDamaged(FORMAT_1.substring(0, length), "");
+    for (int length = 0; length < EXTENDED.length(); length++) {
+      checkDamaged(EXTENDED.substring(0, length), "");
     }
   }
 
@@ -71,6 +85,7 @@ class RecordFormatTest {
           "generation":7   | "generation":"7"              | 'generation'
           "generation":7   | "generation":-7               | 'generation'
           "generation":7   | "generation":7,"generation":8 | not valid JSON
+          ccddeeff         | cc                            | 'secret'
           "members"        | "membres"                     | 'members'
           00000000000000a1 | a1                            | 'process'
           00000000000000a1 | 00000000000000b2              | twice
@@ -78,13 +93,13 @@ class RecordFormatTest {
           ]]}              | ]]}{}                         | more text
           """)
   void damageIsNamed(String part, String replacement, String named) {
-    checkDamaged(FORMAT_1.replace(part, replacement), named);
+    checkDamaged(EXTENDED.replace(part, replacement), named);
   }
 
   private static void checkDamaged(String text, String named) {
     assertThatThrownBy(() -> RecordFormat.read(text))
         .isInstanceOf(UnreadableRecordException.class)
         .hasMessageContainingAll("is damaged", named)
-        .hasMessageNotContaining(RECORD.token());
+        .hasMessageNotContaining(SECRET);
   }
 }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.elastic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.internal.config.HostPort;
+import io.nuvec.distributed.internal.config.Secret;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -103,7 +104,7 @@ final class Simulation {
     if (chance(messageFaults)) {
       return;
     }
-    String token = from.participant.token();
+    Secret secret = from.participant.secret();
     after(
         1 + random.nextInt(chance(messageFaults) ? 3000 : 10),
         () -> {
@@ -121,8 +122,17 @@ final class Simulation {
           } else {
             to.handle(
                 participant -> {
-                  if (token.equals(participant.token())) {
+                  if (secret.equals(participant.secret())) {
                     participant.received(from.peer, message);
+                  } else {
+                    after(
+                        1,
+                        () ->
+                            from.handle(
+                                sender ->
+                                    sender.rejectedBy(
+                                        to.peer,
+                                        JoinWaitReason.otherSecret(to.peer, "another secret"))));
                   }
                 });
           }
