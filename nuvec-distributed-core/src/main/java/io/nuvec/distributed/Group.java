@@ -52,9 +52,16 @@ public interface Group extends AutoCloseable {
 
   /**
    * A handle on the current generation, once it is up. It stays failed for good once it fails, so
-   * work of several calls cannot straddle a restart. A group that does not rejoin returns itself.
+   * work of several calls cannot straddle a restart. Closing it does nothing.
+   *
+   * <p>A group from {@code init} or {@code connect} that has failed forms again when this is
+   * called, once every rank asks for it. Its own calls keep failing, and closing it closes the new
+   * generation too.
    *
    * @throws GroupUnavailableException if no generation is up within {@code wait}
+   * @throws GroupClosedException if the group was closed
+   * @throws IllegalStateException if it has failed and cannot form again, as a sub-group or a
+   *     handle cannot. With a {@code wait} of zero, the failure itself is thrown.
    */
   Group current(Duration wait);
 
@@ -284,7 +291,7 @@ public interface Group extends AutoCloseable {
   /**
    * Leaves the group. Other ranks still finish the calls that this one has finished. It is
    * idempotent and bounded in time, and a call blocked in another thread throws {@link
-   * GroupClosedException}.
+   * GroupClosedException}. On a handle from {@link #current} it does nothing.
    */
   @Override
   void close();

@@ -49,7 +49,8 @@ public final class Distributed {
 
   /**
    * Forms a new group, which is neither cached nor the default. With no backend configured it is a
-   * group of one, unless the configuration is strict.
+   * group of one, unless the configuration is strict. After a failure, {@link Group#current} forms
+   * it again.
    *
    * <p>With {@code elastic.store} it is a member that follows the generations until it is closed:
    * take each from {@link Group#current}. It is returned once it has a place or is a spare.
@@ -59,7 +60,7 @@ public final class Distributed {
    */
   public static Group connect(GroupConfig config) {
     Objects.requireNonNull(config, "config");
-    return exitHook.cover(() -> Backends.connect(config));
+    return exitHook.cover(() -> Backends.connect(config, exitHook));
   }
 
   /** A new group of one, whatever the environment says. */

@@ -35,7 +35,7 @@ public final class GroupRegistry implements AutoCloseable {
    * {@code false} and {@code any} unless set.
    */
   public Group init() {
-    return cache.init().handle();
+    return cache.handleOf(cache.init());
   }
 
   /**
@@ -46,9 +46,10 @@ public final class GroupRegistry implements AutoCloseable {
    * #defaultGroup default}. Every cached group that is down is dropped and closed first. Threads
    * that call at once share one attempt, and get one group or one failure.
    *
-   * <p>In an elastic group the result is one generation, so call this again whenever that is down.
-   * The process keeps its place meanwhile, for {@code call-timeout} at most, or for {@code timeout}
-   * once it has closed that generation. Closing a generation that is up leaves the group.
+   * <p>In an elastic group the result is one generation, so call this again, or its {@link
+   * Group#current}, whenever that is down. The process keeps its place meanwhile, for {@code
+   * call-timeout} at most, or for {@code timeout} once it has closed that generation. Closing the
+   * result while it is up leaves the group.
    *
    * @param strict what happens if the backend is not configured: an error, or else a group of one,
    *     which is not cached
@@ -57,7 +58,7 @@ public final class GroupRegistry implements AutoCloseable {
    * @throws GroupClosedException if the registry is closed, or the thread is interrupted
    */
   public Group init(boolean strict, Backend backend) {
-    return cache.init(strict, Objects.requireNonNull(backend, "backend")).handle();
+    return cache.handleOf(cache.init(strict, Objects.requireNonNull(backend, "backend")));
   }
 
   /**
@@ -65,7 +66,7 @@ public final class GroupRegistry implements AutoCloseable {
    * was closed it stays the default, and its calls keep throwing, until {@code init} replaces it.
    */
   public Group defaultGroup() {
-    return cache.defaultGroup().handle();
+    return cache.handleOf(cache.defaultGroup());
   }
 
   /** Closes its groups and cancels any forming, for good. Idempotent and bounded in time. */

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -85,6 +86,8 @@ final class RankThreads<T extends @Nullable Object> {
 
   private void live(int rank, GroupConfig config) {
     try (Group group = Distributed.connect(config)) {
+      // A rank that the test has failed stays failed, so nobody must wait for it to come back.
+      Objects.requireNonNull(Communicator.behind(group)).succeedWith(null);
       compute(rank, group);
     } catch (RuntimeException | Error e) {
       addFailure(rank, e);

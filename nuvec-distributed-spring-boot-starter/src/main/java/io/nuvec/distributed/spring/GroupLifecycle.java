@@ -74,7 +74,7 @@ final class GroupLifecycle
         new GroupObserver() {
           @Override
           public void formed(Communicator group) {
-            events.formed(group.handle());
+            events.formed(group.borrowedHandle());
           }
 
           @Override

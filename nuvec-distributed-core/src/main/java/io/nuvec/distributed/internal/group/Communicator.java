@@ -36,6 +36,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   public static final long UNCOUNTED_CHILD = 0;
 
   private final GroupHandle handle = new GroupHandle(this);
+  private final GroupHandle borrowed = GroupHandle.borrowing(this);
   private final Monitor monitor;
   private final Wiring wiring;
   private final Submissions submissions;
@@ -48,6 +49,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   private final ChildCalls childCalls = new ChildCalls();
   private volatile List<Member> members;
   private volatile @Nullable Membership membership;
+  private volatile @Nullable Successors successors;
   private long listedCalls;
 
   Communicator(Formation formation) {
@@ -83,9 +85,19 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
         : null;
   }
 
-  /** What the application gets. It stays with this communicator. */
+  /** What its owner gets. Its calls stay with this communicator. */
   public Group handle() {
     return handle;
+  }
+
+  /** What anyone else gets. Closing it does nothing. */
+  public Group borrowedHandle() {
+    return borrowed;
+  }
+
+  /** Sets where {@link #current} leads once this has failed, or null for nowhere. */
+  public void succeedWith(@Nullable Successors next) {
+    successors = next;
   }
 
   /** Makes this a generation of an elastic group, before it is shared. */
@@ -121,7 +133,8 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
 
   @Override
   public Group current(Duration wait) {
-    return handle;
+    Successors next = successors;
+    return next == null ? borrowed.current(wait) : next.await(wait).borrowed;
   }
 
   @Override
@@ -189,6 +202,10 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
    */
   @Override
   public void close() {
+    Successors next = successors;
+    if (next != null) {
+      next.close();
+    }
     if (membership != null && isUp()) {
       membership.leave();
     }

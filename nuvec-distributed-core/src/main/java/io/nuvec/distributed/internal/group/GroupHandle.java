@@ -6,7 +6,9 @@ import static io.nuvec.distributed.internal.engine.Operation.define;
 
 import io.nuvec.distributed.Combiner;
 import io.nuvec.distributed.DType;
+import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.ReduceOp;
@@ -73,9 +75,21 @@ public final class GroupHandle implements Group {
       define(20, "requireSame", "requireSame(" + LIST + ")", WITH_LAYOUT);
 
   private final HandleSource source;
+  private final boolean borrowed;
 
+  /** The handle of the source's owner, who closes it. */
   public GroupHandle(HandleSource source) {
+    this(source, /* borrowed= */ false);
+  }
+
+  private GroupHandle(HandleSource source, boolean borrowed) {
     this.source = source;
+    this.borrowed = borrowed;
+  }
+
+  /** What {@link #current} gives out: it neither closes its source nor moves on from it. */
+  public static GroupHandle borrowing(HandleSource source) {
+    return new GroupHandle(source, /* borrowed= */ true);
   }
 
   /** Every operation of this release. */
@@ -427,7 +441,24 @@ public final class GroupHandle implements Group {
 
   @Override
   public Group current(Duration wait) {
-    return source.current(wait);
+    return borrowed ? itselfUnless(health().cause().orElse(null), wait) : source.current(wait);
+  }
+
+  /**
+   * {@link #current} where no generation can follow. A caller that would wait for one is in a loop
+   * that could never end, so it gets an exception that such a loop does not retry.
+   */
+  public Group itselfUnless(@Nullable DistributedException failure, Duration wait) {
+    if (failure == null) {
+      return this;
+    } else if (wait.isZero() || failure instanceof GroupClosedException) {
+      throw failure;
+    }
+    throw new IllegalStateException(
+        "this group has failed, and cannot form again: "
+            + failure.getMessage()
+            + ". Let the failure reach the code that made the group, or call current(wait) on the Group bean or on a group of several ranks from init() or connect().",
+        failure);
   }
 
   @Override
@@ -438,7 +469,9 @@ public final class GroupHandle implements Group {
 
   @Override
   public void close() {
-    source.close();
+    if (!borrowed) {
+      source.close();
+    }
   }
 
   @Override

@@ -34,15 +34,18 @@ public final class Backends {
     return backend != Backend.JACCL || JacclBackend.isAvailable();
   }
 
-  /** Forms a first generation. Only an elastic group goes on to later ones. */
-  public static Group connect(GroupConfig config) {
+  /** Forms a first generation. The observer is told of each generation of a fixed group. */
+  public static Group connect(GroupConfig config, GroupObserver observer) {
     Selection selection = select(config, config.isStrict(), config.backend());
     if (!(selection instanceof Selection.Chosen chosen)) {
       return single().handle();
     }
-    return chosen.layout() instanceof ElasticLayout
-        ? Generations.joinElastic(config).handle()
-        : form(config, chosen.layout(), 0, new CallStatistics()).handle();
+    if (chosen.layout() instanceof ElasticLayout) {
+      return Generations.joinElastic(config).handle();
+    }
+    GroupCache cache = new GroupCache(() -> config);
+    cache.observe(observer);
+    return cache.connect(chosen).handle();
   }
 
   public static Communicator single() {

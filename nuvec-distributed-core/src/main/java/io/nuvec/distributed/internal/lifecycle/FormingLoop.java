@@ -93,6 +93,20 @@ final class FormingLoop {
     }
   }
 
+  /** An attempt that has ended with a group which needed no forming. */
+  Attempt found(Communicator group) {
+    Attempt attempt = new Attempt(Backend.ANY, () -> group, same -> {});
+    attempt.installed = group;
+    attempt.ended.countDown();
+    return attempt;
+  }
+
+  boolean isFollowing() {
+    synchronized (lifecycle) {
+      return following;
+    }
+  }
+
   /** Releases a group before any further attempt. */
   void release(Communicator group) {
     synchronized (lifecycle) {
@@ -253,20 +267,47 @@ final class FormingLoop {
     /** The group. An interrupt ends the wait, and the attempt too if nobody else waits. */
     Communicator await() {
       try {
-        ended.await();
-      } catch (InterruptedException e) {
-        synchronized (lifecycle) {
-          if (--waiters == 0) {
-            cancel();
-          }
+        if (!hasEnded()) {
+          ended.await();
         }
-        Thread.currentThread().interrupt();
-        throw new GroupClosedException("interrupted while the group was forming", e);
+      } catch (InterruptedException e) {
+        withdraw();
+        throw interrupted(e);
       }
+      return result();
+    }
+
+    /** Waits so long at most. The attempt goes on, also after an interrupt. */
+    boolean endsWithin(long nanos) {
+      try {
+        return ended.await(nanos, TimeUnit.NANOSECONDS);
+      } catch (InterruptedException e) {
+        throw interrupted(e);
+      }
+    }
+
+    /** The group, once the attempt has ended. */
+    Communicator result() {
       if (failure != null) {
         throw copyOf(failure);
       }
       return Objects.requireNonNull(installed);
+    }
+
+    /** One caller gives up. The last cancels the attempt, or is given the group that it formed. */
+    @Nullable Communicator withdraw() {
+      synchronized (lifecycle) {
+        if (--waiters > 0) {
+          return null;
+        }
+        cancel();
+        return installed;
+      }
+    }
+
+    private static GroupClosedException interrupted(InterruptedException cause) {
+      Thread.currentThread().interrupt();
+      return new GroupClosedException("interrupted while the group was forming", cause);
     }
 
     private void run() {

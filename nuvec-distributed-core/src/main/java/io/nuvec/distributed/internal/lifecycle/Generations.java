@@ -196,7 +196,7 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
 
   @Override
   public Group current(Duration wait) {
-    return lifecycle.awaitUp(wait).handle();
+    return lifecycle.awaitUp(wait).borrowedHandle();
   }
 
   @Override

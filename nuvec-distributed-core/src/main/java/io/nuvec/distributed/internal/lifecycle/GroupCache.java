@@ -2,11 +2,13 @@ package io.nuvec.distributed.internal.lifecycle;
 
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.ElasticLayout;
+import io.nuvec.distributed.internal.config.ExchangeLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.elastic.ElasticMember;
@@ -58,13 +60,22 @@ public class GroupCache implements AutoCloseable {
   }
 
   public Communicator init(boolean strict, Backend wanted) {
-    return request(strict, wanted).get();
+    return request(strict, wanted).await();
   }
 
   /** The default group, up or not. Only the first call can form one. */
   public Communicator defaultGroup() {
     Communicator group = lifecycle.state().latest();
     return group != null ? group : init();
+  }
+
+  /**
+   * What {@code init} returns. A member that follows the generations is not its caller's to end.
+   */
+  public Group handleOf(Communicator group) {
+    return group.membership() != null && loop.isFollowing()
+        ? group.borrowedHandle()
+        : group.handle();
   }
 
   /** Drops every group that is down, and releases it in the background. Never blocks. */
@@ -128,6 +139,15 @@ public class GroupCache implements AutoCloseable {
     }
   }
 
+  /** Forms the first generation of a fixed group on this thread, in a cache that nobody shares. */
+  Communicator connect(Selection.Chosen chosen) {
+    Communicator group = form(config(), chosen.layout(), 0);
+    synchronized (lifecycle) {
+      install(chosen, group);
+    }
+    return group;
+  }
+
   /** Forms a generation, on the loop's thread. Tests override it to inject faults. */
   Communicator form(GroupConfig config, Layout layout, long previousGeneration) {
     if (!(layout instanceof ElasticLayout elastic)) {
@@ -141,29 +161,28 @@ public class GroupCache implements AutoCloseable {
     return group.get();
   }
 
-  /** Finds the group or has the loop form it, and returns the wait for it. */
-  private Supplier<Communicator> request(boolean strict, Backend wanted) {
+  /** Finds the group, or has the loop form it. */
+  FormingLoop.Attempt request(boolean strict, Backend wanted) {
     Communicator known = lookUp(wanted);
     if (known != null) {
-      return () -> known;
+      return loop.found(known);
     }
     GroupConfig config = config();
     if (!(Backends.select(config, strict, wanted) instanceof Selection.Chosen chosen)) {
       Communicator alone = wanted == config.backend() ? unconfiguredGroup() : Backends.single();
-      return () -> alone;
+      return loop.found(alone);
     }
     Backend backend = chosen.backend();
     synchronized (lifecycle) {
       Communicator chosenGroup = lookUp(backend);
       if (chosenGroup != null) {
         cached.putIfAbsent(Backend.ANY, chosenGroup);
-        return () -> chosenGroup;
+        return loop.found(chosenGroup);
       }
       return loop.request(
-              backend,
-              () -> form(config, chosen.layout(), highestGeneration),
-              group -> install(backend, group))
-          ::await;
+          backend,
+          () -> form(config, chosen.layout(), highestGeneration),
+          group -> install(chosen, group));
     }
   }
 
@@ -226,7 +245,12 @@ public class GroupCache implements AutoCloseable {
     }
   }
 
-  private void install(Backend backend, Communicator group) {
+  private void install(Selection.Chosen chosen, Communicator group) {
+    Backend backend = chosen.backend();
+    // A callback exchanges addresses through a framework, which decides itself when ranks restart.
+    if (!(chosen.layout() instanceof ExchangeLayout)) {
+      group.succeedWith(new AskedGenerations(this, backend, group));
+    }
     evict();
     makeDefault(group);
     defaultBackend = backend;

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 record PlainRuntime(Group group) implements GroupRuntime {
   @Override
   public @Nullable Communicator communicator(Duration wait) {
-    return Communicator.behind(group.current(wait));
+    // Asking a group of one generation for its current one would form it again.
+    Communicator only = Communicator.behind(group);
+    return only != null ? only : Communicator.behind(group.current(wait));
   }
 
   @Override

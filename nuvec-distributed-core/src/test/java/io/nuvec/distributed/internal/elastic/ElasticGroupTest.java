@@ -112,6 +112,20 @@ class ElasticGroupTest {
   }
 
   @Test
+  void closingAHandleCostsNeitherThePlaceNorTheGeneration() {
+    try (LocalMembers members = LocalRanks.of(2).elastic()) {
+      List<Group> before = members.members();
+      long generation = before.get(0).generation();
+
+      before.get(0).current(SOON).close();
+
+      assertThat(members.members()).isEqualTo(before);
+      assertThat(members.call(Group::generation)).containsExactly(generation, generation);
+      assertThat(members.call(ElasticGroupTest::count)).containsExactly(2, 2);
+    }
+  }
+
+  @Test
   void anAbortFailsOneGenerationAndCostsNoMember() {
     try (LocalMembers members = LocalRanks.of(2).elastic()) {
       Group handle = members.members().get(1).current(SOON);

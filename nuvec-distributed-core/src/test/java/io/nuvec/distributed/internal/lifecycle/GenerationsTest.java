@@ -193,7 +193,7 @@ class GenerationsTest {
   void withoutReformItStaysDownUntilInit() {
     Group group = start(pair.config(0), false);
     pair.startPeer().join();
-    group.current(PATIENCE).close();
+    Communicator.behind(group.current(PATIENCE)).close();
 
     assertThatThrownBy(() -> group.current(Duration.ofMillis(200)))
         .isInstanceOf(GroupUnavailableException.class);
@@ -235,7 +235,7 @@ class GenerationsTest {
       soon().until(() -> zero.generation() == wanted && one.generation() == wanted);
       assertSumTogether(zero.current(PATIENCE), one.current(PATIENCE));
       expected.addAll(List.of("formed " + generation, "failed " + generation));
-      (generation % 2 == 0 ? zero : one).current(PATIENCE).close();
+      Communicator.behind((generation % 2 == 0 ? zero : one).current(PATIENCE)).close();
       Generations.behind(zero).evict();
     }
 
@@ -262,7 +262,7 @@ class GenerationsTest {
   void aGroupOfOneIsUpAtOnceAndRejoinsToo() {
     Group group = start(GroupConfig.builder(), true);
 
-    group.current(Duration.ZERO).close();
+    Communicator.behind(group.current(Duration.ZERO)).close();
 
     assertThat(group.current(PATIENCE).generation()).isEqualTo(2);
   }

@@ -172,7 +172,7 @@ class LifecycleTest {
       generations.start(true, true);
       Group group = generations.handle();
       Thread.sleep(1); // Links the call while there is memory for that.
-      group.current(PATIENCE).close();
+      Communicator.behind(group.current(PATIENCE)).close();
       while (!full) {
         Thread.sleep(10);
       }
@@ -218,7 +218,7 @@ class LifecycleTest {
 
   private Group form(LongFunction<Communicator> step) {
     cache.script.add(step);
-    return group.current(PATIENCE);
+    return lifecycle.awaitUp(PATIENCE).handle();
   }
 
   private static LongFunction<Communicator> throwing(RuntimeException failure) {

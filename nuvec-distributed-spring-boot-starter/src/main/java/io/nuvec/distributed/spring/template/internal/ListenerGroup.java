@@ -135,7 +135,9 @@ final class ListenerGroup implements HandleSource {
 
   @Override
   public Group current(Duration wait) {
-    return handle;
+    Answer failed = failure();
+    return GroupHandle.borrowing(this)
+        .itselfUnless(failed == null ? health().cause().orElse(null) : asException(failed), wait);
   }
 
   Group handle() {
@@ -209,10 +211,14 @@ final class ListenerGroup implements HandleSource {
     }
     if (refusal != null && (refusesAll || lacksPartner(operation))) {
       note(refusal);
-      throw new PeerFailedException(
-          refusal.culprit() == Answer.NOBODY ? rank() : refusal.culprit(), refusal.why());
+      throw asException(refusal);
     }
     inCall = true;
+  }
+
+  private PeerFailedException asException(Answer why) {
+    return new PeerFailedException(
+        why.culprit() == Answer.NOBODY ? rank() : why.culprit(), why.why());
   }
 
   private boolean lacksPartner(Operation operation) {
