@@ -43,10 +43,7 @@ class ArchitectureTest {
               ".registry",
               ".testing",
               ".cli",
-              ".mlx",
-              ".djl",
-              ".spark")
-          .map(suffix -> ROOT + suffix)
+              ".state", ".mlx", ".djl", ".spark").map(suffix -> ROOT + suffix)
           .toList();
 
   private static final JavaClasses CLASSES =
@@ -93,9 +90,9 @@ class ArchitectureTest {
   }
 
   @Test
-  void integrationsUseOnlyThePublicApiAndNothingUsesThem() {
-    for (String integration : List.of(".mlx", ".djl", ".spark")) {
-      onlyIn(integration, ROOT + integration);
+  void integrationsUseOnlyThePublicApiAndOnlyDjlUsesAnother() {
+    for (String integration : List.of(".state", ".mlx", ".djl", ".spark")) {
+      noClasses().that().resideOutsideOfPackages(ROOT + integration, ROOT + (integration.equals(".state") ? ".djl" : integration)).should().dependOnClassesThat().resideInAPackage(ROOT + integration).check(CLASSES);
       noClasses()
           .that()
           .resideInAPackage(ROOT + integration)
