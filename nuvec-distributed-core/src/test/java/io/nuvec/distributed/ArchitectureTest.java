@@ -43,7 +43,11 @@ class ArchitectureTest {
               ".registry",
               ".testing",
               ".cli",
-              ".state", ".mlx", ".djl", ".spark").map(suffix -> ROOT + suffix)
+              ".state",
+              ".mlx",
+              ".djl",
+              ".spark")
+          .map(suffix -> ROOT + suffix)
           .toList();
 
   private static final JavaClasses CLASSES =
@@ -92,7 +96,14 @@ class ArchitectureTest {
   @Test
   void integrationsUseOnlyThePublicApiAndOnlyDjlUsesAnother() {
     for (String integration : List.of(".state", ".mlx", ".djl", ".spark")) {
-      noClasses().that().resideOutsideOfPackages(ROOT + integration, ROOT + (integration.equals(".state") ? ".djl" : integration)).should().dependOnClassesThat().resideInAPackage(ROOT + integration).check(CLASSES);
+      noClasses()
+          .that()
+          .resideOutsideOfPackages(
+              ROOT + integration, ROOT + (integration.equals(".state") ? ".djl" : integration))
+          .should()
+          .dependOnClassesThat()
+          .resideInAPackage(ROOT + integration)
+          .check(CLASSES);
       noClasses()
           .that()
           .resideInAPackage(ROOT + integration)

@@ -1,19 +1,20 @@
 package io.nuvec.distributed.state;
 
-import java.nio.channels.Channels;
-import java.io.BufferedOutputStream;
-import org.slf4j.Logger;
-import java.nio.file.Files;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
-import java.io.OutputStream;
-import java.util.List;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Parts that are about to be overwritten, in a temporary file. Without it, a source that died half

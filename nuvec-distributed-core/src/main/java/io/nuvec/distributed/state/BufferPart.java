@@ -1,14 +1,15 @@
 package io.nuvec.distributed.state;
 
-import java.nio.ReadOnlyBufferException;
-import java.io.IOException;
-import java.io.OutputStream;
 import io.nuvec.distributed.DType;
-import java.io.InputStream;
-import java.io.DataInputStream;
-import java.nio.ByteBuffer;
 import io.nuvec.distributed.TypedBuffer;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.ReadOnlyBufferException;
+
 /** A part that is a buffer of the application's. */
 record BufferPart(String name, TypedBuffer buffer) implements Part {
   /** Small enough to stay in the nearest cache. */

@@ -1,27 +1,28 @@
 package io.nuvec.distributed.state;
 
-import java.io.DataOutputStream;
-import java.nio.channels.Channels;
-import java.io.BufferedOutputStream;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.List;
-import java.io.InputStream;
-import java.io.DataInputStream;
-import java.util.TreeMap;
-import java.util.function.Supplier;
-import java.nio.channels.FileChannel;
-import org.jspecify.annotations.Nullable;
-import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.Comparator;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
+
 import io.nuvec.distributed.state.CheckpointHeader.Tensor;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A safetensors file whose header has been read. An {@link IOException} means that it is damaged or

@@ -1,27 +1,28 @@
 package io.nuvec.distributed.state;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import org.slf4j.Logger;
-import java.util.Optional;
-import java.util.Locale;
-import java.nio.file.NoSuchFileException;
-import java.util.stream.Stream;
 import java.util.ArrayList;
-import java.util.regex.Pattern;
-import java.util.OptionalLong;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.regex.Matcher;
+import java.util.Comparator;
 import java.util.HexFormat;
-import java.nio.channels.FileChannel;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.io.UncheckedIOException;
+
 /**
  * The files in a checkpoint folder, which several processes may use at once with no lock. A file
  * gets its name only when it is whole, and the name has its step and history, so that it can only
@@ -65,7 +66,10 @@ final class CheckpointFolder {
   void passOver(Path path, IOException reason) {
     // One that is gone has made way for a newer.
     if (!(reason instanceof NoSuchFileException) && damaged.add(path)) {
-      log.warn("Passing over the checkpoint {}, which is damaged or unreadable: {}", path, reason.toString());
+      log.warn(
+          "Passing over the checkpoint {}, which is damaged or unreadable: {}",
+          path,
+          reason.toString());
     }
   }
 
@@ -75,7 +79,8 @@ final class CheckpointFolder {
 
   /** Writes a checkpoint, and then deletes those that it makes needless. */
   void write(Position position, long seed, List<Part> parts) throws IOException {
-    String name = String.format(Locale.ROOT, "step-%012d-%016x", position.step(), position.history());
+    String name =
+        String.format(Locale.ROOT, "step-%012d-%016x", position.step(), position.history());
     Path whole = folder.resolve(name + ".safetensors");
     Path partial = folder.resolve("%s.%x.partial".formatted(name, Copy.randomName()));
     Files.createDirectories(folder);
@@ -167,7 +172,9 @@ final class CheckpointFolder {
       return List.of();
     }
     try (Stream<Path> files = Files.list(folder)) {
-      return files.filter(path -> pattern.matcher(path.getFileName().toString()).matches()).toList();
+      return files
+          .filter(path -> pattern.matcher(path.getFileName().toString()).matches())
+          .toList();
     } catch (IOException | UncheckedIOException e) {
       log.warn("Could not list the checkpoints in {}: {}", folder, e.toString());
       return List.of();

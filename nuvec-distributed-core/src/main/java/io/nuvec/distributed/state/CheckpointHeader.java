@@ -1,25 +1,26 @@
 package io.nuvec.distributed.state;
 
-import tools.jackson.core.json.JsonFactory;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.nuvec.distributed.DType;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
-import java.util.Map;
-import tools.jackson.core.ObjectReadContext;
-import java.util.ArrayList;
-import java.util.List;
-import java.io.InputStream;
-import java.util.LinkedHashMap;
-import java.util.Arrays;
-import java.nio.file.Path;
-import java.io.ByteArrayOutputStream;
-import java.util.HexFormat;
-import java.util.HashMap;
 import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.JacksonException;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import tools.jackson.core.json.JsonFactory;
 
 /**
  * The JSON at the start of a checkpoint, as docs/internals/checkpoint.md describes it.
@@ -90,7 +91,8 @@ record CheckpointHeader(Position position, long seed, List<Tensor> tensors) {
       for (Map.Entry<String, Map<String, String>> entry : objects.entrySet()) {
         DType dtype = typeOf(field(entry.getValue(), "dtype"));
         long count = Long.parseUnsignedLong(field(entry.getValue(), "shape"));
-        long digest = HexFormat.fromHexDigitsToLong(field(metadata, "nuvec.digest." + entry.getKey()));
+        long digest =
+            HexFormat.fromHexDigitsToLong(field(metadata, "nuvec.digest." + entry.getKey()));
         tensors.add(
             new Tensor(entry.getKey(), dtype, Math.multiplyExact(count, dtype.byteSize()), digest));
       }

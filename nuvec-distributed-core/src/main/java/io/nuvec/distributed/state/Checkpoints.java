@@ -1,26 +1,27 @@
 package io.nuvec.distributed.state;
 
-import org.slf4j.event.Level;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.OptionalLong;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.concurrent.ExecutorService;
-import org.jspecify.annotations.Nullable;
 import java.time.Duration;
-import org.slf4j.LoggerFactory;
 import java.time.Instant;
-import java.util.Queue;
 import java.util.List;
-import org.slf4j.Logger;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
 /**
- * When this member writes and reads checkpoints. The steps wait only for a snapshot in memory, which
- * a thread then writes.
+ * When this member writes and reads checkpoints. The steps wait only for a snapshot in memory,
+ * which a thread then writes.
  */
 final class Checkpoints {
   private static final Logger log = LoggerFactory.getLogger(ReplicatedState.class);
@@ -139,7 +140,15 @@ final class Checkpoints {
     waiting.set(new Taken(copy.position().orElseThrow(), snapshots));
     if (thread == null) {
       // One queued task is enough, as it writes whatever is waiting when it starts.
-      thread = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1), Checkpoints::newThread, new ThreadPoolExecutor.DiscardPolicy());
+      thread =
+          new ThreadPoolExecutor(
+              1,
+              1,
+              0,
+              TimeUnit.SECONDS,
+              new ArrayBlockingQueue<>(1),
+              Checkpoints::newThread,
+              new ThreadPoolExecutor.DiscardPolicy());
     }
     thread.execute(this::writeWaiting);
   }

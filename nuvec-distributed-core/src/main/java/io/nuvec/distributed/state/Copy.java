@@ -4,6 +4,7 @@ import java.security.SecureRandom;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+
 /** This member's copy of the state. It has a position only while nothing is changing it. */
 final class Copy {
   private static final SecureRandom RANDOM = new SecureRandom();

@@ -1,9 +1,10 @@
 package io.nuvec.distributed.state;
 
-import java.util.zip.CRC32;
-import java.io.OutputStream;
-import java.util.zip.CRC32C;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
 
 /** Counts bytes, and sums them up in 64 bits: two CRCs for which processors have instructions. */
 final class Digest extends OutputStream {

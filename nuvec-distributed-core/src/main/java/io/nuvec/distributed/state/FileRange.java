@@ -1,11 +1,12 @@
 package io.nuvec.distributed.state;
 
 import java.io.BufferedInputStream;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.io.EOFException;
+import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+
 /** Reads a range of a file, and leaves the file open. */
 final class FileRange extends InputStream {
   /** The JDK reads through direct memory of the read's size, and keeps that. */

@@ -1,14 +1,15 @@
 package io.nuvec.distributed.state;
 
 import io.nuvec.distributed.Group;
-import org.slf4j.LoggerFactory;
-import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.List;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Compares all copies with the source's, and overwrites the parts that differ in those that stand
  * elsewhere. A <i>twin</i> stands where the source does: it is never overwritten, and a difference
@@ -70,7 +71,9 @@ final class Heal {
     Arrays.setAll(digests, i -> travelling.get(i) ? 0 : copy.parts.get(i).digest().value());
     long[][] all = Ranks.gather(group, digests);
     markDifferent(all);
-    IntStream.range(0, digests.length).filter(i -> digests[i] != all[source][i]).forEach(needed::set);
+    IntStream.range(0, digests.length)
+        .filter(i -> digests[i] != all[source][i])
+        .forEach(needed::set);
     if (isTwin(group.rank())) {
       needed.clear();
     }
@@ -91,7 +94,8 @@ final class Heal {
     long oldStep = copy.step();
     // Before the first step any copy will do, so one in reserve is enough.
     boolean backUp = oldStep > 0 || (target.step() == 0 && group.rank() == (source == 0 ? 1 : 0));
-    copy.replace(target, needed.stream().mapToObj(copy.parts::get).toList(), backUp, this::transfer);
+    copy.replace(
+        target, needed.stream().mapToObj(copy.parts::get).toList(), backUp, this::transfer);
     if (!needed.isEmpty() || oldStep != target.step()) {
       copy.countHeal();
       log.info(

@@ -1,13 +1,14 @@
 package io.nuvec.distributed.state;
 
-import java.util.StringJoiner;
-import java.util.Map;
-import java.util.List;
-import java.util.LinkedHashMap;
-import java.util.stream.Stream;
-import io.nuvec.distributed.Group;
-import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.nuvec.distributed.Group;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** What all members must have in common: the seed, and each part's name, type and count. */
 final class Layout {

@@ -1,22 +1,23 @@
 package io.nuvec.distributed.state;
 
-import java.time.Duration;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.ExecutionException;
-import io.nuvec.distributed.PeerFailedException;
-import java.util.Comparator;
-import java.util.ArrayList;
-import java.util.List;
-import org.slf4j.Logger;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import io.nuvec.distributed.Group;
-import io.nuvec.distributed.CallTimeoutException;
-import org.slf4j.LoggerFactory;
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
+
+import io.nuvec.distributed.CallTimeoutException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.PeerFailedException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Brings all members to the best copy among them and their checkpoints. Each decides alike from the
@@ -58,7 +59,8 @@ final class Meeting {
    *
    * @param patient if false, it waits for the others to come only for {@link #PATIENCE}
    */
-  Plan hold(long steps, long stepsToNextMeeting, boolean patient) throws InterruptedException, ExecutionException {
+  Plan hold(long steps, long stepsToNextMeeting, boolean patient)
+      throws InterruptedException, ExecutionException {
     if (checkpoints != null) {
       checkpoints.claimFolder(token);
     }

@@ -1,10 +1,11 @@
 package io.nuvec.distributed.state;
 
+import io.nuvec.distributed.Group;
 import java.nio.LongBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.Arrays;
-import io.nuvec.distributed.Group;
+
 /**
  * What a member brings to a {@link Meeting}.
  *

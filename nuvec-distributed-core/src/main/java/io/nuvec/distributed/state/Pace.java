@@ -1,6 +1,7 @@
 package io.nuvec.distributed.state;
 
 import java.util.concurrent.TimeUnit;
+
 /** Spaces the comparisons of the copies, so that they come about once a second and cost little. */
 final class Pace {
   private static final long LEAST_NANOS = TimeUnit.SECONDS.toNanos(1);

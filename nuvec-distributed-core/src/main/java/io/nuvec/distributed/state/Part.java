@@ -1,8 +1,9 @@
 package io.nuvec.distributed.state;
 
-import java.io.OutputStream;
 import io.nuvec.distributed.DType;
 import java.io.InputStream;
+import java.io.OutputStream;
+
 /** A named piece of the state. Whatever fails in it is an {@link IllegalStateException}. */
 sealed interface Part permits BufferPart, StreamPart {
   String name();

@@ -2,8 +2,9 @@ package io.nuvec.distributed.state;
 
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Map;
 import java.util.HashMap;
+import java.util.Map;
+
 /**
  * Where a whole copy stands.
  *

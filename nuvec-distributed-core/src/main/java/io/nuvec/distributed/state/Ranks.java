@@ -1,8 +1,9 @@
 package io.nuvec.distributed.state;
 
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
 import java.util.Arrays;
-import io.nuvec.distributed.Group;
+
 /** Small exchanges among the ranks of a generation, and their names in messages. */
 final class Ranks {
   private Ranks() {}

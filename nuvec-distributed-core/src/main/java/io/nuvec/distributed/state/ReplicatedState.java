@@ -1,16 +1,17 @@
 package io.nuvec.distributed.state;
 
-import java.util.SortedMap;
-import org.jspecify.annotations.Nullable;
 import io.nuvec.distributed.Group;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.List;
 import io.nuvec.distributed.TypedBuffer;
-import java.util.Objects;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
 /**
  * State of which every member holds a copy, and which advances in steps that all take together. It
  * comes through deaths and joins as if there were none, and with a checkpoint through the death of
@@ -71,8 +72,8 @@ public final class ReplicatedState {
    * @param group a group that forms again, such as Spring's bean or that of {@code
    *     Distributed.connect}. With a handle on one generation, that one's failure is thrown.
    * @throws IllegalStateException if the parts or the seed differ from another member's or a
-   *     checkpoint's, the copies have drifted apart, a part cannot be saved or loaded, no whole copy
-   *     is left, or another thread is in this method
+   *     checkpoint's, the copies have drifted apart, a part cannot be saved or loaded, no whole
+   *     copy is left, or another thread is in this method
    * @throws io.nuvec.distributed.DistributedException if forming again cannot mend it
    */
   public void run(Group group, long steps, StepFunction function) {

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.state;
 
 import java.util.Arrays;
+
 /**
  * Shuffles each epoch with a Feistel network, which gives the sample at any place directly. So
  * there is no table to build or to keep, and nothing depends on the JDK's generators.

@@ -1,14 +1,17 @@
 package io.nuvec.distributed.state;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.InputStream;
+import java.io.OutputStream;
+
 /**
  * State that is not a {@link io.nuvec.distributed.TypedBuffer}, such as a tree or a tensor on a
  * device. Both methods run on the thread of {@link ReplicatedState#run}, between steps.
  */
 public interface StatePart {
-  /** Writes the part, and leaves it unchanged. Equal state must give equal bytes on every member. */
+  /**
+   * Writes the part, and leaves it unchanged. Equal state must give equal bytes on every member.
+   */
   void save(OutputStream out) throws IOException;
 
   /**

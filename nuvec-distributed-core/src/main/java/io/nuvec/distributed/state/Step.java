@@ -1,6 +1,7 @@
 package io.nuvec.distributed.state;
 
 import io.nuvec.distributed.Group;
+
 /** The step that a {@link StepFunction} is to compute. */
 public interface Step {
   /** How many steps were applied before this one. */

@@ -1,22 +1,23 @@
 package io.nuvec.distributed.state;
 
-import java.util.concurrent.CompletionException;
-import io.nuvec.distributed.GroupClosedException;
-import org.jspecify.annotations.Nullable;
-import io.nuvec.distributed.Group;
-import java.time.Duration;
-import io.nuvec.distributed.DistributedException;
-import org.slf4j.LoggerFactory;
-import java.util.List;
-import io.nuvec.distributed.GroupUnavailableException;
-import org.slf4j.Logger;
-import java.util.Optional;
-import org.slf4j.event.Level;
-import io.nuvec.distributed.Member;
-import java.util.concurrent.ExecutionException;
-import io.nuvec.distributed.PeerFailedException;
-import java.util.Objects;
 import io.nuvec.distributed.CallTimeoutException;
+import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
+import io.nuvec.distributed.Member;
+import io.nuvec.distributed.PeerFailedException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
 /**
  * Alternates meetings and steps, through any number of generations.
  *

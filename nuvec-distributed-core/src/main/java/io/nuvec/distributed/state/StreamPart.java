@@ -1,12 +1,13 @@
 package io.nuvec.distributed.state;
 
+import io.nuvec.distributed.DType;
 import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
-import java.io.InputStream;
-import java.io.IOException;
-import java.io.OutputStream;
-import io.nuvec.distributed.DType;
+
 /** A part that saves and loads itself, and whose length may change. */
 record StreamPart(String name, StatePart part) implements Part {
   @Override

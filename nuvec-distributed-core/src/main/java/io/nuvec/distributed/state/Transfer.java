@@ -1,13 +1,14 @@
 package io.nuvec.distributed.state;
 
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import io.nuvec.distributed.TypedBuffer;
-import java.nio.ByteOrder;
 import io.nuvec.distributed.DistributedException;
-import org.jspecify.annotations.Nullable;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.TypedBuffer;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Broadcasts parts in pieces, so that all who need one get it at once, in little memory. A member
  * that has the part passes the pieces on, and drops them.

@@ -1,4 +1,6 @@
-/** State that every member holds, and that outlives any of them. Start at {@code ReplicatedState}. */
+/**
+ * State that every member holds, and that outlives any of them. Start at {@code ReplicatedState}.
+ */
 @NullMarked
 package io.nuvec.distributed.state;
 

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  * it. Each listens on an address of its own, and runs under a group id that marks what it dials.
  * Packets are dropped, so neither end is told.
  */
-final class LoopbackCuts implements AutoCloseable {
+public final class LoopbackCuts implements AutoCloseable {
   private static final int FIRST_GROUP_ID = 60_000;
   private static final int MOST_PROCESSES = 32;
   private static final String MEMBERS = "127.0.1.0/24";
@@ -28,7 +28,7 @@ final class LoopbackCuts implements AutoCloseable {
   private int cuts;
 
   /** Only in a network namespace of its own, such as {@code scripts/loopback-only} makes. */
-  LoopbackCuts() throws IOException {
+  public LoopbackCuts() throws IOException {
     assertThat(networkOf(ProcessHandle.current()))
         .as("the network namespace, whose firewall this changes, is not the parent process's")
         .isNotEqualTo(networkOf(ProcessHandle.current().parent().orElseThrow()));
@@ -41,20 +41,20 @@ final class LoopbackCuts implements AutoCloseable {
             .formatted(marks));
   }
 
-  String addressOf(String id) {
+  public String addressOf(String id) {
     return "127.0.1." + numberOf(id);
   }
 
   /** The words to put before the process's command. */
-  List<String> prefixOf(String id) {
+  public List<String> prefixOf(String id) {
     return List.of("setpriv", "--regid=" + groupOf(id), "--clear-groups");
   }
 
-  void forget(String id) {
+  public void forget(String id) {
     numbers.remove(id);
   }
 
-  TestBed.Filter cutOff(String id) {
+  public TestBed.Filter cutOff(String id) {
     return drop("ct original ip daddr " + addressOf(id), dials(id, MEMBERS));
   }
 
