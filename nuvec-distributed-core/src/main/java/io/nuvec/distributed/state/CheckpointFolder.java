@@ -64,8 +64,9 @@ final class CheckpointFolder {
   }
 
   void passOver(Path path, IOException reason) {
-    // One that is gone has made way for a newer.
-    if (!(reason instanceof NoSuchFileException) && damaged.add(path)) {
+    // One that is gone has made way for a newer, and an interrupt says nothing of the file.
+    boolean isItsFault = !(reason instanceof NoSuchFileException || reason instanceof ClosedByInterruptException);
+    if (damaged.add(path) && isItsFault) {
       log.warn(
           "Passing over the checkpoint {}, which is damaged or unreadable: {}",
           path,

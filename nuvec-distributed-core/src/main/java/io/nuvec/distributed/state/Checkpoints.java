@@ -93,9 +93,12 @@ final class Checkpoints {
     return folder.claimant();
   }
 
-  void settleClaim(boolean isWriter) {
-    this.isWriter = isWriter;
+  void dropClaim() {
     folder.dropClaim();
+  }
+
+  void setWriter(boolean isWriter) {
+    this.isWriter = isWriter;
   }
 
   boolean isWriter() {
@@ -114,7 +117,8 @@ final class Checkpoints {
     Position position = copy.position().orElseThrow();
     Position last = written;
     if (position.step() > 0 && (last == null || !last.isTwinOf(position))) {
-      write(position, copy.parts);
+      writeInBackground();
+ awaitThread();
     }
   }
 
@@ -155,17 +159,12 @@ final class Checkpoints {
 
   private void writeWaiting() {
     Taken taken = waiting.getAndSet(null);
-    if (taken != null) {
-      try {
-        write(taken.position(), taken.snapshots().stream().map(Part.Snapshot::content).toList());
-      } finally {
-        free.add(taken.snapshots());
-      }
+    if (taken == null) {
+      return;
     }
-  }
-
-  private void write(Position position, List<Part> parts) {
+    Position position = taken.position();
     try {
+      List<Part> parts = taken.snapshots().stream().map(Part.Snapshot::content).toList();
       folder.write(position, copy.seed, parts);
       written = position;
       if (failing) {
@@ -174,7 +173,7 @@ final class Checkpoints {
       }
     } catch (IOException | IllegalStateException e) {
       report(position.step(), e);
-    }
+ } finally { free.add(taken.snapshots()); }
   }
 
   private void report(long step, Exception cause) {

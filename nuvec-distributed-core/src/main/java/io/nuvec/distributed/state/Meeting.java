@@ -61,9 +61,19 @@ final class Meeting {
    */
   Plan hold(long steps, long stepsToNextMeeting, boolean patient)
       throws InterruptedException, ExecutionException {
-    if (checkpoints != null) {
-      checkpoints.claimFolder(token);
+    if (checkpoints == null) {
+      return agree(steps, stepsToNextMeeting, patient);
     }
+    checkpoints.claimFolder(token);
+    try {
+      return agree(steps, stepsToNextMeeting, patient);
+    } finally {
+      checkpoints.dropClaim();
+    }
+  }
+
+  private Plan agree(long steps, long stepsToNextMeeting, boolean patient) throws InterruptedException, ExecutionException {
+    // After this all claims are in place, and all measure their ages at nearly one moment.
     if (patient) {
       group.barrier();
     } else {
@@ -90,7 +100,7 @@ final class Meeting {
       requireSameLayout(offers, source);
       if (source.isLiving()) {
         if (checkpoints != null) {
-          checkpoints.settleClaim(offers.stream().noneMatch(offer -> isRival(offer, claimant)));
+          checkpoints.setWriter(offers.stream().noneMatch(offer -> isRival(offer, claimant)));
         }
         return follow(source, offers);
       } else if (source.rank() == group.rank()) {
