@@ -2,6 +2,7 @@ package io.nuvec.distributed.state;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -65,7 +66,8 @@ final class CheckpointFolder {
 
   void passOver(Path path, IOException reason) {
     // One that is gone has made way for a newer, and an interrupt says nothing of the file.
-    boolean isItsFault = !(reason instanceof NoSuchFileException || reason instanceof ClosedByInterruptException);
+    boolean isItsFault =
+        !(reason instanceof NoSuchFileException || reason instanceof ClosedByInterruptException);
     if (damaged.add(path) && isItsFault) {
       log.warn(
           "Passing over the checkpoint {}, which is damaged or unreadable: {}",

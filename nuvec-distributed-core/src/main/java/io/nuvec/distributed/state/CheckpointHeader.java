@@ -51,9 +51,9 @@ record CheckpointHeader(Position position, long seed, List<Tensor> tensors) {
       json.writeStringProperty("nuvec.seed", Long.toString(seed));
       json.writeStringProperty("nuvec.history", HEX.toHexDigits(position.history()));
       json.writeStringProperty("nuvec.age", Long.toString(position.ageNanos()));
-      json.writeStringProperty("nuvec.check", HEX.toHexDigits(check()));
+      json.writeStringProperty("nuvec.check", HEX.toHexDigits(check(), 8));
       for (Tensor tensor : tensors) {
-        json.writeStringProperty("nuvec.digest." + tensor.name, HEX.toHexDigits(tensor.digest));
+        json.writeStringProperty("nuvec.digest." + tensor.name, HEX.toHexDigits(tensor.digest, 8));
       }
       json.writeEndObject();
       long offset = 0;

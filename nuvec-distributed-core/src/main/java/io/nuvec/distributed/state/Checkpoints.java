@@ -118,7 +118,7 @@ final class Checkpoints {
     Position last = written;
     if (position.step() > 0 && (last == null || !last.isTwinOf(position))) {
       writeInBackground();
- awaitThread();
+      awaitThread();
     }
   }
 
@@ -173,7 +173,9 @@ final class Checkpoints {
       }
     } catch (IOException | IllegalStateException e) {
       report(position.step(), e);
- } finally { free.add(taken.snapshots()); }
+    } finally {
+      free.add(taken.snapshots());
+    }
   }
 
   private void report(long step, Exception cause) {

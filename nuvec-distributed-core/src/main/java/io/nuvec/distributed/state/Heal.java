@@ -65,11 +65,11 @@ final class Heal {
     if (positions.contains(Optional.empty())) {
       travelling.set(0, digests.length);
     } else {
-      markDifferent(Ranks.gather(group, copy.parts.stream().mapToLong(Part::probe).toArray()));
+      markDifferent(Peers.gather(group, copy.parts.stream().mapToLong(Part::probe).toArray()));
     }
     needed.or(travelling);
     Arrays.setAll(digests, i -> travelling.get(i) ? 0 : copy.parts.get(i).digest().value());
-    long[][] all = Ranks.gather(group, digests);
+    long[][] all = Peers.gather(group, digests);
     markDifferent(all);
     IntStream.range(0, digests.length)
         .filter(i -> digests[i] != all[source][i])
@@ -100,7 +100,7 @@ final class Heal {
       copy.countHeal();
       log.info(
           "Healed from {} to step {}, from step {}: {} bytes in {} ms",
-          Ranks.name(group, source),
+          Peers.name(group, source),
           target.step(),
           oldStep,
           receivedBytes,
@@ -119,7 +119,7 @@ final class Heal {
   }
 
   private void verify() {
-    long[][] all = Ranks.gather(group, digests);
+    long[][] all = Peers.gather(group, digests);
     for (int rank = 0; rank < all.length; rank++) {
       int part = Arrays.mismatch(all[rank], all[source]);
       if (part >= 0) {
@@ -133,8 +133,8 @@ final class Heal {
                 .formatted(
                     target.step(),
                     copy.parts.get(part).name(),
-                    Ranks.name(group, rank),
-                    Ranks.name(group, source),
+                    Peers.name(group, rank),
+                    Peers.name(group, source),
                     advice));
       }
     }

@@ -44,9 +44,9 @@ final class Layout {
         .formatted(
             subject,
             one.getOrDefault(subject, "missing"),
-            Ranks.name(group, rank),
+            Peers.name(group, rank),
             another.getOrDefault(subject, "missing"),
-            Ranks.name(group, other));
+            Peers.name(group, other));
   }
 
   private static Map<String, String> parse(byte[] text) {

@@ -72,7 +72,8 @@ final class Meeting {
     }
   }
 
-  private Plan agree(long steps, long stepsToNextMeeting, boolean patient) throws InterruptedException, ExecutionException {
+  private Plan agree(long steps, long stepsToNextMeeting, boolean patient)
+      throws InterruptedException, ExecutionException {
     // After this all claims are in place, and all measure their ages at nearly one moment.
     if (patient) {
       group.barrier();

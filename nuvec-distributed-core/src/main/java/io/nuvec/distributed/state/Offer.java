@@ -32,7 +32,7 @@ record Offer(
     for (Position each : List.of(living.orElse(NONE), stored.orElse(NONE))) {
       mine.put(each.history()).put(each.ageNanos()).put(each.step()).put(each.meeting());
     }
-    return Arrays.stream(Ranks.gather(group, mine.array()))
+    return Arrays.stream(Peers.gather(group, mine.array()))
         .map(LongBuffer::wrap)
         .map(in -> new Offer(in.get(), in.get(), in.get(), in.get(), position(in), position(in)))
         .toList();

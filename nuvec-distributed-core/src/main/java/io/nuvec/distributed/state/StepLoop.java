@@ -97,6 +97,8 @@ final class StepLoop {
         work(generation, steps, function, !(mayBeLate && hasAllSteps(steps)));
         return;
       } catch (Disagreement e) {
+        // So that the next run compares again, even if it has no step to take.
+        metWith = List.of();
         throw e;
       } catch (Exception | Error e) {
         failed = generation;

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * that has the part passes the pieces on, and drops them.
  */
 final class Transfer {
-  /** Small enough that a piece is still in the cache for its digest. */
-  private static final int PIECE_BYTES = 1 << 20;
+  /** Small enough to stay in the cache for its digest, and large enough to hide a round trip. */
+  static final int PIECE_BYTES = 4 << 20;
 
   private final Group group;
   private final int source;

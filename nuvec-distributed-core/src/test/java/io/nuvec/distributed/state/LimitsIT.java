@@ -2,6 +2,22 @@ package io.nuvec.distributed.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.support.Child;
+import io.nuvec.distributed.support.Prerequisites;
+import io.nuvec.distributed.testing.LocalRanks;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
 /** State past 2 GiB, and a disk that is really full. Each runs in a process of its own. */
 @Timeout(180)
 class LimitsIT {
@@ -16,17 +32,21 @@ class LimitsIT {
     // Room for two copies, with 32 MiB to spare on the heap and about as much off it.
     command.addAll(1, List.of("-Xmx32m", "-XX:MaxDirectMemorySize=4130m"));
 
-    assertThat(outputOf(command)).contains("to step 1, from step 0: 2147484448 bytes", "at step 3: 2147484448 bytes");
+    assertThat(outputOf(command))
+        .contains("to step 1, from step 0: 2147484448 bytes", "at step 3: 2147484448 bytes");
   }
 
   @Test
   void aFullDiskCostsNeitherTheStepsNorTheEarlierCheckpoint() throws Exception {
     Prerequisites.requireCi("root, to mount a small disk");
     String mount = "mount -t tmpfs -o size=1m tmpfs \"$0\"; exec \"$@\"";
-    List<String> command = new ArrayList<>(List.of("unshare", "--mount", "sh", "-ec", mount, folder.toString()));
+    List<String> command =
+        new ArrayList<>(List.of("unshare", "--mount", "sh", "-ec", mount, folder.toString()));
     command.addAll(Child.java(FullDisk.class, folder.toString()));
 
-    assertThat(outputOf(command)).containsOnlyOnce("Could not write the checkpoint").contains("No space left on device");
+    assertThat(outputOf(command))
+        .containsOnlyOnce("Could not write the checkpoint")
+        .contains("No space left on device");
   }
 
   private static String outputOf(List<String> command) throws InterruptedException {
@@ -43,17 +63,26 @@ class LimitsIT {
       TypedBuffer buffer = TypedBuffer.allocate(DType.INT64, COUNT);
       ReplicatedState source = ReplicatedState.builder().add("w", buffer).build();
       source.run(Distributed.single(), 1, counting(buffer));
-      LocalRanks.of(2).within(LIMIT).run(group -> {
-        TypedBuffer own = group.rank() == 0 ? TypedBuffer.allocate(DType.INT64, COUNT) : buffer;
-        ReplicatedState state = group.rank() == 0 ? ReplicatedState.builder().add("w", own).build() : source;
-        state.run(group, 2, counting(own));
-        assertThat(own.getLong(COUNT - 1)).isEqualTo(2);
-      });
+      LocalRanks.of(2)
+          .within(LIMIT)
+          .run(
+              group -> {
+                TypedBuffer own =
+                    group.rank() == 0 ? TypedBuffer.allocate(DType.INT64, COUNT) : buffer;
+                ReplicatedState state =
+                    group.rank() == 0 ? ReplicatedState.builder().add("w", own).build() : source;
+                state.run(group, 2, counting(own));
+                assertThat(own.getLong(COUNT - 1)).isEqualTo(2);
+              });
 
       // A checkpoint's snapshot takes the place of the second copy.
       for (int start = 0; start < 2; start++) {
         buffer.setLong(COUNT - 1, 0);
-        ReplicatedState.builder().add("w", buffer).checkpoint(Path.of(arguments[0]), 10).build().run(Distributed.single(), 3, counting(buffer));
+        ReplicatedState.builder()
+            .add("w", buffer)
+            .checkpoint(Path.of(arguments[0]), 10)
+            .build()
+            .run(Distributed.single(), 3, counting(buffer));
         assertThat(buffer.getLong(COUNT - 1)).isEqualTo(3);
       }
     }
@@ -72,7 +101,10 @@ class LimitsIT {
       Supplier<Model> model = () -> new Model(100_000, builder -> builder.checkpoint(folder, 5));
       assertThat(model.get().runAlone(5).runAlone(20).state.step()).isEqualTo(20);
 
-      assertThat(folder.toFile().list()).singleElement().asString().startsWith("step-000000000005-");
+      assertThat(folder.toFile().list())
+          .singleElement()
+          .asString()
+          .startsWith("step-000000000005-");
       assertThat(model.get().runAlone(5).computed).isEmpty();
     }
 

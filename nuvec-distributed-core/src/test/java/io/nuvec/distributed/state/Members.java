@@ -1,18 +1,13 @@
 package io.nuvec.distributed.state;
 
-import io.nuvec.distributed.testing.LocalMembers;
-import java.util.List;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import io.nuvec.distributed.testing.LocalRanks;
-import io.nuvec.distributed.Group;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.support.Ranks;
+import io.nuvec.distributed.testing.LocalMembers;
+import io.nuvec.distributed.testing.LocalRanks;
+import java.util.List;
 
 /** Runs {@link Model}s as the members of groups in this JVM. */
 final class Members {

@@ -1,20 +1,21 @@
 package io.nuvec.distributed.state;
 
-import java.util.function.UnaryOperator;
-import java.io.DataInputStream;
-import java.io.OutputStream;
-import io.nuvec.distributed.registry.Distributed;
-import java.util.List;
 import io.nuvec.distributed.Group;
-import java.io.IOException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.io.InputStream;
-import java.nio.file.Path;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.registry.Distributed;
+import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
+
 /**
- * A model in whole numbers, whose bits after a step depend on every earlier step and sample, but not
- * on who computed them.
+ * A model in whole numbers, whose bits after a step depend on every earlier step and sample, but
+ * not on who computed them.
  */
 final class Model {
   static final int SAMPLES = 103;
@@ -96,7 +97,7 @@ final class Model {
   static final class Notes implements StatePart {
     long value;
     volatile int padding;
-    volatile int loads;
+    int loads;
     volatile Runnable onSave = () -> {};
     volatile Runnable onLoad = () -> {};
 

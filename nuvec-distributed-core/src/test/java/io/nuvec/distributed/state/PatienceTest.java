@@ -1,26 +1,18 @@
 package io.nuvec.distributed.state;
 
+import static io.nuvec.distributed.state.Members.assertUndisturbed;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.support.MostlyWaits;
 import io.nuvec.distributed.testing.LocalMembers;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Timeout;
-import io.nuvec.distributed.registry.Distributed;
-import io.nuvec.distributed.support.MostlyWaits;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import io.nuvec.distributed.support.Ranks;
-import static io.nuvec.distributed.state.Members.runFixed;
-import static io.nuvec.distributed.state.Members.thrownFixed;
-import static io.nuvec.distributed.state.Members.thrown;
-import static io.nuvec.distributed.state.Members.die;
-import static io.nuvec.distributed.state.Members.assertUndisturbed;
 
 /** A member never waits for ever for those that may not come. */
 @MostlyWaits
@@ -41,9 +33,15 @@ class PatienceTest {
   @Test
   void withNoWholeCopyLeftTheRunFails() {
     Model model = Model.at(5);
-    Runnable broken = () -> { throw new ArithmeticException(); };
-    assertThatThrownBy(() -> model.state.run(Distributed.single(), 6, step -> broken)).isInstanceOf(ArithmeticException.class);
+    Runnable broken =
+        () -> {
+          throw new ArithmeticException();
+        };
+    assertThatThrownBy(() -> model.state.run(Distributed.single(), 6, step -> broken))
+        .isInstanceOf(ArithmeticException.class);
 
-    assertThatIllegalStateException().isThrownBy(() -> model.runAlone(6)).withMessageContaining("no whole copy");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> model.runAlone(6))
+        .withMessageContaining("no whole copy");
   }
 }

@@ -1,39 +1,37 @@
 package io.nuvec.distributed.state;
 
-import io.nuvec.distributed.Group;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.nio.ByteBuffer;
-import io.nuvec.distributed.testing.LocalMembers;
-import io.nuvec.distributed.GroupClosedException;
-import io.nuvec.distributed.CallMismatchException;
-import io.nuvec.distributed.TypedBuffer;
-import java.util.stream.LongStream;
-import java.util.concurrent.CompletionException;
-import io.nuvec.distributed.support.Trial;
-import io.nuvec.distributed.testing.LocalRanks;
-import io.nuvec.distributed.DType;
-import java.nio.file.Path;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Timeout;
-import io.nuvec.distributed.PeerFailedException;
-import java.util.concurrent.CompletableFuture;
-import java.io.IOException;
-import io.nuvec.distributed.registry.Distributed;
-import java.util.List;
-import org.junit.jupiter.api.Test;
+import static io.nuvec.distributed.state.Members.assertUndisturbed;
+import static io.nuvec.distributed.state.Members.die;
+import static io.nuvec.distributed.state.Members.thrown;
+import static io.nuvec.distributed.state.Members.thrownFixed;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.nuvec.distributed.CallMismatchException;
+import io.nuvec.distributed.DType;
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Ranks;
-import static io.nuvec.distributed.state.Members.runFixed;
-import static io.nuvec.distributed.state.Members.thrownFixed;
-import static io.nuvec.distributed.state.Members.thrown;
-import static io.nuvec.distributed.state.Members.die;
-import static io.nuvec.distributed.state.Members.assertUndisturbed;
+import io.nuvec.distributed.support.Trial;
+import io.nuvec.distributed.testing.LocalMembers;
+import io.nuvec.distributed.testing.LocalRanks;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class RunTest {
@@ -81,19 +79,24 @@ class RunTest {
     try (LocalMembers members = LocalRanks.of(3).elastic()) {
       List<Group> groups = members.members();
       List<Model> models = List.of(new Model(), new Model(), new Model());
-      Ranks.times(3, rank -> {
-        Model model = models.get(rank);
-        model.state.run(groups.get(rank), 20, step -> {
-          Runnable change = model.compute(step);
-          if (rank == 0 && step.number() == at) {
-            await().until(() -> models.get(2).state.step() > at);
-            throw new PeerFailedException(1, "the last call failed on this rank alone");
-          }
-          return change;
-        });
-        groups.get(rank).close();
-        return true;
-      });
+      Ranks.times(
+          3,
+          rank -> {
+            Model model = models.get(rank);
+            model.state.run(
+                groups.get(rank),
+                20,
+                step -> {
+                  Runnable change = model.compute(step);
+                  if (rank == 0 && step.number() == at) {
+                    await().until(() -> models.get(2).state.step() > at);
+                    throw new PeerFailedException(1, "the last call failed on this rank alone");
+                  }
+                  return change;
+                });
+            groups.get(rank).close();
+            return true;
+          });
 
       assertUndisturbed(20, models.toArray(Model[]::new));
       assertThat(models.get(0).state.heals()).isOne();
@@ -136,18 +139,25 @@ class RunTest {
           };
       models[0].beforeStep = at(25, awaitJoin);
       models[1].beforeStep = at(25, awaitJoin);
-      String log = Trial.logOf(() -> Ranks.times(3, rank -> {
-        try (Group group = rank < 2 ? groups.get(rank) : newcomer.get()) {
-          for (int steps = 10; steps <= 50; steps += 10) {
-            models[rank].run(group, steps);
-          }
-          return true;
-        }
-      }));
+      String log =
+          Trial.logOf(
+              () ->
+                  Ranks.times(
+                      3,
+                      rank -> {
+                        try (Group group = rank < 2 ? groups.get(rank) : newcomer.get()) {
+                          for (int steps = 10; steps <= 50; steps += 10) {
+                            models[rank].run(group, steps);
+                          }
+                          return true;
+                        }
+                      }));
 
       assertUndisturbed(50, models);
       assertThat(models[2].computed).first().isEqualTo(25L);
-      assertThat(log).containsPattern("Healed from member \\S+ to step 25, from step 0: \\d+ bytes in \\d+ ms").doesNotContain("aborted");
+      assertThat(log)
+          .containsPattern("Healed from member \\S+ to step 25, from step 0: \\d+ bytes in \\d+ ms")
+          .doesNotContain("aborted");
     }
   }
 
@@ -185,7 +195,8 @@ class RunTest {
       Model[] models = {new Model(), new Model()};
       models[0].beforeStep = at(5, step -> die(members, groups.get(0)));
 
-      assertThat(Trial.logOf(() -> thrown(groups, 10, models))).containsPattern("WARN.*Going on from step [45] with none of the members");
+      assertThat(Trial.logOf(() -> thrown(groups, 10, models)))
+          .containsPattern("WARN.*Going on from step [45] with none of the members");
     }
   }
 
@@ -193,7 +204,12 @@ class RunTest {
   void theFunctionsOwnExceptionIsThrownAsItIsAndAbortsTheGeneration() {
     Model[] models = {new Model(), new Model()};
     ArithmeticException own = new ArithmeticException("the loss is NaN");
-    models[1].beforeStep = at(3, step -> { throw own; });
+    models[1].beforeStep =
+        at(
+            3,
+            step -> {
+              throw own;
+            });
 
     List<Throwable> thrown = thrownFixed(10, models);
 
@@ -206,9 +222,15 @@ class RunTest {
   void aCheckedExceptionIsTheCause() {
     Model model = new Model();
     IOException own = new IOException("no data");
-    model.beforeStep = step -> { throw own; };
+    model.beforeStep =
+        step -> {
+          throw own;
+        };
 
-    assertThatThrownBy(() -> model.runAlone(1)).isInstanceOf(CompletionException.class).cause().isSameAs(own);
+    assertThatThrownBy(() -> model.runAlone(1))
+        .isInstanceOf(CompletionException.class)
+        .cause()
+        .isSameAs(own);
   }
 
   @Test
@@ -217,7 +239,8 @@ class RunTest {
       Model[] models = {new Model(), new Model()};
       models[1].beforeStep = step -> step.group().allSum(new float[3]);
 
-      assertThat(thrown(members.members(), 5, models)).hasOnlyElementsOfType(CallMismatchException.class);
+      assertThat(thrown(members.members(), 5, models))
+          .hasOnlyElementsOfType(CallMismatchException.class);
     }
   }
 
@@ -226,7 +249,8 @@ class RunTest {
     Model model = new Model();
     model.beforeStep = at(3, step -> Thread.currentThread().interrupt());
     try {
-      assertThatThrownBy(() -> model.runAlone(Long.MAX_VALUE)).isInstanceOf(GroupClosedException.class);
+      assertThatThrownBy(() -> model.runAlone(Long.MAX_VALUE))
+          .isInstanceOf(GroupClosedException.class);
     } finally {
       assertThat(Thread.interrupted()).isTrue();
     }
@@ -240,15 +264,22 @@ class RunTest {
     assertThatIllegalStateException().isThrownBy(builder::build).withMessageContaining("no parts");
     builder.add("a", one);
     for (String name : List.of("a", "", "__metadata__")) {
-      assertThatIllegalArgumentException().isThrownBy(() -> builder.add(name, one)).withMessageContaining("'" + name + "'");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> builder.add(name, one))
+          .withMessageContaining("'" + name + "'");
     }
-    assertThatIllegalArgumentException().isThrownBy(() -> builder.add("b", readOnly)).withMessageContaining("'b' is read-only");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> builder.add("b", readOnly))
+        .withMessageContaining("'b' is read-only");
     assertThatIllegalArgumentException().isThrownBy(() -> builder.checkpoint(Path.of("unused"), 0));
     assertThatIllegalArgumentException().isThrownBy(() -> new Model().runAlone(-1));
-    assertThatThrownBy(() -> builder.build().run(Distributed.single(), 1, step -> null)).hasMessageContaining("compute returned null");
+    assertThatThrownBy(() -> builder.build().run(Distributed.single(), 1, step -> null))
+        .hasMessageContaining("compute returned null");
     Model model = new Model();
     model.beforeStep = step -> model.runAlone(5);
-    assertThatIllegalStateException().isThrownBy(() -> model.runAlone(1)).withMessageContaining("already in run");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> model.runAlone(1))
+        .withMessageContaining("already in run");
   }
 
   private static Model.Hook at(long number, Model.Hook hook) {

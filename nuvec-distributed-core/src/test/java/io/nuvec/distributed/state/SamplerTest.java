@@ -1,20 +1,16 @@
 package io.nuvec.distributed.state;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Test;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Arrays;
-import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 class SamplerTest {
   @ParameterizedTest
@@ -44,7 +40,8 @@ class SamplerTest {
   @Test
   void theShuffleNeverChanges() {
     assertThat(Sampler.share(7, 0, 10, 10, 0, 1)).containsExactly(5, 9, 6, 4, 0, 1, 2, 3, 7, 8);
-    assertThat(Sampler.share(-1, 1L << 40, Integer.MAX_VALUE, 3, 0, 1)).containsExactly(531936949, 1143582772, 1089423007);
+    assertThat(Sampler.share(-1, 1L << 40, Integer.MAX_VALUE, 3, 0, 1))
+        .containsExactly(531936949, 1143582772, 1089423007);
   }
 
   @Test
@@ -62,8 +59,12 @@ class SamplerTest {
 
   @Test
   void noSamplesOrNoBatchAreRefused() {
-    assertThatIllegalArgumentException().isThrownBy(() -> Sampler.share(0, 0, 0, 1, 0, 1)).withMessageContaining("samples is 0");
-    assertThatIllegalArgumentException().isThrownBy(() -> Sampler.share(0, 0, 1, -1, 0, 1)).withMessageContaining("batch is -1");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Sampler.share(0, 0, 0, 1, 0, 1))
+        .withMessageContaining("samples is 0");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Sampler.share(0, 0, 1, -1, 0, 1))
+        .withMessageContaining("batch is -1");
   }
 
   private static int[] batchOf(long step, int samples, int batch, int size) {

@@ -1,29 +1,30 @@
 package io.nuvec.distributed.state;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nuvec.distributed.faults.LoopbackCuts;
+import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.state.SoakWorker.Report;
+import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.SharedFolder;
-import java.util.Map;
 import io.nuvec.distributed.support.Trial;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.io.UncheckedIOException;
-import io.nuvec.distributed.support.Child;
-import java.util.concurrent.locks.LockSupport;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import java.util.TreeMap;
-import java.io.IOException;
-import io.nuvec.distributed.internal.config.Setting;
+import java.util.Map;
 import java.util.SortedMap;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
-import io.nuvec.distributed.state.SoakWorker.Report;
-import io.nuvec.distributed.faults.LoopbackCuts;
-
-/** {@link SoakWorker} processes in an elastic group. Some share one folder, and the rest another. */
+/**
+ * {@link SoakWorker} processes in an elastic group. Some share one folder, and the rest another.
+ */
 final class SoakCluster implements AutoCloseable {
   /** Longer than this is a hang. */
   private static final Duration LIMIT = Duration.ofSeconds(60);
@@ -114,7 +115,10 @@ final class SoakCluster implements AutoCloseable {
       long generation = now.get(0).generation();
       String members = String.join(",", ids);
       if (now.stream().allMatch(r -> r.generation() == generation && r.members().equals(members))) {
-        return reportsOf(ids.get(0)).filter(r -> r.generation() == generation).findFirst().orElseThrow();
+        return reportsOf(ids.get(0))
+            .filter(r -> r.generation() == generation)
+            .findFirst()
+            .orElseThrow();
       }
       Thread.sleep(20);
     }
@@ -151,7 +155,9 @@ final class SoakCluster implements AutoCloseable {
         (id, child) -> {
           List<String> lines = child.output().lines().filter(l -> !l.contains("asked")).toList();
           text.append("--- ").append(id).append('\n');
-          lines.stream().skip(Math.max(0, lines.size() - 25)).forEach(l -> text.append(l).append('\n'));
+          lines.stream()
+              .skip(Math.max(0, lines.size() - 25))
+              .forEach(l -> text.append(l).append('\n'));
         });
     return text.toString();
   }
@@ -164,7 +170,12 @@ final class SoakCluster implements AutoCloseable {
   }
 
   private Stream<Report> reportsOf(String id) {
-    return living.get(id).output().lines().filter(l -> l.contains(Report.MARKER)).map(Report::decode);
+    return living
+        .get(id)
+        .output()
+        .lines()
+        .filter(l -> l.contains(Report.MARKER))
+        .map(Report::decode);
   }
 
   private void retire(String id) {

@@ -1,20 +1,22 @@
 package io.nuvec.distributed.state;
 
-import io.nuvec.distributed.config.GroupConfig;
-import java.nio.file.Path;
-import java.io.InputStreamReader;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.io.BufferedReader;
-import io.nuvec.distributed.registry.Distributed;
-import io.nuvec.distributed.Group;
-import io.nuvec.distributed.Member;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.Member;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.registry.Distributed;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
 /**
  * A member that trains a {@link Model} in one short run after another. It takes orders on its
- * input, and prints {@link Report}s. Its arguments are its folder and how long a load pauses, in ms.
+ * input, and prints {@link Report}s. Its arguments are its folder and how long a load pauses, in
+ * ms.
  */
 public final class SoakWorker {
   static final int WEIGHTS = 400_000;

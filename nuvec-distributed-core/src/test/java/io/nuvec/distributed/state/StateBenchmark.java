@@ -1,25 +1,25 @@
 package io.nuvec.distributed.state;
 
-import java.util.function.ToDoubleFunction;
-import picocli.CommandLine.Option;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
-import io.nuvec.distributed.registry.Distributed;
+import com.sun.management.ThreadMXBean;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
-import java.util.function.Supplier;
-import java.time.Duration;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import picocli.CommandLine.Command;
+import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.SharedFolder;
 import io.nuvec.distributed.testing.LocalRanks;
-import java.util.ArrayList;
-import picocli.CommandLine;
-import java.util.List;
-import io.nuvec.distributed.TypedBuffer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
-import com.sun.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /**
  * Times a step, a heal and a checkpoint on two ranks in this JVM, each in turn with the same work

@@ -1,27 +1,26 @@
 package io.nuvec.distributed.state;
 
-import java.util.concurrent.Callable;
-import java.util.Locale;
-import java.util.concurrent.TimeUnit;
-import picocli.CommandLine.Option;
-import io.nuvec.distributed.registry.Distributed;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.nuvec.distributed.Group;
-import java.time.Duration;
-import java.util.Comparator;
-import java.io.IOException;
-import java.util.Random;
-import picocli.CommandLine.Command;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.state.SoakWorker.Report;
 import io.nuvec.distributed.support.TestBed;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.ArrayDeque;
-import picocli.CommandLine;
+import java.util.Comparator;
 import java.util.Deque;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import io.nuvec.distributed.state.SoakWorker.Report;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /**
  * Two to four processes train through one fault after another. Every state that one reports must
@@ -118,7 +117,9 @@ public final class StateSoak implements Callable<Integer> {
         cluster.living().size(),
         first.step(),
         TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
-    assertThat(resumed).as(() -> "no steps are lost:\n" + cluster.tails()).isGreaterThanOrEqualTo(least);
+    assertThat(resumed)
+        .as(() -> "no steps are lost:\n" + cluster.tails())
+        .isGreaterThanOrEqualTo(least);
   }
 
   private void strike(Fault fault) throws Exception {
@@ -188,7 +189,8 @@ public final class StateSoak implements Callable<Integer> {
   private static void compareWithUndisturbed(List<Report> reports) {
     Model model = new Model(SoakWorker.WEIGHTS, builder -> builder);
     try (Group alone = Distributed.single()) {
-      for (Report report : reports.stream().sorted(Comparator.comparingLong(Report::step)).toList()) {
+      for (Report report :
+          reports.stream().sorted(Comparator.comparingLong(Report::step)).toList()) {
         model.state.run(alone, report.step(), model::gradient);
         assertThat(report.bits()).as("%s", report).isEqualTo(model.bits());
       }

@@ -5,8 +5,8 @@ import io.nuvec.distributed.TypedBuffer;
 import java.util.Arrays;
 
 /** Small exchanges among the ranks of a generation, and their names in messages. */
-final class Ranks {
-  private Ranks() {}
+final class Peers {
+  private Peers() {}
 
   /** Each rank's numbers, of which all have equally many. */
   static long[][] gather(Group group, long[] mine) {
