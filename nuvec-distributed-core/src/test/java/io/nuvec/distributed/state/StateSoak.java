@@ -45,7 +45,7 @@ public final class StateSoak implements Callable<Integer> {
       names = "--timeout",
       paramLabel = "MILLIS",
       description = "The members' timeout. Raise it on a busy machine.")
-  private int timeoutMillis = 1000;
+  private int timeoutMillis = 500;
 
   @Option(
       names = {"-h", "--help"},
@@ -68,7 +68,12 @@ public final class StateSoak implements Callable<Integer> {
     try (SoakCluster started = new SoakCluster(Duration.ofMillis(timeoutMillis))) {
       cluster = started;
       replenish();
-      generation = cluster.awaitWorking(cluster.living()).generation();
+      Report first = cluster.awaitWorking(cluster.living());
+      generation = first.generation();
+      // With one folder empty, a kill of all could begin a second history that outlasts the first.
+      while (cluster.ask(cluster.living().get(0)).step() < first.step() + SoakWorker.RUN_STEPS) {
+        Thread.sleep(100);
+      }
       for (int number = 1; number <= faults; number++) {
         inject(number, nextFault());
       }
