@@ -1,6 +1,5 @@
 package io.nuvec.distributed.internal.elastic;
 
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,32 +36,25 @@ final class Applicants {
   }
 
   /**
-   * Those that join together now, in order; none until the first has waited out the join delay.
-   * Each is still asking, and has reached all members of that generation.
+   * Those that join together now; none until the first has waited out the join delay. Each is still
+   * asking, and has reached all members of that generation.
    */
-  List<Contact> due(Generation generation, long now) {
+  Map<Contact, Seniority> due(Generation generation, long now) {
     forgetSilent(now);
     if (applications.isEmpty()) {
-      return List.of();
+      return Map.of();
     }
     long passedBy = now - probation(now);
     List<Application> ready =
         applications.values().stream()
-            .filter(one -> one.apply().known() == generation.number())
+            .filter(one -> one.apply().known().equals(generation.id()))
             .filter(one -> now - one.heardAt() <= 2 * rules.retry() && one.since() <= passedBy)
-            .sorted(Comparator.comparing(one -> one.apply().seniority()))
             .toList();
-    return ready.stream().anyMatch(one -> passedBy - one.since() >= rules.joinDelay())
-        ? ready.stream().map(Application::peer).toList()
-        : List.of();
-  }
-
-  /** The newest generation that any applicant has been in. */
-  long lastServed() {
-    return applications.values().stream()
-        .mapToLong(one -> one.apply().seniority().generation())
-        .max()
-        .orElse(0);
+    Map<Contact, Seniority> due = new LinkedHashMap<>();
+    if (ready.stream().anyMatch(one -> passedBy - one.since() >= rules.joinDelay())) {
+      ready.forEach(one -> due.put(one.peer(), one.apply().seniority()));
+    }
+    return due;
   }
 
   /** Follows a change of the group that this process has stayed a member through. */

@@ -32,6 +32,8 @@ final class Driver implements Effects {
   /** For noting in the record that this process has left, which only saves others some time. */
   private static final Duration LEAVE_LIMIT = Duration.ofSeconds(1);
 
+  private static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(5);
+
   private final Contact self;
   private final AtomicReference<Secret> secret;
   private final Participant participant;
@@ -41,7 +43,7 @@ final class Driver implements Effects {
   private final Selector selector = Selector.open();
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final CountDownLatch stopped = new CountDownLatch(1);
-  private Generation newest = Generation.NONE;
+
   private @Nullable JoinWaitReason storeProblem;
   private @Nullable Deadline stopBy;
 
@@ -71,6 +73,22 @@ final class Driver implements Effects {
   /** Gives the participant an event. Safe from any thread. */
   void report(Consumer<Participant> event) {
     execute(() -> event.accept(participant));
+  }
+
+  /** Returns once the observer has seen all that has been reported. Not on the driver's thread. */
+  void catchUp() {
+    CountDownLatch done = new CountDownLatch(1);
+    execute(
+        () -> {
+          try {
+            if (stopBy == null) {
+              observer.update(participant);
+            }
+          } finally {
+            done.countDown();
+          }
+        });
+    Deadline.after(CATCH_UP_LIMIT).awaitUninterruptibly(done);
   }
 
   Secret secret() {
@@ -114,7 +132,11 @@ final class Driver implements Effects {
   @Override
   public void adopt(Generation generation) {
     log.debug("{} adopts {}", self, generation);
-    newest = generation;
+  }
+
+  @Override
+  public void warn(String text) {
+    log.warn("{}", text);
   }
 
   /** Once the thread has stopped, a late task runs on its caller's, to close what it brings. */
@@ -151,9 +173,9 @@ final class Driver implements Effects {
       return false;
     }
     participant.advance();
-    logStoreProblem();
+    logStoreProblem(participant.standing().storeProblem());
     if (stopBy == null) {
-      observer.update(newest, participant.waitReason());
+      observer.update(participant);
     }
     return true;
   }
@@ -164,9 +186,8 @@ final class Driver implements Effects {
     }
   }
 
-  /** While a generation runs, the log is the only sign that the store is failing. */
-  private void logStoreProblem() {
-    JoinWaitReason problem = participant.storeProblem();
+  /** One warning for an outage, however many calls fail. */
+  private void logStoreProblem(@Nullable JoinWaitReason problem) {
     if (problem != null && (storeProblem == null || storeProblem.kind() != problem.kind())) {
       log.warn("No member can join or be replaced for now: {}", problem.description());
     } else if (problem == null && storeProblem != null) {
@@ -181,7 +202,7 @@ final class Driver implements Effects {
 
   /** Follows the protocol, on the driver's thread, and must not block. */
   interface Observer {
-    /** Called after every step, with no wait reason while this process works in the generation. */
-    void update(Generation newest, @Nullable JoinWaitReason waitReason);
+    /** Called after every step. It may report to the participant. */
+    void update(Participant participant);
   }
 }

@@ -12,9 +12,12 @@ interface Effects {
   void write(long request, long version, RosterRecord record);
 
   /**
-   * This generation replaces all before it. A process that it includes links with the others,
-   * unless they are too few, and reports to {@link Participant#linked} and {@link
-   * Participant#ended}.
+   * This generation replaces all before it. A process that it includes links with the others if
+   * {@link Standing#mayLink} allows, and reports to {@link Participant#linked}, {@link
+   * Participant#worked} and {@link Participant#ended}.
    */
   void adopt(Generation generation);
+
+  /** Tells the operator of something that has happened once. */
+  void warn(String text);
 }

@@ -89,13 +89,20 @@ public final class ElasticMember implements AutoCloseable {
     }
   }
 
-  /** For health: {@code member-id}, {@code place} and, unless it works, why in {@code forming}. */
+  /**
+   * For health: {@code member-id}, {@code place}, why it does not work in {@code forming}, and any
+   * problem of the {@code store}.
+   */
   public Map<String, String> details(boolean works) {
     Map<String, String> details = new LinkedHashMap<>();
     details.put("member-id", memberId);
     details.put("place", works ? "member" : isSpare() ? "spare" : "joining");
     if (!works) {
       details.put("forming", status.waitReason().description());
+    }
+    JoinWaitReason storeProblem = status.storeProblem();
+    if (storeProblem != null) {
+      details.put("store", storeProblem.description());
     }
     return details;
   }
@@ -158,7 +165,9 @@ public final class ElasticMember implements AutoCloseable {
       MemberRuntime opened, CallStatistics statistics, Consumer<DistributedException> onDelay) {
     Deadline patience = Deadline.after(settings.callTimeout());
     while (true) {
-      Generation next = status.awaitPlace(opened.self(), onDelay);
+      // Whether it may link the next generation depends on what it has done in the last.
+      opened.driver().catchUp();
+      Generation next = status.awaitPlace(onDelay);
       Deadline attemptEnds = Deadline.after(settings.formTimeout());
       try {
         return install(
@@ -177,11 +186,9 @@ public final class ElasticMember implements AutoCloseable {
   private LinkedGeneration install(
       MemberRuntime opened, Generation generation, Communicator links) {
     LinkedGeneration group = new LinkedGeneration(this, generation, links, settings.callTimeout());
-    long number = generation.number();
     status.linked(generation);
-    opened.driver().report(participant -> participant.linked(number));
-    links.whenDown(
-        () -> opened.driver().report(participant -> participant.ended(number, group.culprit())));
+    opened.driver().report(group::reportLink);
+    links.whenDown(() -> opened.driver().report(group::reportEnd));
     synchronized (this) {
       if (!closed) {
         current = group;
@@ -192,8 +199,7 @@ public final class ElasticMember implements AutoCloseable {
     throw left();
   }
 
-  private void follow(Generation newest, @Nullable JoinWaitReason waitReason) {
-    status.update(newest, waitReason);
+  private void follow(Participant participant) {
     LinkedGeneration group;
     boolean abandoned;
     synchronized (this) {
@@ -204,7 +210,12 @@ public final class ElasticMember implements AutoCloseable {
       abandoned = !asking && absenceLimit != null && absenceLimit.hasPassed() && runtime != null;
     }
     if (group != null) {
-      group.follow(newest);
+      group.reportWork(participant);
+    }
+    Standing standing = participant.standing();
+    status.update(standing);
+    if (group != null) {
+      group.follow(standing.generation());
     }
     if (abandoned && markClosed()) {
       log.info("{} leaves the group, as the application has not asked for a generation", memberId);

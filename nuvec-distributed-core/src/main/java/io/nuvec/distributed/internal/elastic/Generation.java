@@ -7,25 +7,42 @@ import java.util.List;
  *
  * @param session random; tells this generation's connections from all others
  * @param members in the order of their ranks
+ * @param lineage rank 0's, when this was proposed; none if this generation is to begin one
  */
-record Generation(long number, long session, List<Contact> members) {
+record Generation(long number, long session, List<Contact> members, Lineage lineage) {
   /** What a group has before it is founded. */
-  static final Generation NONE = new Generation(0, 0, List.of());
+  static final Generation NONE = new Generation(0, 0, List.of(), Lineage.NONE);
 
   Generation {
     members = List.copyOf(members);
+  }
+
+  Id id() {
+    return new Id(number, session);
   }
 
   int size() {
     return members.size();
   }
 
-  /** The longest-serving member, which renews the lease and takes newcomers in. */
+  /** Rank 0, which renews the lease and takes newcomers in. */
   Contact leader() {
     return members.get(0);
   }
 
   boolean includes(Contact peer) {
     return members.contains(peer);
+  }
+
+  /** What its members have by working in it. */
+  Lineage lineageOnceLinked() {
+    return lineage.isNone() ? new Lineage(session, 0) : lineage;
+  }
+
+  /** Orders all generations, even two that got one number from a store that had lost a write. */
+  record Id(long number, long session) {
+    boolean isAfter(Id other) {
+      return number != other.number ? number > other.number : session > other.session;
+    }
   }
 }

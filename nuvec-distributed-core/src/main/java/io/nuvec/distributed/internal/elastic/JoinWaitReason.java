@@ -1,5 +1,7 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.util.Deadline;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,11 @@ record JoinWaitReason(Kind kind, String description) {
       new JoinWaitReason(Kind.PASSING, "the store has not answered yet");
   static final JoinWaitReason STORE_IS_SILENT =
       new JoinWaitReason(Kind.STORE, "the store does not answer");
+  static final JoinWaitReason STORE_LAGS =
+      new JoinWaitReason(
+          Kind.STORE,
+          "the store refuses a write from the version that it still returns, so its reads lag behind"
+              + " its writes. Send them to the primary, and not to a replica or a cache");
   static final JoinWaitReason REGROUPING =
       new JoinWaitReason(Kind.PASSING, "the members are regrouping");
   static final JoinWaitReason COLLECTING =
@@ -53,6 +60,27 @@ record JoinWaitReason(Kind kind, String description) {
             + versions);
   }
 
+  static JoinWaitReason leaderCannotWrite(Contact leader, String trouble) {
+    return new JoinWaitReason(
+        Kind.PASSING, "rank 0, " + leader + ", cannot change the group: " + trouble);
+  }
+
+  static JoinWaitReason largePacketsLost(Contact peer) {
+    return new JoinWaitReason(
+        Kind.LEFT_OUT,
+        "it is left out until large packets pass between it and "
+            + peer
+            + ", as only small ones do. Look for an MTU that is larger than the path's, or a firewall that drops them");
+  }
+
+  static JoinWaitReason leftOut(int failures, String lastFailure, long pauseMillis) {
+    return new JoinWaitReason(
+        Kind.LEFT_OUT,
+        ("it is left out for %s and will then be tried again, as %s generations in a row broke at"
+                + " one of its links. The last time, %s")
+            .formatted(Deadline.describe(Duration.ofMillis(pauseMillis)), failures, lastFailure));
+  }
+
   static JoinWaitReason unreached(List<Contact> members, Contact self) {
     return new JoinWaitReason(
         Kind.PASSING,
@@ -74,13 +102,15 @@ record JoinWaitReason(Kind kind, String description) {
      * The group runs on another version of the wire. Its members are left alone while they live.
      */
     OTHER_RELEASE,
+    /** The members could not exchange data with this process. */
+    LEFT_OUT,
     STORE,
     /** A member has another key or other settings, or the record cannot be read. */
     MISCONFIGURED;
 
-    /** Whether only another process's coming or going can end it. */
-    boolean waitsForOthers() {
-      return this == SPARE || this == TOO_FEW || this == OTHER_RELEASE;
+    /** Whether it is worth telling at once, as the protocol cannot get past it by itself. */
+    boolean lasts() {
+      return this == SPARE || this == TOO_FEW || this == OTHER_RELEASE || this == LEFT_OUT;
     }
   }
 }

@@ -30,7 +30,21 @@ final class JoinerRole extends Role {
 
   @Override
   JoinWaitReason waitReason() {
-    return waitReason;
+    JoinWaitReason leftOut = state.strikes.leftOut(state.now);
+    if (leftOut != null && staysAway()) {
+      return leftOut;
+    }
+    return applying && waitReason.equals(JoinWaitReason.COLLECTING)
+        ? leadersTroubleOr(waitReason)
+        : waitReason;
+  }
+
+  /** One that was left out for its strikes does, for as long as the group can do without it. */
+  @Override
+  boolean staysAway() {
+    return state.strikes.leftOut(state.now) != null
+        && state.remainingMembers().size() >= rules.minSize()
+        && !state.store.leaseHasRunOut();
   }
 
   @Override
@@ -52,7 +66,10 @@ final class JoinerRole extends Role {
   @Override
   void advance() {
     applying = applying && state.hears(generation.leader());
-    if (applying) {
+    if (staysAway()) {
+      applying = false;
+      survey = null;
+    } else if (applying) {
       apply();
     } else {
       lookAround();
@@ -65,22 +82,23 @@ final class JoinerRole extends Role {
     }
     nextApplicationAt = state.now + rules.retry();
     // A leader that has lost the store cannot take anybody in, but another member can.
-    List<Contact> asked =
-        state.store.leaseHasRunOut() ? generation.members() : List.of(generation.leader());
-    asked.forEach(
-        member -> state.send(member, new Message.Apply(generation.number(), state.seniority)));
+    List<Contact> asked = leaderCannotWrite() ? generation.members() : List.of(generation.leader());
+    Message apply = new Message.Apply(generation.id(), state.seniority());
+    asked.forEach(member -> state.send(member, apply));
   }
 
   private void lookAround() {
     Survey findings = currentSurvey();
-    if (!findings.advance(Set.of())) {
+    if (!findings.advance()) {
       return;
     }
     List<Contact> unreached =
         generation.members().stream().filter(peer -> !findings.reached(peer)).toList();
+    boolean mayBePaused = state.peers.mayBePaused(unreached);
     boolean vacant =
         generation.members().stream().noneMatch(findings::foundAlive)
-            && (state.store.leaseHasRunOut() || state.remainingMembers().isEmpty());
+            && ((state.store.leaseHasRunOut() && !mayBePaused)
+                || state.remainingMembers().isEmpty());
     if (vacant) {
       found(findings);
       return;
@@ -98,8 +116,16 @@ final class JoinerRole extends Role {
       return;
     }
     waitReason =
-        findings.rejectionBy(unreached).orElse(JoinWaitReason.unreached(unreached, state.self));
-    if (state.seniority.hasServed()) {
+        findings
+            .rejectionBy(unreached)
+            .or(
+                () ->
+                    unreached.stream()
+                        .filter(state.peers::losesLargePackets)
+                        .findFirst()
+                        .map(JoinWaitReason::largePacketsLost))
+            .orElse(JoinWaitReason.unreached(unreached, state.self));
+    if (!state.lastMembers.isEmpty() && !mayBePaused) {
       challenge(findings);
     }
   }
@@ -130,7 +156,7 @@ final class JoinerRole extends Role {
     if (hasClaim()) {
       foundAt = Math.min(foundAt, state.now + rules.joinDelay());
       if (findings.startedAt() >= foundAt && found >= rules.minSize()) {
-        state.propose(findings.connected(), findings.lastServed());
+        findings.propose(findings.connected());
       }
     } else if (findings.rejectionBy(surveyedClaimants).isPresent()) {
       waitReason = findings.rejectionBy(surveyedClaimants).orElseThrow();
@@ -145,7 +171,7 @@ final class JoinerRole extends Role {
       return;
     }
     if (findings.connected().size() > generation.size()) {
-      state.propose(findings.connected(), findings.lastServed());
+      findings.propose(findings.connected());
     } else {
       claim(findings);
     }

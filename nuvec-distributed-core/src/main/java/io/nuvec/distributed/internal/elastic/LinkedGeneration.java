@@ -22,6 +22,10 @@ public final class LinkedGeneration implements Membership {
   private final Communicator communicator;
   private final Duration callTimeout;
 
+  // For the driver's thread.
+  private boolean linkReported;
+  private boolean workReported;
+
   // Guarded by this.
   private final Map<Object, Runnable> deferrals = new HashMap<>();
   private @Nullable Deadline supersedeBy;
@@ -91,11 +95,33 @@ public final class LinkedGeneration implements Membership {
     return communicator;
   }
 
-  /** The member that is blamed for the end, or that left. */
-  @Nullable Contact culprit() {
-    return communicator.health().cause().orElse(null) instanceof PeerFailedException failure
-        ? generation.members().get(failure.rank())
-        : null;
+  void reportLink(Participant participant) {
+    linkReported = true;
+    participant.linked(generation);
+  }
+
+  /** Tells the protocol once the application has finished a collective. */
+  void reportWork(Participant participant) {
+    if (linkReported && !workReported && communicator.callLog().finished().collectives() > 0) {
+      workReported = true;
+      participant.worked(generation);
+    }
+  }
+
+  void reportEnd(Participant participant) {
+    reportWork(participant);
+    if (communicator.health().cause().orElse(null) instanceof PeerFailedException failure) {
+      // A failure has a cause only where it arose: an abort names this rank, and a broken link the
+      // other end.
+      boolean blamed = failure.rank() == communicator.rank();
+      boolean ownLink = blamed ? failure.getCause() == null : failure.getCause() != null;
+      participant.ended(
+          generation,
+          generation.members().get(failure.rank()),
+          ownLink ? failure.getMessage() : null);
+    } else {
+      participant.ended(generation, null, null);
+    }
   }
 
   /**
@@ -149,7 +175,7 @@ public final class LinkedGeneration implements Membership {
   private void fail(int rank, Generation newest) {
     communicator.abort(
         rank,
-        "rank %s (%s) is not in generation %s: other members could not reach it"
+        "rank %s (%s) is not in generation %s, which the store now holds: its members could not work with that rank, or did not know of it"
             .formatted(rank, generation.members().get(rank), newest.number()));
   }
 }

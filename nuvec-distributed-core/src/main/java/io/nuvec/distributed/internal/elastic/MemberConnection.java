@@ -8,10 +8,13 @@ import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A membership connection. Only its dialler writes: first who it is, and then a frame for each
- * message.
+ * A membership connection. Only its dialler writes: first who it is, then padding, and then a frame
+ * for each message.
  */
 final class MemberConnection {
+
+  /** More than a jumbo frame holds, so no message passes a path that drops full packets. */
+  private static final int PADDING_BYTES = 10_000;
 
   final Connection socket;
   final boolean dialled;
@@ -19,18 +22,29 @@ final class MemberConnection {
   /** Null on an accepted connection until the dialler has said who it is. */
   @Nullable Contact peer;
 
-  /** When the connection was opened, or the peer was last heard on any connection. */
-  long heardAt;
+  final long openedAt;
+
+  private boolean paddingArrived;
+  private boolean lossReported;
 
   MemberConnection(Connection socket, @Nullable Contact dialledPeer, long now) {
     this.socket = socket;
     dialled = dialledPeer != null;
     peer = dialledPeer;
-    heardAt = now;
+    openedAt = now;
   }
 
   void introduce(Contact self) throws IOException {
     socket.send(MessageFormat.write(new Encoder(), self).toBytes());
+    socket.send(new byte[PADDING_BYTES]);
+  }
+
+  /** True once, if the dialler has said who it is and its padding has not come in that time. */
+  boolean noticesLostPadding(long now, long limit) {
+    boolean lost =
+        !dialled && peer != null && !paddingArrived && !lossReported && now - openedAt >= limit;
+    lossReported |= lost;
+    return lost;
   }
 
   void send(Message message) throws IOException {
@@ -47,6 +61,10 @@ final class MemberConnection {
       }
       if (dialled) {
         throw new ProtocolException("a message comes from the wrong end");
+      }
+      if (!paddingArrived) {
+        paddingArrived = true;
+        continue;
       }
       Message message = MessageFormat.decode(frame);
       if (message != null) {

@@ -1,21 +1,22 @@
 package io.nuvec.distributed.internal.elastic;
 
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A member of the current generation. The leader renews the lease, takes newcomers in, and replaces
  * a generation that has ended. The others stand in for it, the senior first, when it does not
- * answer or its lease has run out.
+ * answer or cannot write.
  */
 final class MemberRole extends Role {
   private final int rank;
-  private final long adoptedAt;
-  private final Set<Contact> suspects = new HashSet<>();
+
   private final Set<Contact> leavers = new HashSet<>();
   private boolean linked;
   private long linkedAt;
@@ -33,10 +34,15 @@ final class MemberRole extends Role {
   MemberRole(ParticipantState state) {
     super(state);
     rank = generation.members().indexOf(state.self);
-    adoptedAt = state.now;
-    renewedAt = adoptedAt;
-    doubtedFrom = adoptedAt + rules.timeout() / 2;
-    nextPingAt = adoptedAt + rules.retry();
+    renewedAt = state.now;
+    doubtedFrom = state.now + rules.timeout() / 2;
+    // A pong has a better age for the lineage than the generation, which may have waited.
+    boolean learnsAge = generation.lineage().id() != state.seniority().lineage().id();
+    nextPingAt = learnsAge ? state.now : state.now + rules.retry();
+  }
+
+  boolean mayLink() {
+    return generation.size() >= rules.minSize() && !refuses();
   }
 
   void linked() {
@@ -44,13 +50,13 @@ final class MemberRole extends Role {
       linked = true;
       linkedAt = state.now;
       survey = null;
+      state.peers.forgetSilences();
     }
   }
 
   void ended(@Nullable Contact culprit) {
     if (culprit != null) {
-      suspects.add(culprit);
-      state.forget(culprit);
+      state.peers.blame(culprit);
     }
     if (!failed) {
       failed = true;
@@ -65,13 +71,13 @@ final class MemberRole extends Role {
     if (generation.size() < rules.minSize()) {
       return JoinWaitReason.tooFew(generation.size(), rules);
     }
-    return linked && !failed ? null : JoinWaitReason.REGROUPING;
+    return linked && !failed ? null : leadersTroubleOr(JoinWaitReason.REGROUPING);
   }
 
   @Override
   void pinged(Contact by, Message.Ping ping) {
     int theirRank = generation.members().indexOf(by);
-    if (theirRank >= 0 && ping.known() == generation.number() && ping.failed()) {
+    if (theirRank >= 0 && ping.known().equals(generation.id()) && ping.failed()) {
       ended(null);
       if (theirRank < rank) {
         seniorActiveUntil = state.now + 2 * rules.retry();
@@ -83,7 +89,7 @@ final class MemberRole extends Role {
   @Override
   void gone(Contact peer) {
     if (!linked && generation.includes(peer)) {
-      ended(peer);
+      ended(null);
     }
     super.gone(peer);
   }
@@ -97,6 +103,11 @@ final class MemberRole extends Role {
   @Override
   void advance() {
     noticeRecord();
+    if (!linked && refuses()) {
+      ended(null);
+    } else if (linked && !failed && state.now - linkedAt >= rules.soundLife()) {
+      state.strikes.clear();
+    }
     if (failed || !linked) {
       keepInTouch();
       if (isMyTurn()) {
@@ -105,12 +116,16 @@ final class MemberRole extends Role {
         survey = null;
       }
     }
-    if (!failed && (rank == 0 || state.store.leaseHasRunOut())) {
+    if (!failed) {
       admit();
     }
     if (rank == 0) {
       renewLease();
     }
+  }
+
+  private boolean refuses() {
+    return generation.number() <= state.lastLinked || state.lineages.objectsTo(generation, rank);
   }
 
   /** Learns from the record of members that have left or lost touch, and could not say so here. */
@@ -124,7 +139,8 @@ final class MemberRole extends Role {
     for (Contact member : generation.members()) {
       if (record.hasLeft(member)) {
         leavers.add(member);
-        ended(member);
+        ended(null);
+        state.peers.gone(member);
         super.gone(member);
       } else if (claimants.contains(member)) {
         ended(member);
@@ -146,7 +162,7 @@ final class MemberRole extends Role {
   }
 
   private boolean isMyTurn() {
-    if (rank > 0 && state.hears(generation.leader()) && !state.store.leaseHasRunOut()) {
+    if (rank > 0 && state.hears(generation.leader()) && !leaderCannotWrite()) {
       return false;
     }
     long deferredTo = Math.min(seniorActiveUntil, doubtedFrom + 2 * rules.patience());
@@ -158,10 +174,10 @@ final class MemberRole extends Role {
     if (survey == null || survey.isStale()) {
       Set<Contact> targets = new LinkedHashSet<>(generation.members());
       targets.removeAll(leavers);
-      targets.addAll(failed ? state.applicants.due(generation, state.now) : List.of());
+      targets.addAll(failed ? state.applicants.due(generation, state.now).keySet() : Set.of());
       survey = new Survey(state, targets, failed);
     }
-    if (!survey.advance(suspects)) {
+    if (!survey.advance()) {
       return;
     }
     // If nobody is missing, the fault may lie between two others.
@@ -178,15 +194,29 @@ final class MemberRole extends Role {
     } else if (!mayReplace(survey)) {
       claim(survey);
     } else if (state.now >= earliestWrite(survey, allStay)) {
-      state.propose(next, survey.lastServed());
+      survey.propose(allStay ? withoutWorst(survey) : next);
     }
+  }
+
+  /** All answer, yet the generation has failed. One that keeps failing it is left out. */
+  private List<Contact> withoutWorst(Survey findings) {
+    List<Contact> next = new ArrayList<>(findings.connected());
+    if (next.size() > rules.minSize()) {
+      generation.members().stream()
+          .filter(member -> findings.strikes(member) >= Strikes.LIMIT)
+          .reduce(
+              (senior, junior) ->
+                  findings.strikes(senior) > findings.strikes(junior) ? senior : junior)
+          .ifPresent(next::remove);
+    }
+    return next;
   }
 
   /**
    * A set without the leader may write only if it is larger than any set that the leader can have.
    */
   private boolean mayReplace(Survey findings) {
-    if (rank == 0 || state.store.leaseHasRunOut()) {
+    if (rank == 0 || leaderCannotWrite()) {
       return true;
     }
     Contact leader = generation.leader();
@@ -209,38 +239,45 @@ final class MemberRole extends Role {
   private long earliestWrite(Survey findings, boolean allStay) {
     if (allStay && !linked) {
       // Whatever kept them from linking may do so again, and must not flood the store.
-      return adoptedAt + rules.patience();
+      return state.adoptedAt + rules.patience();
     }
     // A firewall can make the living look gone, so a majority gets the chance to write first.
     boolean minority = 2 * findings.connected().size() < generation.size() - leavers.size();
     return minority ? doubtedFrom + 2 * rules.retry() : state.now;
   }
 
-  /** The members are not asked again: each applicant has just reached them all. */
+  /**
+   * The members are not asked again: each applicant has just reached them all. Even a full group
+   * takes in one of an older lineage. Applicants ask others than the leader only if that cannot
+   * write.
+   */
   private void admit() {
     boolean settled =
         linked ? state.now - linkedAt >= rules.stagger() : generation.size() < rules.minSize();
-    if (!settled || generation.size() >= rules.maxSize()) {
+    Map<Contact, Seniority> due = state.applicants.due(generation, state.now);
+    if (!settled || due.isEmpty()) {
       return;
     }
-    List<Contact> due = state.applicants.due(generation, state.now);
-    if (!due.isEmpty()) {
-      state.propose(
-          Stream.concat(generation.members().stream(), due.stream())
-              .limit(rules.maxSize())
-              .toList(),
-          state.applicants.lastServed());
+    Seniority members =
+        linked
+            ? new Seniority(generation.lineageOnceLinked(), generation.number(), 0)
+            : new Seniority(generation.lineage(), state.seniority().generation(), 0);
+    Map<Contact, Seniority> all = new LinkedHashMap<>(due);
+    generation.members().forEach(member -> all.put(member, members));
+    List<Contact> next =
+        state.lineages.order(generation, all).stream().limit(rules.maxSize()).toList();
+    if (!next.equals(generation.members())) {
+      state.propose(next, all);
     }
   }
 
-  /** Also puts back a record that was deleted, or restored from a backup. */
   private void renewLease() {
     RosterRecord record = state.record();
     if (record.renewals() > renewalsSeen) {
       renewalsSeen = record.renewals();
       renewedAt = state.now;
     }
-    if (state.now - renewedAt >= rules.renewal() || !state.storeIsUpToDate()) {
+    if (state.now - renewedAt >= rules.renewal()) {
       renewalsSeen = record.renewals();
       state.store.write(record.renewed(rules.timeout()), state.now);
     }

@@ -18,21 +18,25 @@ final class MessageFormat {
   private static final int PONG = 1;
   private static final int APPLY = 2;
   private static final int NEWS = 3;
+  private static final int LARGE_PACKETS_LOST = 4;
 
   private MessageFormat() {}
 
   static byte[] encode(Message message) {
     Encoder out = new Encoder();
     if (message instanceof Ping ping) {
-      writeContacts(out.u8(PING).i64(ping.known()).flag(ping.failed()), ping.alsoPing());
+      writeContacts(start(out, PING, ping).flag(ping.failed()), ping.alsoPing());
     } else if (message instanceof Pong pong) {
-      write(out.u8(PONG).i64(pong.known()), pong.seniority()).u16(pong.hears().size());
+      write(start(out, PONG, pong), pong.seniority()).u16(pong.strikes()).text(pong.storeTrouble());
+      out.u16(pong.hears().size());
       pong.hears().forEach(out::i64);
     } else if (message instanceof Apply apply) {
-      write(out.u8(APPLY).i64(apply.known()), apply.seniority());
+      write(start(out, APPLY, apply), apply.seniority());
     } else if (message instanceof News news) {
-      Generation generation = news.generation();
-      writeContacts(out.u8(NEWS).i64(news.known()).i64(generation.session()), generation.members());
+      writeContacts(start(out, NEWS, news), news.generation().members());
+      write(out, news.generation().lineage());
+    } else {
+      start(out, LARGE_PACKETS_LOST, message);
     }
     return out.toBytes();
   }
@@ -40,10 +44,11 @@ final class MessageFormat {
   /** Null for a kind of message that a later release has added. */
   static @Nullable Message decode(Decoder in) throws ProtocolException {
     return switch (in.u8()) {
-      case PING -> new Ping(in.i64(), in.flag(), readContacts(in));
-      case PONG -> new Pong(in.i64(), readSeniority(in), readIds(in));
-      case APPLY -> new Apply(in.i64(), readSeniority(in));
-      case NEWS -> new News(new Generation(in.i64(), in.i64(), readContacts(in)));
+      case PING -> new Ping(readKnown(in), in.flag(), readContacts(in));
+      case PONG -> new Pong(readKnown(in), readSeniority(in), in.u16(), in.text(), readIds(in));
+      case APPLY -> new Apply(readKnown(in), readSeniority(in));
+      case NEWS -> new News(new Generation(in.i64(), in.i64(), readContacts(in), readLineage(in)));
+      case LARGE_PACKETS_LOST -> new Message.LargePacketsLost(readKnown(in));
       default -> null;
     };
   }
@@ -57,12 +62,28 @@ final class MessageFormat {
     return new Contact(in.i64(), in.text(), new HostPort(in.text(), in.u16()));
   }
 
+  private static Encoder start(Encoder out, int code, Message message) {
+    return out.u8(code).i64(message.known().number()).i64(message.known().session());
+  }
+
+  private static Generation.Id readKnown(Decoder in) throws ProtocolException {
+    return new Generation.Id(in.i64(), in.i64());
+  }
+
+  private static Encoder write(Encoder out, Lineage lineage) {
+    return out.i64(lineage.id()).i64(lineage.age());
+  }
+
+  private static Lineage readLineage(Decoder in) throws ProtocolException {
+    return new Lineage(in.i64(), in.i64());
+  }
+
   private static Encoder write(Encoder out, Seniority seniority) {
-    return out.i64(seniority.generation()).u16(seniority.rank());
+    return write(out, seniority.lineage()).i64(seniority.generation()).u16(seniority.rank());
   }
 
   private static Seniority readSeniority(Decoder in) throws ProtocolException {
-    return new Seniority(in.i64(), in.u16());
+    return new Seniority(readLineage(in), in.i64(), in.u16());
   }
 
   private static void writeContacts(Encoder out, List<Contact> peers) {

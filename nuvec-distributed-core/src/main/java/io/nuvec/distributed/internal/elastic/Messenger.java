@@ -28,8 +28,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Carries membership messages, as best it can. It dials a connection when there is something to
- * send, and hangs up when the peer has been silent for a moment. So a group at rest has no
- * connection, and none is left for a NAT to forget. It belongs to the driver's thread.
+ * send, and hangs up a moment later, however busy that is. So an answer shows that the peer can be
+ * dialled now, a group at rest has no connection, and none is left for a NAT to forget. It belongs
+ * to the driver's thread.
  */
 final class Messenger implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(Messenger.class);
@@ -38,14 +39,14 @@ final class Messenger implements Closeable {
   private static final int MOST_CONNECTIONS = 8192;
 
   /** Only for diallers that have vanished: the others hang up sooner. */
-  private static final long ACCEPTED_SILENCE_LIMIT = 10_000;
+  private static final long ACCEPTED_LIFE = 10_000;
 
   private final Contact self;
   private final Identity identity;
   private final Participant participant;
   private final Selector selector;
   private final Executor driver;
-  private final long dialledSilenceLimit;
+  private final long dialledLife;
   private final Set<MemberConnection> connections = new HashSet<>();
   private final Map<Contact, MemberConnection> dialled = new HashMap<>();
   private final Map<Contact, Dial> dials = new HashMap<>();
@@ -66,17 +67,18 @@ final class Messenger implements Closeable {
     this.participant = participant;
     this.selector = selector;
     this.driver = driver;
-    dialledSilenceLimit = rules.patience();
+    dialledLife = rules.patience();
   }
 
-  /** Sets the time, and hangs up on the silent and on those that proved an earlier secret. */
+  /** Sets the time, and ends the connections that are old, or proved an earlier secret. */
   void at(long time) {
     now = time;
     for (MemberConnection connection : List.copyOf(connections)) {
       if (!Objects.equals(connection.socket.secret(), participant.secret())
-          || now - connection.heardAt
-              >= (connection.dialled ? dialledSilenceLimit : ACCEPTED_SILENCE_LIMIT)) {
+          || now - connection.openedAt >= (connection.dialled ? dialledLife : ACCEPTED_LIFE)) {
         hangUp(connection);
+      } else if (connection.noticesLostPadding(now, dialledLife / 2)) {
+        participant.lostLargePackets(Objects.requireNonNull(connection.peer));
       }
     }
   }
@@ -104,10 +106,7 @@ final class Messenger implements Closeable {
     try {
       Message message;
       while (key.isValid() && (message = connection.poll()) != null) {
-        Contact from = Objects.requireNonNull(connection.peer);
-        connection.heardAt = now;
-        dialled.getOrDefault(from, connection).heardAt = now;
-        participant.received(from, message);
+        participant.received(Objects.requireNonNull(connection.peer), message);
       }
       flush(connection);
     } catch (IOException e) {

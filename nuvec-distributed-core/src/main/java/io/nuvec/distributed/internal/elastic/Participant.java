@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.internal.config.Secret;
 import io.nuvec.distributed.internal.elastic.Message.Apply;
+import io.nuvec.distributed.internal.elastic.Message.LargePacketsLost;
 import io.nuvec.distributed.internal.elastic.Message.News;
 import io.nuvec.distributed.internal.elastic.Message.Ping;
 import io.nuvec.distributed.internal.elastic.Message.Pong;
@@ -18,8 +19,18 @@ import org.jspecify.annotations.Nullable;
  * driver sets the time, reports what has happened, and then calls {@link #advance}: after each
  * batch of events, and at least every {@link #TICK} milliseconds. One thread at a time.
  *
- * <p>Safety rests on the store alone: a generation exists once a compare-and-set has accepted it.
- * Everything else only decides who proposes what, and when.
+ * <p>Safety rests on three rules. Everything else only decides who proposes what, and when.
+ *
+ * <ol>
+ *   <li>A generation exists once a compare-and-set has accepted it. So while the store keeps what
+ *       it accepts, a number has one roster.
+ *   <li>All generations are in one order, and a process only moves forward in it. It tells whoever
+ *       is behind, and that includes the store. So groups that a forgetful store has let arise all
+ *       come to the last one, and the next number is above all of theirs.
+ *   <li>A process refuses to link a generation that would give it a younger {@link Lineage}'s
+ *       state, or a number that it has had. So neither a proposer nor the store can cost it its
+ *       state: the generation fails, and the next one has the right order.
+ * </ol>
  */
 final class Participant {
   static final long TICK = 50;
@@ -35,7 +46,7 @@ final class Participant {
   Participant(Contact self, Rules rules, Effects effects, RandomGenerator random, long now) {
     this.effects = effects;
     state = new ParticipantState(self, rules, effects, random);
-    state.now = now;
+    at(now);
   }
 
   /** Sets the time, in milliseconds on any clock that never goes back. */
@@ -43,28 +54,33 @@ final class Participant {
     if (role != null && now - state.now > Math.max(4 * TICK, state.rules.patience() / 2)) {
       // This process was stopped itself, so the others' silence proves nothing.
       role.survey = null;
+      state.peers.forgetSilences();
     }
     state.now = now;
+    state.peers.at(now);
   }
 
   /** Does whatever is due. */
   void advance() {
-    state.forgetSilent();
     if (leaving) {
       if (!hasLeft()) {
-        state.store.write(state.record().withLeaver(state.self), state.now);
+        state.store.write(state.record().withLeaver(state.self, state.seniority()), state.now);
       }
     } else if (role != null) {
       role.advance();
+      if (storeHasForgotten()) {
+        state.store.write(state.record(), state.now);
+      }
     }
     state.store.poll(state.now, role == null ? 0 : role.pollInterval());
   }
 
   void received(Contact from, Message message) {
-    if (role == null || leaving) {
+    if (role == null || leaving || role.staysAway()) {
       return;
     }
-    if (message.known() < state.generation.number()) {
+    state.peers.runs(from);
+    if (state.generation.id().isAfter(message.known())) {
       state.send(from, new News(state.generation));
     }
     if (message instanceof Ping ping) {
@@ -74,16 +90,18 @@ final class Participant {
           .forEach(peer -> state.ping(peer, false, List.of()));
       answer(from, ping.alsoPing());
     } else if (message instanceof Pong pong) {
-      state.heard(from);
-      if (role.survey != null) {
-        role.survey.answered(from, pong);
-      }
+      state.peers.answered(from);
+      state.lineages.heardOf(pong.seniority().lineage(), state.now);
+      role.answered(from, pong);
     } else if (message instanceof Apply apply) {
+      state.lineages.heardOf(apply.seniority().lineage(), state.now);
       if (role instanceof MemberRole && !state.generation.includes(from)) {
         state.applicants.add(from, apply, state.now);
       }
       answer(from, List.of());
-    } else if (message instanceof News news && news.known() > state.generation.number()) {
+    } else if (message instanceof LargePacketsLost) {
+      state.peers.lostLargePackets(from);
+    } else if (message instanceof News news && news.known().isAfter(state.generation.id())) {
       state.store.restartLeaseCount();
       adopt(news.generation());
     }
@@ -91,30 +109,71 @@ final class Participant {
 
   /** Nothing listens at that process's address, or another process does. */
   void gone(Contact peer) {
-    state.forget(peer);
+    state.peers.gone(peer);
     state.applicants.remove(peer);
     if (role != null) {
       role.gone(peer);
     }
   }
 
-  /** That process is there, but has another key, other settings or another release. */
+  /** That process is there, but has another key, secret or release, or other settings. */
   void rejectedBy(Contact peer, JoinWaitReason why) {
+    state.peers.runs(peer);
     if (role != null && role.survey != null) {
       role.survey.rejectedBy(peer, why);
     }
   }
 
-  void linked(long generation) {
-    if (role instanceof MemberRole member && generation == state.generation.number()) {
+  /** That process has dialled this one, and only its small packets have arrived. */
+  void lostLargePackets(Contact from) {
+    state.peers.runs(from);
+    state.peers.lostLargePackets(from);
+    state.send(from, new LargePacketsLost(state.generation.id()));
+  }
+
+  /** The application has that generation, which may no longer be the newest. */
+  void linked(Generation generation) {
+    state.lastLinked = generation.number();
+    state.lineages.heardOf(generation.lineageOnceLinked(), state.now);
+    if (generation.leader().equals(state.self)) {
+      // Its own state is the one that the others copy.
+      worked(generation);
+    }
+    if (role instanceof MemberRole member && generation.id().equals(state.generation.id())) {
       member.linked();
     }
   }
 
-  /** That generation is down here. */
-  void ended(long generation, @Nullable Contact culprit) {
-    if (role instanceof MemberRole member && generation == state.generation.number()) {
+  /** The application has finished a collective in that generation, so it has rank 0's state. */
+  void worked(Generation generation) {
+    Lineage had = state.seniority().lineage();
+    state.lineages.worked(generation, generation.members().indexOf(state.self));
+    Lineage has = state.seniority().lineage();
+    if (!had.isNone() && had.id() != has.id()) {
+      effects.warn(
+          ("%s worked in a group that began %s s ago, apart from one that began %s s ago. They have"
+                  + " met in generation %s, where the older one's members come first. Whatever is"
+                  + " copied from rank 0, %s, replaces what the younger one did")
+              .formatted(
+                  state.self,
+                  had.age() / 1000,
+                  has.age() / 1000,
+                  generation.number(),
+                  generation.leader()));
+    }
+  }
+
+  /**
+   * That generation is down here.
+   *
+   * @param ownLinkFailure what happened, if it broke at a link of which this process is one end
+   */
+  void ended(Generation generation, @Nullable Contact culprit, @Nullable String ownLinkFailure) {
+    if (role instanceof MemberRole member && generation.id().equals(state.generation.id())) {
       member.ended(culprit);
+      if (ownLinkFailure != null) {
+        state.strikes.linkFailed(ownLinkFailure);
+      }
     }
   }
 
@@ -154,14 +213,15 @@ final class Participant {
     return state.secret;
   }
 
-  /** Why this process does not work in the newest generation; null if it does. */
-  @Nullable JoinWaitReason waitReason() {
+  Standing standing() {
     JoinWaitReason own = role == null ? JoinWaitReason.STARTING : role.waitReason();
-    return own == null || storeProblem() == null ? own : storeProblem();
-  }
-
-  @Nullable JoinWaitReason storeProblem() {
-    return state.store.problem();
+    JoinWaitReason problem = state.store.problem(state.now);
+    return new Standing(
+        state.generation,
+        role instanceof MemberRole member && member.mayLink(),
+        own == null || problem == null ? own : problem,
+        problem,
+        state.store.latency());
   }
 
   private void answer(Contact asker, List<Contact> askedAbout) {
@@ -170,7 +230,14 @@ final class Participant {
             .filter(state::hears)
             .map(Contact::id)
             .toList();
-    state.send(asker, new Pong(state.generation.number(), state.seniority, hears));
+    state.send(asker, state.pong(hears));
+  }
+
+  /** It has lost a write, gone back to a backup or come back empty. */
+  private boolean storeHasForgotten() {
+    return state.generation.number() > 0
+        && state.store.wasReadAfter(state.adoptedAt)
+        && !state.storeIsUpToDate();
   }
 
   private void followStore() {
@@ -179,14 +246,10 @@ final class Participant {
       if (role == null && state.store.hasAnswered()) {
         role = new JoinerRole(state);
       }
-    } else {
-      // Another secret means that the record was made anew, and then it counts, whatever its
-      // number.
-      boolean anew = stored.secret() != null && !stored.secret().equals(state.secret);
+    } else if (!state.generation.id().isAfter(stored.generation().id())) {
       state.secret = Objects.requireNonNullElse(stored.secret(), state.secret);
-      if (role == null
-          || (anew && !state.storeIsUpToDate())
-          || stored.generation().number() > state.generation.number()) {
+      stored.endings().forEach(state.lineages::ended);
+      if (role == null || !state.storeIsUpToDate()) {
         adopt(stored.generation());
       }
     }
@@ -195,11 +258,13 @@ final class Participant {
   private void adopt(Generation next) {
     Generation previous = state.generation;
     state.generation = next;
+    state.adoptedAt = state.now;
+    state.lineages.heardOf(next.lineage(), state.now);
+    state.strikes.changed(previous, next, state.self, state.now);
     if (next.includes(state.self)) {
       if (role instanceof MemberRole) {
         state.applicants.changed(previous, next, state.now);
       }
-      state.seniority = new Seniority(next.number(), next.members().indexOf(state.self));
       state.lastMembers = next.members();
       role = new MemberRole(state);
     } else {

@@ -24,13 +24,16 @@ final class ProtocolStatus {
   /** For the rounds of pings around a takeover. */
   private static final Duration SURVEYS = Duration.ofSeconds(6);
 
+  /** How many calls of the store a takeover may take, which matters if they are slow. */
+  private static final int STORE_CALLS = 20;
+
   private final GroupSettings settings;
   private final ElasticLayout layout;
 
   // Guarded by this.
-  private Generation newest = Generation.NONE;
+  private Standing standing = Standing.STARTING;
   private Generation lastLinked = Generation.NONE;
-  private @Nullable JoinWaitReason waitReason = JoinWaitReason.STARTING;
+
   private @Nullable FormingWait linking;
   private boolean closed;
 
@@ -39,14 +42,16 @@ final class ProtocolStatus {
     this.layout = layout;
   }
 
-  synchronized void update(Generation generation, @Nullable JoinWaitReason why) {
-    boolean replaced = generation.session() != newest.session();
-    if (replaced || !Objects.equals(why, waitReason)) {
-      newest = generation;
-      waitReason = why;
+  synchronized void update(Standing next) {
+    boolean offerChanged =
+        next.mayLink() != standing.mayLink()
+            || !next.generation().id().equals(standing.generation().id());
+    boolean reasonChanged = !Objects.equals(next.waitReason(), standing.waitReason());
+    standing = next;
+    if (offerChanged || reasonChanged) {
       notifyAll();
     }
-    if (replaced && linking != null) {
+    if (offerChanged && linking != null) {
       linking.wake();
     }
   }
@@ -62,56 +67,66 @@ final class ProtocolStatus {
   }
 
   synchronized JoinWaitReason waitReason() {
-    return Objects.requireNonNullElse(waitReason, JoinWaitReason.REGROUPING);
+    return Objects.requireNonNullElse(standing.waitReason(), JoinWaitReason.REGROUPING);
   }
 
-  /** Makes that forming end in {@link Overtaken} as soon as there is a later generation. */
+  synchronized @Nullable JoinWaitReason storeProblem() {
+    return standing.storeProblem();
+  }
+
+  /** Makes that forming end in {@link Overtaken} as soon as the offer is withdrawn. */
   synchronized void guard(Generation generation, FormingWait wait) {
     linking = wait;
-    wait.alsoCheck(() -> checkIsNewest(generation));
+    wait.alsoCheck(() -> checkIsOffered(generation));
   }
 
   /**
    * The next generation to link. What passes by itself, such as the lease of a group that has died,
    * may take longer than {@code form-timeout}, and is waited out.
    */
-  Generation awaitPlace(Contact self, Consumer<DistributedException> onDelay) {
+  Generation awaitPlace(Consumer<DistributedException> onDelay) {
     Deadline usual = Deadline.after(settings.formTimeout());
-    Deadline latest =
-        Deadline.after(
-            settings.formTimeout().plus(settings.timeout()).plus(layout.joinDelay()).plus(SURVEYS));
+    long startedAt = System.nanoTime();
+    Duration takeover =
+        settings.formTimeout().plus(settings.timeout()).plus(layout.joinDelay()).plus(SURVEYS);
     Deadline nextLog = Deadline.after(LOG_INTERVAL);
     Kind reported = null;
     while (true) {
       JoinWaitReason why;
+      Duration latest;
       synchronized (this) {
         if (closed) {
           throw ElasticMember.left();
-        } else if (offersPlace(self)) {
-          return newest;
+        } else if (offersPlace()) {
+          return standing.generation();
         }
         why = waitReason();
+        latest = takeover.plusMillis(STORE_CALLS * standing.storeLatency());
       }
+      boolean late =
+          why.kind() == Kind.PASSING
+              ? Duration.ofNanos(System.nanoTime() - startedAt).compareTo(latest) >= 0
+              : usual.hasPassed();
       if (why.kind() == Kind.MISCONFIGURED) {
         throw new DistributedConfigurationException(noPlace(": ", why));
-      } else if ((why.kind() == Kind.PASSING ? latest : usual).hasPassed()) {
+      } else if (late) {
         throw new GroupUnavailableException(
             noPlace(" within " + Deadline.describe(settings.formTimeout()) + ": ", why));
-      } else if (reported != why.kind() && (usual.hasPassed() || why.kind().waitsForOthers())) {
+      } else if (reported != why.kind() && (usual.hasPassed() || why.kind().lasts())) {
         reported = why.kind();
         onDelay.accept(new GroupUnavailableException(noPlace(": ", why)));
       } else if (nextLog.hasPassed() && why.kind() != Kind.SPARE) {
         nextLog = Deadline.after(LOG_INTERVAL);
         log.info("Still forming: {}", why.description());
       }
-      pause(self);
+      pause();
     }
   }
 
   @SuppressWarnings("WaitNotInLoop") // The loop is the caller's, which reports outside the lock.
-  private synchronized void pause(Contact self) {
+  private synchronized void pause() {
     try {
-      if (!closed && !offersPlace(self)) {
+      if (!closed && !offersPlace()) {
         wait(Participant.TICK);
       }
     } catch (InterruptedException e) {
@@ -120,16 +135,14 @@ final class ProtocolStatus {
     }
   }
 
-  private boolean offersPlace(Contact self) {
-    return newest.session() != lastLinked.session()
-        && newest.includes(self)
-        && newest.size() >= layout.minSize();
+  private boolean offersPlace() {
+    return standing.mayLink() && !standing.generation().id().equals(lastLinked.id());
   }
 
-  private synchronized void checkIsNewest(Generation generation) {
+  private synchronized void checkIsOffered(Generation generation) {
     if (closed) {
       throw ElasticMember.left();
-    } else if (newest.session() != generation.session()) {
+    } else if (!standing.mayLink() || !standing.generation().id().equals(generation.id())) {
       throw new Overtaken();
     }
   }
@@ -140,7 +153,7 @@ final class ProtocolStatus {
         .formatted(layout.name(), joint, description, description.endsWith(".") ? "" : ".");
   }
 
-  /** The generation that was being linked has been replaced. */
+  /** The generation that was being linked has been replaced, or refused. */
   static final class Overtaken extends RuntimeException {
     Overtaken() {
       super("a later generation has been stored");

@@ -50,6 +50,8 @@ final class RecordFormat {
       out.writeNumberProperty("generation", record.generation().number());
       out.writeStringProperty("session", HEX.toHexDigits(record.generation().session()));
       writeContacts(out.writeName("members"), record.generation().members());
+      out.writeStringProperty("lineage", HEX.toHexDigits(record.generation().lineage().id()));
+      out.writeNumberProperty("lineageAgeMillis", record.generation().lineage().age());
       out.writeNumberProperty("leaseMillis", record.leaseMillis());
       out.writeNumberProperty("renewals", record.renewals());
       out.writeArrayPropertyStart("left");
@@ -57,6 +59,14 @@ final class RecordFormat {
       out.writeEndArray();
       out.writeArrayPropertyStart("claims");
       record.claims().forEach(claim -> writeContacts(out, claim));
+      out.writeEndArray();
+      out.writeArrayPropertyStart("endings");
+      for (RosterRecord.Ending ending : record.endings()) {
+        out.writeStartObject();
+        out.writeStringProperty("lineage", HEX.toHexDigits(ending.lineage()));
+        out.writeNumberProperty("generation", ending.generation());
+        out.writeEndObject();
+      }
       out.writeEndArray();
       out.writeEndObject();
     }
@@ -127,11 +137,31 @@ final class RecordFormat {
         new Generation(
             count(record, "generation"),
             id(field(record, "session"), "session"),
-            peers(field(record, "members"), "members")),
+            peers(field(record, "members"), "members"),
+            lineage(record)),
         count(record, "leaseMillis"),
         count(record, "renewals"),
         list(record, "left").stream().map(id -> id(id, "left")).toList(),
-        claims);
+        claims,
+        endings(record));
+  }
+
+  private static Lineage lineage(JsonValue record) {
+    return record
+        .field("lineage")
+        .map(id -> new Lineage(id(id, "lineage"), count(record, "lineageAgeMillis")))
+        .orElse(Lineage.NONE);
+  }
+
+  private static List<RosterRecord.Ending> endings(JsonValue record) {
+    List<JsonValue> all = record.field("endings").isEmpty() ? List.of() : list(record, "endings");
+    return all.stream()
+        .map(one -> ofKind(START_OBJECT, one, "endings"))
+        .map(
+            one ->
+                new RosterRecord.Ending(
+                    id(field(one, "lineage"), "lineage"), count(one, "generation")))
+        .toList();
   }
 
   private static List<Contact> peers(JsonValue list, String name) {

@@ -11,6 +11,7 @@ abstract sealed class Role permits MemberRole, JoinerRole {
   final Generation generation;
   @Nullable Survey survey;
   private boolean claimed;
+  private String leadersTrouble = "";
 
   Role(ParticipantState state) {
     this.state = state;
@@ -29,6 +30,32 @@ abstract sealed class Role permits MemberRole, JoinerRole {
 
   abstract void pinged(Contact by, Message.Ping ping);
 
+  /** Whether this process neither asks nor answers for now. */
+  boolean staysAway() {
+    return false;
+  }
+
+  final void answered(Contact by, Message.Pong pong) {
+    if (generation.size() > 0 && by.equals(generation.leader())) {
+      leadersTrouble = pong.storeTrouble();
+    }
+    if (survey != null) {
+      survey.answered(by, pong);
+    }
+  }
+
+  /** Whether it falls to the other members to change the group. */
+  final boolean leaderCannotWrite() {
+    return state.store.leaseHasRunOut() || leaderHasTrouble();
+  }
+
+  /** The leader's trouble with the store, if it has told of any, is the real reason to wait. */
+  final JoinWaitReason leadersTroubleOr(JoinWaitReason usual) {
+    return leaderHasTrouble()
+        ? JoinWaitReason.leaderCannotWrite(generation.leader(), leadersTrouble)
+        : usual;
+  }
+
   void gone(Contact peer) {
     if (survey != null) {
       survey.gone(peer);
@@ -46,11 +73,17 @@ abstract sealed class Role permits MemberRole, JoinerRole {
   }
 
   /**
-   * Stays true, or two processes that take each other for gone would drop each other's claim for
-   * ever.
+   * A claim that the store has lost is made again. One that was dropped is not, or two processes
+   * that take each other for gone would drop each other's for ever.
    */
   final boolean hasClaim() {
-    claimed = claimed || state.record().claimants().contains(state.self);
+    RosterRecord record = state.record();
+    claimed =
+        record.claimants().contains(state.self) || (claimed && record.dropsClaims(rules.maxSize()));
     return claimed;
+  }
+
+  private boolean leaderHasTrouble() {
+    return !leadersTrouble.isEmpty() && state.hears(generation.leader());
   }
 }

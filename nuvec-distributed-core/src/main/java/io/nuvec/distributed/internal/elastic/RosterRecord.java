@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param left the ids of the members that have closed in good order
  * @param claims each lists a process that cannot work with this generation, and then those that it
  *     reaches. Through them, such processes find each other.
+ * @param endings the last few lineages whose members all closed in good order
  */
 record RosterRecord(
     @Nullable Secret secret,
@@ -24,43 +25,58 @@ record RosterRecord(
     long leaseMillis,
     long renewals,
     List<Long> left,
-    List<List<Contact>> claims) {
+    List<List<Contact>> claims,
+    List<Ending> endings) {
   private static final int MANY_CLAIMS = 16;
+  private static final int MOST_ENDINGS = 16;
 
   RosterRecord {
+    endings = List.copyOf(endings);
     left = List.copyOf(left);
     claims = claims.stream().map(List::copyOf).toList();
   }
 
-  static RosterRecord of(Secret secret, Generation generation, long leaseMillis) {
-    return new RosterRecord(secret, generation, leaseMillis, 0, List.of(), List.of());
+  static RosterRecord of(
+      Secret secret, Generation generation, long leaseMillis, List<Ending> endings) {
+    return new RosterRecord(secret, generation, leaseMillis, 0, List.of(), List.of(), endings);
   }
 
   RosterRecord withSecret(Secret replacement) {
-    return new RosterRecord(replacement, generation, leaseMillis, renewals, left, claims);
+    return new RosterRecord(replacement, generation, leaseMillis, renewals, left, claims, endings);
   }
 
   RosterRecord renewed(long millis) {
-    return new RosterRecord(secret, generation, millis, renewals + 1, left, claims);
+    return new RosterRecord(secret, generation, millis, renewals + 1, left, claims, endings);
   }
 
-  RosterRecord withLeaver(Contact leaver) {
+  /** The last to leave also notes that its lineage has ended. */
+  RosterRecord withLeaver(Contact leaver, Seniority seniority) {
     List<Long> all = Stream.concat(left.stream(), Stream.of(leaver.id())).toList();
-    return new RosterRecord(secret, generation, leaseMillis, renewals, all, claims);
+    List<Ending> ended = new ArrayList<>(endings);
+    if (all.size() >= generation.size() && !seniority.lineage().isNone()) {
+      ended.add(new Ending(seniority.lineage().id(), seniority.generation()));
+    }
+    ended = ended.subList(Math.max(0, ended.size() - MOST_ENDINGS), ended.size());
+    return new RosterRecord(secret, generation, leaseMillis, renewals, all, claims, ended);
   }
 
   /**
-   * Adds a claim, keeping so many at most. Those whose processes look gone are dropped only once
-   * there are many, since a firewall can make the living look gone.
+   * Adds a claim, keeping so many at most. One whose processes look gone makes room only once there
+   * are many, since a firewall can make the living look gone.
    */
   RosterRecord withClaim(List<Contact> claim, Set<Contact> gone, int most) {
     List<List<Contact>> kept = new ArrayList<>(claims);
-    if (kept.size() >= MANY_CLAIMS) {
-      kept.removeIf(gone::containsAll);
+    if (dropsClaims(most)) {
+      kept.stream().filter(gone::containsAll).findFirst().ifPresent(kept::remove);
     }
     kept.add(claim);
     kept = kept.subList(Math.max(0, kept.size() - most), kept.size());
-    return new RosterRecord(secret, generation, leaseMillis, renewals, left, kept);
+    return new RosterRecord(secret, generation, leaseMillis, renewals, left, kept, endings);
+  }
+
+  /** Whether a new claim may take the place of another. */
+  boolean dropsClaims(int most) {
+    return claims.size() >= Math.min(MANY_CLAIMS, most);
   }
 
   boolean hasLeft(Contact member) {
@@ -75,4 +91,7 @@ record RosterRecord(
   boolean hasSameLeaseAs(RosterRecord earlier) {
     return generation.session() == earlier.generation.session() && renewals == earlier.renewals;
   }
+
+  /** {@code generation} is the last in which that lineage worked. */
+  record Ending(long lineage, long generation) {}
 }

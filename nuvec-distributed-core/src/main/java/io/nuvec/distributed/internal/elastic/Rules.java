@@ -30,6 +30,16 @@ record Rules(int minSize, int maxSize, long joinDelay, long timeout) {
     return timeout / 3;
   }
 
+  /** Lineages that began within this of each other may meet in either order. */
+  long sameAge() {
+    return patience() / 4;
+  }
+
+  /** A generation that lasts this long has working links, as a silent one ends it sooner. */
+  long soundLife() {
+    return 2 * timeout;
+  }
+
   /** After this, a request to the store is given up, and another may be made. */
   long storeLimit() {
     return Math.max(timeout, 10_000);

@@ -10,6 +10,10 @@ import org.jspecify.annotations.Nullable;
 final class StoreView {
   private static final int CONFLICT_JITTER = 50;
   private static final int FAILURE_PAUSE = 200;
+  private static final int LONGEST_TROUBLE = 1000;
+
+  /** A renewal may wait for a read and then takes two calls, so a slow store has longer leases. */
+  private static final int CALLS_IN_A_LEASE = 4;
 
   private final Rules rules;
   private final Effects effects;
@@ -18,16 +22,27 @@ final class StoreView {
   private long version;
   private @Nullable RosterRecord record;
   private boolean current;
-  private @Nullable JoinWaitReason problem;
+  private @Nullable JoinWaitReason readProblem;
+
+  /** Reads may work all the while, so they do not end it. It lapses unless it happens again. */
+  private @Nullable JoinWaitReason writeProblem;
+
+  private long writeProblemUntil;
+
+  /** The version from which a write has just been refused, if one has. */
+  private long refusedVersion = -1;
 
   private long request;
   private boolean busy;
   private @Nullable RosterRecord writing;
   private long askedAt;
+  private long lastReadAskedAt = Long.MIN_VALUE;
+  private long latency;
   private long notBefore = Long.MIN_VALUE;
 
   private boolean countingLease;
   private long leaseSeenAt;
+  private long slowestInLease;
   private boolean leaseOut;
 
   StoreView(Rules rules, Effects effects, RandomGenerator random) {
@@ -45,9 +60,28 @@ final class StoreView {
     return current;
   }
 
-  /** Why the last request failed; null if it did not. */
-  @Nullable JoinWaitReason problem() {
-    return problem;
+  boolean wasReadAfter(long time) {
+    return lastReadAskedAt > time;
+  }
+
+  /** How long the last read took. */
+  long latency() {
+    return latency;
+  }
+
+  /** Null while the store works. */
+  @Nullable JoinWaitReason problem(long now) {
+    return readProblem == null && now < writeProblemUntil ? writeProblem : readProblem;
+  }
+
+  /** Why another process had better write; empty if this one can. */
+  String trouble(long now) {
+    JoinWaitReason problem = problem(now);
+    if (problem != null) {
+      String text = problem.description();
+      return text.substring(0, Math.min(text.length(), LONGEST_TROUBLE));
+    }
+    return busy && now - askedAt > 2 * rules.retry() ? "the store is slow to answer" : "";
   }
 
   /** Whether this process has itself seen the lease unchanged for its whole length. */
@@ -60,7 +94,11 @@ final class StoreView {
     if (busy && now - askedAt > rules.storeLimit()) {
       failed(request, JoinWaitReason.STORE_IS_SILENT, now);
     }
-    if (!busy && now >= notBefore && (!current || now - askedAt >= interval)) {
+    // A slow store is left idle as long as it was busy, or a write might never get its turn.
+    long idle = Math.min(latency, 2 * rules.patience());
+    if (!busy
+        && now >= notBefore
+        && (!current || now - askedAt >= Math.max(interval, latency + idle))) {
       effects.read(begin(null, now));
     }
   }
@@ -73,35 +111,58 @@ final class StoreView {
   }
 
   void written(long answered, boolean accepted, long now) {
-    if (!finish(answered)) {
+    if (!finish(answered, now)) {
       return;
     }
+    boolean lags = JoinWaitReason.STORE_LAGS.equals(problem(now));
     if (accepted) {
+      // A store that lags accepts a write now and then.
+      writeProblem = lags ? writeProblem : null;
       saw(version + 1, writing, now);
     } else {
-      current = false;
-      notBefore = now + random.nextInt(CONFLICT_JITTER);
+      refusedVersion = version;
+      readAgainAfter(now + (lags ? FAILURE_PAUSE : 0) + random.nextInt(CONFLICT_JITTER));
     }
   }
 
   void read(long answered, long storedVersion, @Nullable RosterRecord stored, long now) {
-    if (finish(answered)) {
-      saw(storedVersion, stored, now);
+    if (!finish(answered, now)) {
+      return;
     }
+    if (storedVersion == refusedVersion) {
+      writeProblem = JoinWaitReason.STORE_LAGS;
+      writeProblemUntil = now + rules.timeout() + 3 * rules.patience();
+    }
+    refusedVersion = -1;
+    readProblem = null;
+    lastReadAskedAt = askedAt;
+    latency = now - askedAt;
+    saw(storedVersion, stored, now);
   }
 
   void failed(long answered, JoinWaitReason why, long now) {
-    if (finish(answered)) {
-      problem = why;
-      current = false;
-      notBefore = now + FAILURE_PAUSE + random.nextInt(FAILURE_PAUSE);
-      restartLeaseCount();
+    if (!finish(answered, now)) {
+      return;
     }
+    if (writing == null) {
+      readProblem = why;
+      writeProblem = null;
+      restartLeaseCount();
+    } else {
+      writeProblem = why;
+      writeProblemUntil = now + 3 * (rules.patience() + latency);
+    }
+    readAgainAfter(now + FAILURE_PAUSE + random.nextInt(FAILURE_PAUSE));
   }
 
   void restartLeaseCount() {
     countingLease = false;
     leaseOut = false;
+  }
+
+  private void readAgainAfter(long time) {
+    current = false;
+    notBefore = time;
   }
 
   private long begin(@Nullable RosterRecord next, long now) {
@@ -111,28 +172,33 @@ final class StoreView {
     return ++request;
   }
 
-  private boolean finish(long answered) {
+  private boolean finish(long answered, long now) {
     if (!busy || answered != request) {
       return false;
     }
     busy = false;
+    if (now - askedAt > slowestInLease + rules.timeout() / 2) {
+      // A store that has stalled may have kept the leader from renewing too.
+      slowestInLease = now - askedAt;
+      restartLeaseCount();
+    }
     return true;
   }
 
   private void saw(long storedVersion, @Nullable RosterRecord stored, long now) {
     boolean unchanged =
         stored == null ? record == null : record != null && stored.hasSameLeaseAs(record);
-    // A store that was this slow may have kept the leader from renewing too.
-    boolean slow = now - askedAt > rules.timeout() / 2;
-    if (!countingLease || !unchanged || slow) {
+    if (!unchanged) {
+      slowestInLease = now - askedAt;
+    }
+    if (!countingLease || !unchanged) {
       countingLease = true;
       leaseSeenAt = now;
     }
     long lease = Math.max(rules.timeout(), stored == null ? 0 : stored.leaseMillis());
-    leaseOut = askedAt - leaseSeenAt >= lease;
+    leaseOut = askedAt - leaseSeenAt >= Math.max(lease, CALLS_IN_A_LEASE * latency);
     version = storedVersion;
     record = stored;
     current = true;
-    problem = null;
   }
 }

@@ -1,9 +1,7 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.internal.elastic.Message.Pong;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * it goes on to find out which of them reach each other, which takes a ping for every pair.
  *
  * <p>The time to answer counts from the last answer of any, so a slow machine gets through a large
- * group.
+ * group. A member also waits for those members that may only be paused.
  */
 final class Survey {
   private final ParticipantState state;
@@ -44,29 +42,29 @@ final class Survey {
     this.failed = failed;
     awaited = new LinkedHashSet<>(targets);
     awaited.remove(state.self);
-    answers.put(state.self, new Pong(state.generation.number(), state.seniority, List.of()));
+    answers.put(state.self, state.pong(List.of()));
     startedAt = state.now;
     lastNewsAt = startedAt;
     nextPingAt = startedAt;
   }
 
-  /**
-   * True once it has finished.
-   *
-   * @param suspects have been silent already, and get half the time
-   */
-  boolean advance(Set<Contact> suspects) {
+  /** True once it has finished. */
+  boolean advance() {
     if (finished) {
       return true;
     }
+    if (state.generation.includes(state.self) && state.peers.mayBePaused(membersInQuestion())) {
+      lastNewsAt = state.now;
+    }
     long patience = state.rules.patience();
-    boolean onlySuspects = !checksPairs && suspects.containsAll(awaited);
-    if (awaited.isEmpty() || state.now - lastNewsAt >= (onlySuspects ? patience / 2 : patience)) {
+    // Those have been silent already, and get half the time.
+    boolean onlyOverdue = !checksPairs && awaited.stream().allMatch(state.peers::isOverdue);
+    if (awaited.isEmpty() || state.now - lastNewsAt >= (onlyOverdue ? patience / 2 : patience)) {
       finished = true;
       finishedAt = state.now;
     } else if (state.now >= nextPingAt) {
       nextPingAt = state.now + state.rules.retry();
-      for (Contact peer : awaited) {
+      for (Contact peer : checksPairs ? answers.keySet() : awaited) {
         state.ping(peer, failed, checksPairs ? unconfirmedPartners(peer) : List.of());
       }
     }
@@ -84,7 +82,7 @@ final class Survey {
       awaited.clear();
       answers.keySet().stream().filter(this::hasUnconfirmedPartners).forEach(awaited::add);
     }
-    return advance(Set.of());
+    return advance();
   }
 
   void answered(Contact peer, Pong pong) {
@@ -151,28 +149,35 @@ final class Survey {
     return pong != null && pong.hears().contains(peer.id());
   }
 
-  /** The newest generation that any of those reached has been in. */
-  long lastServed() {
-    return answers.values().stream().mapToLong(one -> one.seniority().generation()).max().orElse(0);
+  int strikes(Contact peer) {
+    Pong pong = answers.get(peer);
+    return pong == null ? 0 : pong.strikes();
   }
 
-  /**
-   * Once it has finished, the roster that it suggests: members in their order, and then the others
-   * by seniority, as far as there is room.
-   */
+  /** Tries to store the next generation, of processes that it has reached. */
+  void propose(List<Contact> members) {
+    state.propose(members, seniorities());
+  }
+
+  /** Once it has finished, the roster that it suggests, as far as there is room. */
   List<Contact> connected() {
     if (connected == null) {
-      List<Contact> all = new ArrayList<>(state.generation.members());
-      all.retainAll(answers.keySet());
-      Set<Contact> members = Set.copyOf(all);
-      answers.entrySet().stream()
-          .filter(answer -> !members.contains(answer.getKey()))
-          .sorted(Comparator.comparing(answer -> answer.getValue().seniority()))
-          .forEach(answer -> all.add(answer.getKey()));
+      List<Contact> all = state.lineages.order(state.generation, seniorities());
       List<Contact> linked = checksPairs ? ConnectedSet.largest(all, this::confirmed) : all;
       connected = linked.stream().limit(state.rules.maxSize()).toList();
     }
     return connected;
+  }
+
+  private Map<Contact, Seniority> seniorities() {
+    Map<Contact, Seniority> all = new LinkedHashMap<>();
+    answers.forEach((peer, pong) -> all.put(peer, pong.seniority()));
+    return all;
+  }
+
+  private List<Contact> membersInQuestion() {
+    Set<Contact> asked = checksPairs ? answers.keySet() : awaited;
+    return state.generation.members().stream().filter(asked::contains).toList();
   }
 
   private void settle(Contact peer) {

@@ -217,7 +217,9 @@ class ElasticMemberTest {
     Contact other = new Contact(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
     RosterStore.Entry stored = store.read("default").orElseThrow();
     Secret secret = RecordFormat.read(stored.text()).secret();
-    RosterRecord later = RosterRecord.of(secret, new Generation(2, 2, List.of(other)), 30_000);
+    RosterRecord later =
+        RosterRecord.of(
+            secret, new Generation(2, 2, List.of(other), Lineage.NONE), 30_000, List.of());
     assertThat(store.compareAndSet("default", stored.version(), RecordFormat.write(later)))
         .isTrue();
 

@@ -44,7 +44,7 @@ class MemberConnectionTest {
         IntStream.range(0, Limits.RANKS)
             .mapToObj(id -> new Contact(id, "m".repeat(200), anyPort))
             .toList();
-    Message news = new Message.News(new Generation(1, 1, members));
+    Message news = new Message.News(new Generation(1, 1, members, Lineage.NONE));
     CompletableFuture<Connection> accepted = new CompletableFuture<>();
 
     try (FormingWait waiting = new FormingWait(settings, false);

@@ -106,9 +106,8 @@ class ParticipantTest {
     simulation.cutOneWay(group.get(2), noRoute);
 
     checkNoChangeFor(3 * TIMEOUT);
-    assertThat(wrongKey.participant.waitReason().kind())
-        .isEqualTo(JoinWaitReason.Kind.MISCONFIGURED);
-    assertThat(noRoute.participant.waitReason().description()).contains(group.get(2).toString());
+    assertThat(wrongKey.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.MISCONFIGURED);
+    assertThat(noRoute.waitReason().description()).contains(group.get(2).toString());
   }
 
   @ParameterizedTest
@@ -130,7 +129,7 @@ class ParticipantTest {
     SimulatedProcess newcomer = simulation.start();
 
     checkNoChangeFor(2 * TIMEOUT);
-    assertThat(newcomer.participant.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.STORE);
+    assertThat(newcomer.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.STORE);
     simulation.store.down = false;
     assertThat(simulation.timeUntilWorking(simulation.living())).isLessThan(3000);
     assertThat(simulation.working()).startsWith(group.toArray(SimulatedProcess[]::new));
@@ -175,7 +174,7 @@ class ParticipantTest {
     List<SimulatedProcess> group = simulation.startGroup(2);
     SimulatedProcess spare = simulation.start();
     checkNoChangeFor(TIMEOUT);
-    assertThat(spare.participant.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.SPARE);
+    assertThat(spare.waitReason().kind()).isEqualTo(JoinWaitReason.Kind.SPARE);
     group.get(1).kill();
 
     simulation.timeUntilWorking(List.of(group.get(0), spare));
@@ -189,7 +188,7 @@ class ParticipantTest {
     group.get(0).kill();
     simulation.run(2 * TIMEOUT);
     assertThat(simulation.working()).isEmpty();
-    assertThat(group.get(1).participant.waitReason().description()).contains("2 of the 3 members");
+    assertThat(group.get(1).waitReason().description()).contains("2 of the 3 members");
     SimulatedProcess newcomer = simulation.start();
 
     assertThat(simulation.timeUntilWorking(simulation.living())).isLessThan(2000);

@@ -12,8 +12,9 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Throws random faults at a simulated group, then lets it settle with some cuts left in place. The
- * store checks safety at every write. {@code -Dnuvec.schedules=10000} runs more schedules, and
- * {@code -Dnuvec.schedules.first=SEED} starts at one that failed.
+ * store checks each write, and each process the state that it copies. {@code
+ * -Dnuvec.schedules=10000} runs more schedules, and {@code -Dnuvec.schedules.first=SEED} starts at
+ * one that failed.
  */
 class RandomSchedulesTest {
   private static final int MOST_LIVING = 8;
@@ -29,6 +30,7 @@ class RandomSchedulesTest {
         disturb(simulation);
         settle(simulation);
         checkLargestSetWorks(simulation);
+        checkOneGroup(simulation);
         checkRest(simulation);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError(
@@ -51,6 +53,7 @@ class RandomSchedulesTest {
     simulation.messageFaults = random.nextBoolean() ? 0 : random.nextDouble(0.3);
     simulation.store.faults = random.nextBoolean() ? 0 : random.nextDouble(0.3);
     simulation.crashes = random.nextBoolean() ? 0 : random.nextDouble(0.01);
+    simulation.longestCopy = random.nextBoolean() ? 1 : 1000;
     for (int left = 1 + random.nextInt(6); left > 0; left--) {
       simulation.start();
     }
@@ -69,7 +72,7 @@ class RandomSchedulesTest {
     }
     SimulatedProcess one = living.get(random.nextInt(living.size()));
     SimulatedProcess other = living.get(random.nextInt(living.size()));
-    int fault = random.nextInt(13);
+    int fault = random.nextInt(26);
     simulation.store.note("fault " + fault + " on " + one + " and " + other);
     switch (fault) {
       case 0 -> one.kill();
@@ -87,6 +90,25 @@ class RandomSchedulesTest {
       case 8 -> one.hasStore = !one.hasStore;
       case 9 -> simulation.after(random.nextInt(5000), simulation.start("bad", "wrong")::kill);
       case 10 -> crashAgainAndAgain(simulation, 4);
+      case 11 -> simulation.store.writesToLose++;
+      case 12 -> simulation.store.restore(random.nextLong(simulation.now + 1));
+      case 13 -> simulation.store.delete();
+      case 14 -> simulation.store.lag = random.nextInt(3) * simulation.rules.timeout();
+      case 15 -> simulation.store.slowness = random.nextInt(3) * 1500L;
+      case 16 -> simulation.store.readOnly = !simulation.store.readOnly;
+      case 17 -> simulation.store.mend();
+      case 18 -> one.dropsLargePackets = true;
+      case 19 -> one.losesData = true;
+      case 20 ->
+          simulation.working().stream()
+              .limit(1)
+              .forEach(leader -> leader.undiallableSince = simulation.now);
+      case 21 -> {
+        long pause = random.nextLong(4 * simulation.rules.timeout());
+        simulation.working().forEach(member -> member.stall(pause));
+        simulation.start();
+      }
+      case 22 -> simulation.working().forEach(SimulatedProcess::leave);
       default -> {
         if (living.size() < MOST_LIVING) {
           simulation.start();
@@ -110,9 +132,15 @@ class RandomSchedulesTest {
   private static void settle(Simulation simulation) {
     simulation.messageFaults = 0;
     simulation.crashes = 0;
-    simulation.store.faults = 0;
-    simulation.store.down = false;
-    simulation.processes.forEach(process -> process.hasStore = true);
+    simulation.store.mend();
+    for (SimulatedProcess process : simulation.processes) {
+      process.hasStore = true;
+      process.losesData = false;
+      if (process.isUndiallable()) {
+        // Its generation would run on with the connections that it has.
+        process.abort();
+      }
+    }
     if (simulation.random.nextBoolean()) {
       simulation.store.note("healed");
       simulation.heal();
@@ -120,6 +148,27 @@ class RandomSchedulesTest {
     simulation.store.note("settling");
     // The latest answer of the store, a probation, and then a few changes in a row.
     simulation.run(25_000 + 8 * simulation.rules.timeout());
+    for (int waits = 0;
+        waits < 4 && simulation.living().stream().anyMatch(RandomSchedulesTest::hasStrikes);
+        waits++) {
+      simulation.run(8 * simulation.rules.timeout());
+    }
+  }
+
+  private static boolean hasStrikes(SimulatedProcess process) {
+    return process.waitReason() != null
+        && process.waitReason().description().contains("tried again");
+  }
+
+  private static void checkOneGroup(Simulation simulation) {
+    Generation stored = simulation.store.generation();
+    for (SimulatedProcess process : simulation.living()) {
+      assertThat(process.generation).as("what %s knows", process).isEqualTo(stored);
+    }
+    assertThat(simulation.working().stream().map(member -> member.history).distinct())
+        .as("their states")
+        .doesNotContainNull()
+        .hasSizeLessThan(2);
   }
 
   /**
@@ -147,7 +196,7 @@ class RandomSchedulesTest {
     List<List<SimulatedProcess>> sets = new ArrayList<>(List.of(List.of()));
     for (SimulatedProcess next : simulation.living()) {
       for (List<SimulatedProcess> set : List.copyOf(sets)) {
-        if (set.stream().allMatch(one -> simulation.connected(one, next))) {
+        if (set.stream().allMatch(one -> simulation.canWorkTogether(one, next))) {
           sets.add(new ArrayList<>(set));
           sets.get(sets.size() - 1).add(next);
         }
@@ -157,12 +206,12 @@ class RandomSchedulesTest {
   }
 
   private static void checkRest(Simulation simulation) {
-    RosterRecord before = simulation.store.record;
+    RosterRecord before = simulation.store.record();
     long writes = simulation.store.writes;
     simulation.run(2 * simulation.rules.timeout());
     if (before != null) {
       assertThat(simulation.store.generation()).isEqualTo(before.generation());
-      assertThat(simulation.store.record.claims()).isEqualTo(before.claims());
+      assertThat(simulation.store.record().claims()).isEqualTo(before.claims());
     }
     assertThat(simulation.store.writes - writes).as("writes at rest").isLessThanOrEqualTo(7);
   }

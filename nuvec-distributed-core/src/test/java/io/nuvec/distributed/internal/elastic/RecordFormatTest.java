@@ -25,32 +25,32 @@ class RecordFormatTest {
 
   /** What this release writes: the same format, with more fields. */
   private static final String EXTENDED =
-      FORMAT_1.replace("5f1d0c9e", "5947d7c33d783f94b3b4c1a96ebc8991\",\"secret\":\"" + SECRET);
+      """
+      {"format":1,"token":"5947d7c33d783f94b3b4c1a96ebc8991",\
+      "secret":"00112233445566778899aabbccddeeff","generation":7,"session":"fffffffffffffffe","members":[\
+      {"process":"00000000000000a1","id":"web-1","host":"10.0.0.1","port":4000},\
+      {"process":"00000000000000b2","id":"web \\"2\\"","host":"fd00::2","port":4000}],\
+      "lineage":"00000000000000d4","lineageAgeMillis":90000,\
+      "leaseMillis":30000,"renewals":12,"left":["00000000000000b2"],"claims":[[\
+      {"process":"00000000000000c3","id":"web-3","host":"web-3","port":4000}]],\
+      "endings":[{"lineage":"00000000000000e5","generation":3}]}""";
 
-  private static final RosterRecord RECORD =
-      new RosterRecord(
-          null,
-          new Generation(
-              7,
-              -2,
-              List.of(
-                  new Contact(0xa1, "web-1", new HostPort("10.0.0.1", 4000)),
-                  new Contact(0xb2, "web \"2\"", new HostPort("fd00::2", 4000)))),
-          30_000,
-          12,
-          List.of(0xb2L),
-          List.of(List.of(new Contact(0xc3, "web-3", new HostPort("web-3", 4000)))));
+  private static final RosterRecord RECORD = record(null, Lineage.NONE, List.of());
 
   @Test
   void format1IsPinned() throws Exception {
-    RosterRecord record = RECORD.withSecret(new Secret(SECRET));
+    RosterRecord record =
+        record(
+            new Secret(SECRET),
+            new Lineage(0xd4, 90_000),
+            List.of(new RosterRecord.Ending(0xe5, 3)));
     assertThat(RecordFormat.write(record)).isEqualTo(EXTENDED);
     assertThat(RecordFormat.read(EXTENDED)).isEqualTo(record);
     assertThat(record.toString()).doesNotContain(SECRET);
   }
 
   @Test
-  void theTokenOfTheLastReleaseIsNoSecret() throws Exception {
+  void aRecordOfTheLastReleaseHasNoSecretAndNoLineage() throws Exception {
     assertThat(RecordFormat.read(FORMAT_1)).isEqualTo(RECORD);
   }
 
@@ -90,10 +90,27 @@ class RecordFormatTest {
           00000000000000a1 | a1                            | 'process'
           00000000000000a1 | 00000000000000b2              | twice
           "claims":[       | "claims":[[],                 | a claim is empty
-          ]]}              | ]]}{}                         | more text
+          3}]}             | 3}]}{}                        | more text
           """)
   void damageIsNamed(String part, String replacement, String named) {
     checkDamaged(EXTENDED.replace(part, replacement), named);
+  }
+
+  private static RosterRecord record(
+      Secret secret, Lineage lineage, List<RosterRecord.Ending> endings) {
+    List<Contact> members =
+        List.of(
+            new Contact(0xa1, "web-1", new HostPort("10.0.0.1", 4000)),
+            new Contact(0xb2, "web \"2\"", new HostPort("fd00::2", 4000)));
+    List<Contact> claim = List.of(new Contact(0xc3, "web-3", new HostPort("web-3", 4000)));
+    return new RosterRecord(
+        secret,
+        new Generation(7, -2, members, lineage),
+        30_000,
+        12,
+        List.of(0xb2L),
+        List.of(claim),
+        endings);
   }
 
   private static void checkDamaged(String text, String named) {

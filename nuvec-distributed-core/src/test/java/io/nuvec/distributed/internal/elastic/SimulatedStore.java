@@ -3,39 +3,76 @@ package io.nuvec.distributed.internal.elastic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A store that can fail in every way that its contract allows. It checks each accepted write. */
+/**
+ * A store that can fail in every way that its contract allows, and can also break it: lose a write,
+ * go back to a backup, come back empty or answer from a replica that lags. It checks each write.
+ */
 final class SimulatedStore {
+  static final JoinWaitReason READ_ONLY =
+      new JoinWaitReason(JoinWaitReason.Kind.STORE, "the store is read-only");
+
   boolean down;
+  boolean readOnly;
 
   /** The chance that a request is lost, that its answer is, and that either is late. */
   double faults;
 
+  /** How many of the next writes it accepts and does not keep. */
+  int writesToLose;
+
+  /** How old the record is that a read returns. */
+  long lag;
+
+  /** How much longer each call takes. A write is two calls. */
+  long slowness;
+
   long reads;
   long writes;
-  RosterRecord record;
 
   private final Simulation simulation;
-  private final Map<Long, Generation> generations = new HashMap<>();
+  private final Set<Generation> accepted = new HashSet<>();
   private final List<String> history = new ArrayList<>();
-  private long version;
+  private final List<Row> rows = new ArrayList<>(List.of(new Row(Long.MIN_VALUE, 0, null)));
+  private long generationWrittenAt;
+  private boolean hasForgotten;
 
   SimulatedStore(Simulation simulation) {
     this.simulation = simulation;
   }
 
+  RosterRecord record() {
+    return rowAt(simulation.now).record();
+  }
+
   Generation generation() {
-    return record == null ? Generation.NONE : record.generation();
+    return record() == null ? Generation.NONE : record().generation();
   }
 
   void delete() {
-    record = null;
-    version = 0;
+    restore(Long.MIN_VALUE);
+  }
+
+  /** Goes back to what it held at that time. */
+  void restore(long time) {
+    Row backup = rowAt(time);
+    hasForgotten = true;
+    rows.add(new Row(simulation.now, backup.version(), backup.record()));
+    note("the store goes back to generation " + generation().number());
+  }
+
+  void mend() {
+    down = false;
+    readOnly = false;
+    faults = 0;
+    writesToLose = 0;
+    lag = 0;
+    slowness = 0;
   }
 
   void note(String event) {
@@ -43,15 +80,13 @@ final class SimulatedStore {
   }
 
   String history() {
-    return String.join("\n", history) + "\n" + simulation.now + ": " + record;
+    return String.join("\n", history) + "\n" + simulation.now + ": " + record();
   }
 
   void checkWasStored(Generation adopted) {
-    if (adopted.number() > 0) {
-      assertThat(adopted)
-          .as("a generation has one roster")
-          .isEqualTo(generations.get(adopted.number()));
-    }
+    assertThat(adopted.number() == 0 || accepted.contains(adopted))
+        .as("%s was stored", adopted)
+        .isTrue();
   }
 
   void read(SimulatedProcess reader, long request) {
@@ -59,10 +94,10 @@ final class SimulatedStore {
     serve(
         reader,
         request,
+        slowness,
         () -> {
-          long seenVersion = version;
-          RosterRecord seen = record;
-          return participant -> participant.storeRead(request, seenVersion, seen);
+          Row seen = rowAt(simulation.now - lag);
+          return participant -> participant.storeRead(request, seen.version(), seen.record());
         });
   }
 
@@ -71,22 +106,53 @@ final class SimulatedStore {
     serve(
         writer,
         request,
+        2 * slowness,
         () -> {
-          boolean accepted = expected == version;
-          if (accepted) {
-            check(writer, next.generation());
-            record = next;
-            version++;
+          if (readOnly) {
+            return participant -> participant.storeFailed(request, READ_ONLY);
           }
-          return participant -> participant.storeWritten(request, accepted);
+          boolean matches = expected == rowAt(simulation.now).version();
+          if (matches) {
+            accept(writer, expected + 1, next);
+          }
+          return participant -> participant.storeWritten(request, matches);
         });
   }
 
-  private void serve(SimulatedProcess client, long request, Supplier<Consumer<Participant>> work) {
+  private void accept(SimulatedProcess writer, long version, RosterRecord next) {
+    if (accepted.add(next.generation()) && next.generation().number() > 0) {
+      note(writer + " writes " + next.generation());
+      check(next.generation());
+      generationWrittenAt = simulation.now;
+    }
+    if (!writer.listens()
+        && writer.history != null
+        && next.generation().members().stream().allMatch(next::hasLeft)) {
+      writer.history.ended = true;
+    }
+    if (writesToLose > 0) {
+      writesToLose--;
+      hasForgotten = true;
+      note("the store loses a write");
+    } else {
+      rows.add(new Row(simulation.now, version, next));
+    }
+  }
+
+  private Row rowAt(long time) {
+    int index = rows.size() - 1;
+    while (rows.get(index).since() > time) {
+      index--;
+    }
+    return rows.get(index);
+  }
+
+  private void serve(
+      SimulatedProcess client, long request, long extra, Supplier<Consumer<Participant>> work) {
     Consumer<Participant> failure =
         participant -> participant.storeFailed(request, JoinWaitReason.STORE_IS_SILENT);
     simulation.after(
-        delay(),
+        delay() + extra,
         () -> {
           boolean reached = !down && client.hasStore && !simulation.chance(faults);
           Consumer<Participant> answer = reached ? work.get() : failure;
@@ -102,22 +168,30 @@ final class SimulatedStore {
     return 1L + simulation.random.nextInt(simulation.chance(faults / 2) ? 12_000 : 10);
   }
 
-  private void check(SimulatedProcess writer, Generation next) {
-    Generation previous = generation();
-    if (next.equals(previous) || (record == null && next.equals(generations.get(next.number())))) {
-      return;
-    }
-    note(writer + " writes " + next.number() + " " + next.members());
-    assertThat(next.number()).as("generations only grow").isGreaterThan(previous.number());
-    assertThat(generations.put(next.number(), next)).as("a generation has one roster").isNull();
+  private void check(Generation next) {
     assertThat(next.members()).doesNotHaveDuplicates().isNotEmpty();
     assertThat(next.size()).isLessThanOrEqualTo(simulation.rules.maxSize());
-    List<Contact> survivors = previous.members().stream().filter(next::includes).toList();
-    assertThat(next.members().subList(0, survivors.size()))
-        .as("survivors keep their order, and newcomers come last")
-        .isEqualTo(survivors);
     assertThat(next.members().stream().map(peer -> simulation.process(peer).key).distinct())
         .as("all members have one key")
         .hasSize(1);
+    if (hasForgotten) {
+      return;
+    }
+    Generation previous = generation();
+    assertThat(next.number()).as("a number has one roster").isGreaterThan(previous.number());
+    History first = simulation.process(next.leader()).history;
+    List<Contact> survivors =
+        previous.members().stream()
+            .filter(next::includes)
+            .map(simulation::process)
+            .filter(one -> first != null && !first.ended && first.equals(one.history))
+            .filter(one -> one.historySince < generationWrittenAt)
+            .map(one -> one.peer)
+            .toList();
+    assertThat(next.members().stream().filter(survivors::contains).toList())
+        .as("survivors with the same state keep their order")
+        .isEqualTo(survivors);
   }
+
+  private record Row(long since, long version, RosterRecord record) {}
 }

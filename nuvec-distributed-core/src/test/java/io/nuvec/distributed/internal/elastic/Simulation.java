@@ -12,6 +12,7 @@ import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** Processes, a network and a store on a virtual clock. The seed decides everything. */
 final class Simulation {
@@ -29,6 +30,9 @@ final class Simulation {
 
   /** Whether a cut answers with a refusal, as some firewalls do, rather than with silence. */
   boolean cutsRefuse;
+
+  /** How long a member may take to copy rank 0's state. */
+  int longestCopy = 1;
 
   private final Set<List<SimulatedProcess>> cuts = new HashSet<>();
   private final PriorityQueue<Event> events =
@@ -58,6 +62,7 @@ final class Simulation {
       started.add(start());
     }
     timeUntilWorking(started);
+    copyState();
     return working();
   }
 
@@ -74,6 +79,11 @@ final class Simulation {
     Generation newest = store.generation();
     List<SimulatedProcess> members = newest.members().stream().map(this::process).toList();
     return members.stream().allMatch(member -> member.worksIn(newest)) ? members : List.of();
+  }
+
+  /** Lets time pass until a working group has copied its state. */
+  void copyState() {
+    run(longestCopy + 2 * Participant.TICK);
   }
 
   void cutOneWay(SimulatedProcess from, SimulatedProcess to) {
@@ -94,8 +104,16 @@ final class Simulation {
 
   void heal() {
     cuts.clear();
+    processes.forEach(SimulatedProcess::mend);
   }
 
+  /** Whether they could form a generation and work in it. */
+  boolean canWorkTogether(SimulatedProcess one, SimulatedProcess other) {
+    return connected(one, other)
+        && Stream.of(one, other).noneMatch(end -> end.dropsLargePackets || end.isUndiallable());
+  }
+
+  /** Whether heartbeats pass on a connection that they have. */
   boolean connected(SimulatedProcess one, SimulatedProcess other) {
     return !isCut(one, other) && !isCut(other, one) && one.key.equals(other.key);
   }
@@ -110,7 +128,8 @@ final class Simulation {
         () -> {
           if (isCut(from, to) ? cutsRefuse : !to.listens()) {
             from.handle(participant -> participant.gone(to.peer));
-          } else if (isCut(from, to)) {
+          } else if (isCut(from, to) || now - rules.patience() > to.undiallableSince) {
+            // A connection from before the firewall's rule lasts for the patience.
             return;
           } else if (!from.key.equals(to.key)) {
             to.handle(
@@ -119,6 +138,10 @@ final class Simulation {
                         sender ->
                             sender.rejectedBy(
                                 to.peer, JoinWaitReason.otherSettings(to.peer, "another key"))));
+          } else if (to.dropsLargePackets) {
+            after(
+                rules.patience() / 2,
+                () -> to.handle(receiver -> receiver.lostLargePackets(from.peer)));
           } else {
             to.handle(
                 participant -> {
