@@ -46,6 +46,14 @@
       <scope>provided</scope>
       <optional>true</optional>
     </dependency>
+    <!-- For the store "jdbc", which connects as the application's pool would. -->
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
     <!-- For the package djl. -->
     <dependency>
       <groupId>ai.djl</groupId>
@@ -128,9 +136,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.zaxxer</groupId>
-      <artifactId>HikariCP</artifactId>
-      <version>7.1.0</version>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>3.5.6</version>
       <scope>test</scope>
     </dependency>
     <dependency>

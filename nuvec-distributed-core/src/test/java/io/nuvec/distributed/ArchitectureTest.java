@@ -120,6 +120,7 @@ class ArchitectureTest {
     onlyIn(".internal.rdma", "com.sun.jna..");
     onlyIn(".internal.store", "io.fabric8..");
     onlyIn(".elastic.jdbc", "java.sql..");
+    onlyIn(".elastic.jdbc", "com.zaxxer..");
     onlyIn(".cli", "picocli..");
     onlyIn(".djl", "ai.djl..");
     onlyIn(".spark", "org.apache.spark..");

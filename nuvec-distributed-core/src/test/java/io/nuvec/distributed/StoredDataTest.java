@@ -3,6 +3,7 @@ package io.nuvec.distributed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.elastic.jdbc.JdbcRosterStore;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.JacclLayout;
@@ -54,14 +55,15 @@ class StoredDataTest {
   void aGroupGoesOnFromItsRecordInATable() throws IOException, SQLException {
     JdbcDataSource database = new JdbcDataSource();
     database.setURL("jdbc:h2:mem:stored");
+    RosterStore store = new JdbcRosterStore(database, /* createTable= */ false);
     try (Connection connection = database.getConnection();
         var dump = Files.newBufferedReader(STORED.resolve("roster.sql"))) {
       RunScript.execute(connection, dump);
 
       assertFormsNextGeneration(
-          GroupConfig.builder()
-              .elasticStore(new JdbcRosterStore(database, /* createTable= */ false))
-              .set("elastic.name", "Order Service"));
+          GroupConfig.builder().elasticStore(store).set("elastic.name", "Order Service"));
+    } finally {
+      store.release();
     }
   }
 

@@ -40,4 +40,10 @@ public interface RosterStore {
    *     the caller finds out by reading
    */
   boolean compareAndSet(String name, long version, String text) throws IOException;
+
+  /**
+   * Lets go of what the store keeps between calls, such as a connection. A member calls this when
+   * it has closed. Others may share the store, so later calls must still work.
+   */
+  default void release() {}
 }

@@ -3,15 +3,26 @@ package io.nuvec.distributed.faults;
 import static io.nuvec.distributed.faults.Cluster.PORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.Group;
+import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
+import io.nuvec.distributed.internal.store.Stores;
+import io.nuvec.distributed.registry.Distributed;
+import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.StoreServer;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -40,6 +51,49 @@ class AdvertisedAddressesIT {
         .set(Setting.RING_COORDINATOR, new HostPort(second.get(0), PORT))
         .start()
         .awaitWorkingAtFirstAttempt();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"default via 203.0.113.254", "default via 2001:db8:1::254"})
+  void doctorAndAMemberTakeTheDefaultRoutesAddressThoughDockersComesFirst(
+      String route, @TempDir Path folder) throws Exception {
+    Host host = bed.host("a");
+    host.run(
+        "ip link add name docker0 up type bridge; ip address add 172.17.0.1/16 dev docker0; ip link set eth0 master docker0");
+    String reachable = bed.secondInterface(host);
+    host.run("ip address add 2001:db8:1::1/64 dev eth1 nodad; ip route add " + route);
+    // A record that an older release left, with a leader at Docker's address.
+    RosterStore store = Stores.open("file:" + folder);
+    store.compareAndSet(
+        "default",
+        0,
+        """
+        {"format": 1, "token": "t", "generation": 1, "session": "0000000000000001", "leaseMillis": 1, "renewals": 0,
+         "members": [{"process": "0000000000000001", "id": "old", "host": "172.17.0.1", "port": 1}],
+         "left": ["0000000000000001"], "claims": []}
+        """);
+    Map<String, String> variables = Map.of(StoreServer.STORE, "file:" + folder);
+
+    try (Child doctor =
+        host.start(Child.java(io.nuvec.distributed.cli.Main.class, "doctor"), variables)) {
+      doctor.awaitExit(Duration.ofSeconds(60));
+      assertThat(doctor.output()).containsPattern(reachable + ":0 +advertised");
+    }
+    try (Child member = host.start(Child.java(Joiner.class), variables)) {
+      assertThat(member.awaitLine("advertised", Duration.ofSeconds(60))).contains(reachable + ":");
+    }
+  }
+
+  /** Joins, and prints the address that the others are given. */
+  static final class Joiner {
+    private Joiner() {}
+
+    public static void main(String[] arguments) {
+      try (Group group =
+          Distributed.connect(GroupConfig.builder().readVariables(System::getenv).build())) {
+        System.out.println("advertised " + group.members().get(0).address().orElseThrow());
+      }
+    }
   }
 
   @Test

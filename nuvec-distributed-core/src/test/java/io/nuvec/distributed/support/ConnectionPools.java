@@ -10,6 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 public final class ConnectionPools implements AutoCloseable {
   private final String url;
   private final List<HikariDataSource> pools = new CopyOnWriteArrayList<>();
+  private final List<RosterStore> stores = new CopyOnWriteArrayList<>();
 
   public ConnectionPools(String url) {
     this.url = url;
@@ -31,11 +32,19 @@ public final class ConnectionPools implements AutoCloseable {
   }
 
   public RosterStore store() {
-    return new JdbcRosterStore(pool());
+    return own(new JdbcRosterStore(pool()));
+  }
+
+  /** Releases the store when the pools are closed. */
+  public RosterStore own(RosterStore store) {
+    stores.add(store);
+    return store;
   }
 
   @Override
   public void close() {
+    stores.forEach(RosterStore::release);
+    stores.clear();
     pools.forEach(HikariDataSource::close);
     pools.clear();
   }

@@ -67,7 +67,14 @@ public final class PostgreSql implements StoreServer {
   @Override
   public void resume() throws Exception {
     server = run("postgres", "-h", "127.0.0.1", "-p", "" + port, "-k", "", "-F", "-N", "200");
-    server.awaitLine("ready to accept connections", LIMIT);
+    server.awaitLine("ready to accept", LIMIT);
+  }
+
+  /** Starts it again as a standby, which has nobody to follow. */
+  public void demote() throws Exception {
+    stop();
+    Files.createFile(data.path().resolve("standby.signal"));
+    resume();
   }
 
   /** Sends a signal by name to the server and to the process of each connection. */

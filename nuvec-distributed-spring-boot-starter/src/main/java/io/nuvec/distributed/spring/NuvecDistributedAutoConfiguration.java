@@ -2,7 +2,7 @@ package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.registry.GroupRegistry;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -27,8 +27,8 @@ public final class NuvecDistributedAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean
   GroupRegistry nuvecGroupRegistry(
-      ConfigurableEnvironment environment, BeanFactory beans, JdbcStoreProperties jdbc) {
-    return new GroupRegistry(ElasticStores.configure(environment, beans, jdbc.initializeSchema()));
+      ConfigurableEnvironment environment, ListableBeanFactory beans, JdbcStoreProperties jdbc) {
+    return new GroupRegistry(ElasticStores.configure(environment, beans, jdbc));
   }
 
   /** Never lazy: other ranks wait for this one, whether or not it has work for the group. */

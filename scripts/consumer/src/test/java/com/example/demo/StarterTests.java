@@ -14,6 +14,7 @@ import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -56,13 +58,13 @@ class StarterTests {
   }
 
   @Test
-  void anElasticGroupKeepsItsRosterInTheDataSource() {
-    DataSource database = new DriverManagerDataSource("jdbc:h2:mem:roster;DB_CLOSE_DELAY=-1");
+  void anElasticGroupKeepsItsRosterInTheDataSource(@TempDir Path folder) {
+    DataSource database = new DriverManagerDataSource("jdbc:h2:" + folder.resolve("roster"));
     runner
         .withBean(DataSource.class, () -> database)
         .withPropertyValues(
             "nuvec.distributed.elastic.store=jdbc",
-            "nuvec.distributed.elastic.jdbc.initialize-schema=embedded",
+            "nuvec.distributed.elastic.jdbc.initialize-schema=always",
             "nuvec.distributed.elastic.join-delay=0",
             "nuvec.distributed.ring.advertise=127.0.0.1")
         .run(

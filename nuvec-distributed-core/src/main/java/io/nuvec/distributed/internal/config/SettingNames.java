@@ -14,6 +14,7 @@ public final class SettingNames {
           "startup",
           "reform.enabled",
           "elastic.jdbc.initialize-schema",
+          "elastic.jdbc.table",
           "template.enabled",
           "template.timeout",
           "template.queue-capacity",

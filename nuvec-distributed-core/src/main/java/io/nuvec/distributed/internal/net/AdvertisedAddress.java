@@ -131,21 +131,29 @@ public record AdvertisedAddress(HostPort listen, HostPort advertised) {
 
   private static String defaultHost(@Nullable HostPort coordinator, List<LocalAddress> local)
       throws IOException {
-    Optional<InetAddress> route =
-        coordinator == null || isOwnNameOnLoopback(coordinator.host())
-            ? Optional.empty()
-            : Addresses.routeTo(Addresses.resolve(coordinator.host()));
-    return route
-        .filter(address -> !address.isAnyLocalAddress())
+    Predicate<LocalAddress> reachable =
+        one -> !one.address().isLoopbackAddress() && !one.isInternal();
+    return routeTo(coordinator, local)
         .map(LocalAddress::literal)
-        .or(
-            () ->
-                first(
-                    local,
-                    one ->
-                        !one.address().isLoopbackAddress() && !one.address().isLinkLocalAddress()))
-        .or(() -> first(local, one -> !one.address().isLoopbackAddress()))
+        .or(() -> first(local, reachable.and(one -> !one.address().isLinkLocalAddress())))
+        .or(() -> first(local, reachable))
         .orElse("127.0.0.1");
+  }
+
+  /**
+   * A record may name a leader at the address of Docker's bridge, which every host takes for its
+   * own.
+   */
+  private static Optional<InetAddress> routeTo(
+      @Nullable HostPort coordinator, List<LocalAddress> local) throws IOException {
+    if (coordinator == null || isOwnNameOnLoopback(coordinator.host())) {
+      return Optional.empty();
+    }
+    List<InetAddress> targets = Addresses.resolve(coordinator.host());
+    if (local.stream().anyMatch(one -> one.isInternal() && targets.contains(one.address()))) {
+      return Optional.empty();
+    }
+    return Addresses.routeTo(targets).filter(address -> !address.isAnyLocalAddress());
   }
 
   private static boolean isOwnNameOnLoopback(String host) {

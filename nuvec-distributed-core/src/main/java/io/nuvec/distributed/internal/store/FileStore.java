@@ -1,12 +1,11 @@
 package io.nuvec.distributed.internal.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.SYNC;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -15,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -66,9 +66,16 @@ final class FileStore implements Stores.Opened {
       return directory.resolve(version + "-" + id + ".current");
     }
 
+    String load() throws IOException {
+      RecordSize.checkStored(Files.size(text()));
+      return Files.readString(text());
+    }
+
     void store(String text) throws IOException {
+      byte[] bytes = text.getBytes(UTF_8);
+      RecordSize.checkNew(bytes.length);
       try {
-        Files.writeString(text(), text, CREATE_NEW, WRITE, SYNC);
+        OwnerOnly.createFile(directory, text(), bytes);
       } catch (IOException e) {
         // On a full disk, each try would leave one more file.
         Files.deleteIfExists(text());
@@ -81,13 +88,15 @@ final class FileStore implements Stores.Opened {
 
   @Override
   public Optional<Entry> read(String name) throws IOException {
-    return calls.run(
+    return call(
+        name,
         () -> current(directoryOf(name)).map(now -> new Entry(now.write().version(), now.text())));
   }
 
   @Override
   public boolean compareAndSet(String name, long version, String text) throws IOException {
-    return calls.run(
+    return call(
+        name,
         () -> {
           Path directory = directoryOf(name);
           Optional<Write> last = current(directory).map(Current::write);
@@ -96,6 +105,28 @@ final class FileStore implements Stores.Opened {
           }
           return last.isEmpty() ? create(directory, text) : replace(last.get(), text);
         });
+  }
+
+  private <T> T call(String name, Callable<T> work) throws IOException {
+    return calls.run(
+        () -> {
+          try {
+            return work.call();
+          } catch (AccessDeniedException e) {
+            throw new IOException(whyDenied(directoryOf(name)), e);
+          }
+        });
+  }
+
+  private static String whyDenied(Path directory) throws IOException {
+    String user = System.getProperty("user.name");
+    if (!Files.exists(directory)) {
+      return "the user %s may not write to that folder. Give it the right, or name another folder"
+          .formatted(user);
+    }
+    return ("the user %s may not use %s, which belongs to %s. Only its owner can read a record. Run all"
+            + " members as one user, and give that user the directory and its files, or use the store jdbc or kubernetes")
+        .formatted(user, directory, Files.getOwner(directory).getName());
   }
 
   private Path directoryOf(String name) {
@@ -129,7 +160,7 @@ final class FileStore implements Stores.Opened {
               .toList();
       try {
         if (marked.size() == 1) {
-          return Optional.of(new Current(marked.get(0), Files.readString(marked.get(0).text())));
+          return Optional.of(new Current(marked.get(0), marked.get(0).load()));
         }
       } catch (NoSuchFileException replaced) {
         // A later write has swept it away.
@@ -153,7 +184,7 @@ final class FileStore implements Stores.Opened {
     String draft = drafts + UUID.randomUUID();
     Write first = Write.next(folder.resolve(draft), 0);
     try {
-      Files.createDirectory(first.directory());
+      OwnerOnly.createDirectory(first.directory());
       first.store(text);
       Files.createFile(first.marker());
       sync(first.directory());
@@ -225,7 +256,7 @@ final class FileStore implements Stores.Opened {
 
   /** Makes a rename outlast a power cut. Windows cannot open a directory. */
   private static void sync(Path directory) throws IOException {
-    if (directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+    if (OwnerOnly.isPosix(directory)) {
       try (FileChannel channel = FileChannel.open(directory)) {
         channel.force(true);
       }

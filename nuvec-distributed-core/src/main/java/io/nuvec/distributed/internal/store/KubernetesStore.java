@@ -19,13 +19,14 @@ import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps each group's record in a ConfigMap. No other class touches fabric8's optional client. */
+/** Keeps each group's record in a ConfigMap. Only this store touches fabric8's optional client. */
 final class KubernetesStore implements Stores.Opened {
   private static final String VERSION = "version";
   private static final String ROSTER = "roster";
   private static final Pattern VERSION_TEXT = Pattern.compile("[1-9]\\d{0,17}");
   private static final int ATTEMPTS = 10;
 
+  private final KubernetesLimits limits = new KubernetesLimits();
   private final KubernetesClient client;
   private final String description;
   private final StoreCalls calls;
@@ -35,7 +36,11 @@ final class KubernetesStore implements Stores.Opened {
         "the store kubernetes (namespace %s at %s)"
             .formatted(config.getNamespace(), config.getMasterUrl());
     calls = new StoreCalls(description);
-    client = new KubernetesClientBuilder().withConfig(config).build();
+    client =
+        new KubernetesClientBuilder()
+            .withConfig(config)
+            .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("limits", limits))
+            .build();
   }
 
   /** Uses the pod's service account, or outside a cluster the current context of a kubeconfig. */
@@ -142,9 +147,11 @@ final class KubernetesStore implements Stores.Opened {
   private <T> T call(String name, Callable<T> requests) throws IOException {
     return calls.run(
         () -> {
+          limits.checkNotPaused();
           try {
             return requests.call();
           } catch (KubernetesClientException e) {
+            limits.throwIfTheCause();
             String advice =
                 e.getCode() == HTTP_FORBIDDEN
                     ? ". Bind the service account to a Role that may create ConfigMaps, and get and"

@@ -18,6 +18,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AdvertisedAddressTest {
   private static final List<LocalAddress> MACHINE =
@@ -62,6 +63,17 @@ class AdvertisedAddressTest {
             AdvertisedAddress.choose(of(null, null), new HostPort("127.0.0.1", 1), MACHINE)
                 .advertised())
         .hasToString("127.0.0.1:0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"docker0", "br-0123456789ab", "virbr0", "cni0", "bridge100"})
+  void aNetworkInsideTheHostIsAdvertisedOnlyIfItIsAskedFor(String bridge) throws IOException {
+    List<LocalAddress> machine = List.of(local(bridge, "172.17.0.1"), local("br0", "192.0.2.7"));
+
+    assertThat(AdvertisedAddress.choose(of(null, null), null, machine).advertised())
+        .hasToString("192.0.2.7:0");
+    assertThat(AdvertisedAddress.choose(of(bridge, null), null, machine).advertised())
+        .hasToString("172.17.0.1:0");
   }
 
   @Test

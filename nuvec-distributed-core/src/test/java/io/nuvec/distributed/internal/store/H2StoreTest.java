@@ -40,7 +40,7 @@ class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
   @Test
   void twoFirstWritesIntoAHalfMadeTableHaveOneWinner() throws Exception {
     execute("CREATE ALIAS pause DETERMINISTIC FOR '%s.once'".formatted(Pause.class.getName()));
-    RosterStore onlooker = new JdbcRosterStore(pools().pool(), false);
+    RosterStore onlooker = pools().own(new JdbcRosterStore(pools().pool(), false));
     Queue<Boolean> written = new ConcurrentLinkedQueue<>();
     Callable<?> write =
         () -> {
@@ -74,7 +74,7 @@ class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
             + " FROM settings");
     try (HikariDataSource pool = pools().pool()) {
       pool.setMaximumPoolSize(1);
-      RosterStore reader = new JdbcRosterStore(pool);
+      RosterStore reader = pools().own(new JdbcRosterStore(pool));
       for (long version = 1; version <= 3; version++) {
         System.setProperty("h2.test.version", Long.toString(version));
         assertThat(reader.read(NAME)).contains(new Entry(version, ""));
@@ -83,6 +83,11 @@ class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
       System.clearProperty("h2.test.version");
       execute("DROP TABLE settings CASCADE");
     }
+  }
+
+  @Override
+  void storeHugeRecord() throws SQLException {
+    execute("UPDATE nuvec_roster SET roster = REPEAT('x', 100000000)");
   }
 
   /** A function for H2, which holds up the making of a table and none of the writes to it. */
@@ -114,7 +119,7 @@ class H2StoreTest extends JdbcContract<H2StoreTest.H2> {
       HikariDataSource pool = pools.pool();
       // Or the outage would take the store's whole time limit.
       pool.setConnectionTimeout(3000);
-      return new JdbcRosterStore(pool);
+      return pools.own(new JdbcRosterStore(pool));
     }
 
     @Override

@@ -110,10 +110,26 @@ abstract class StoreContract<S extends StoreServer> {
     String large = "{\"member\": \"ü\"},\n".repeat(50_000);
     long version = 0;
     for (String text :
-        List.of("", " a\r\n\t ", "\uFEFF'\"\\ ${x} ? 日本語 🙂", "007", large, "null")) {
+        List.of(
+            "",
+            " a\r\n\t ",
+            "\uFEFF'\"\\ ${x} ? 日本語 🙂",
+            "007",
+            "percent-encoded:%41+",
+            large,
+            "null")) {
       assertThat(store.compareAndSet(NAME, version++, text)).isTrue();
       assertThat(store.read(NAME)).contains(new Entry(version, text));
     }
+  }
+
+  @Test
+  void aTextThatCouldNotBeReadBackIsNotWritten() throws IOException {
+    store.compareAndSet(NAME, 0, "kept");
+
+    assertThatIOException()
+        .isThrownBy(() -> store.compareAndSet(NAME, 1, "x".repeat(RecordSize.LIMIT + 1)));
+    assertThat(store.read(NAME)).contains(new Entry(1, "kept"));
   }
 
   @Test
