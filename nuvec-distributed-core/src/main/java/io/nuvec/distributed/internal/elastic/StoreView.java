@@ -24,10 +24,14 @@ final class StoreView {
   private boolean current;
   private @Nullable JoinWaitReason readProblem;
 
-  /** Reads may work all the while, so they do not end it. It lapses unless it happens again. */
+  /**
+   * Reads may work all the while. It ends with a write, or a while after another process has made
+   * one.
+   */
   private @Nullable JoinWaitReason writeProblem;
 
   private long writeProblemUntil;
+  private long writeProblemVersion;
 
   /** The version from which a write has just been refused, if one has. */
   private long refusedVersion = -1;
@@ -71,7 +75,8 @@ final class StoreView {
 
   /** Null while the store works. */
   @Nullable JoinWaitReason problem(long now) {
-    return readProblem == null && now < writeProblemUntil ? writeProblem : readProblem;
+    boolean lapsed = now >= writeProblemUntil && version != writeProblemVersion;
+    return readProblem != null || lapsed ? readProblem : writeProblem;
   }
 
   /** Why another process had better write; empty if this one can. */
@@ -130,8 +135,7 @@ final class StoreView {
       return;
     }
     if (storedVersion == refusedVersion) {
-      writeProblem = JoinWaitReason.STORE_LAGS;
-      writeProblemUntil = now + rules.timeout() + 3 * rules.patience();
+      cannotWrite(JoinWaitReason.STORE_LAGS, now + rules.timeout() + 3 * rules.patience());
     }
     refusedVersion = -1;
     readProblem = null;
@@ -149,8 +153,7 @@ final class StoreView {
       writeProblem = null;
       restartLeaseCount();
     } else {
-      writeProblem = why;
-      writeProblemUntil = now + 3 * (rules.patience() + latency);
+      cannotWrite(why, now + 3 * (rules.patience() + latency));
     }
     readAgainAfter(now + FAILURE_PAUSE + random.nextInt(FAILURE_PAUSE));
   }
@@ -158,6 +161,12 @@ final class StoreView {
   void restartLeaseCount() {
     countingLease = false;
     leaseOut = false;
+  }
+
+  private void cannotWrite(JoinWaitReason why, long atLeastUntil) {
+    writeProblem = why;
+    writeProblemUntil = atLeastUntil;
+    writeProblemVersion = version;
   }
 
   private void readAgainAfter(long time) {

@@ -26,10 +26,12 @@ import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -209,6 +211,39 @@ class ElasticMemberTest {
     assertThatThrownBy(() -> connect(config("a").formTimeout(Duration.ofSeconds(1))))
         .isInstanceOf(GroupUnavailableException.class)
         .hasMessageContainingAll("within 1 s", folder.path().toString());
+  }
+
+  @Test
+  void aStoreThatTakesNoWritesIsNamedInHealthAndToANewcomer() {
+    AtomicBoolean readOnly = new AtomicBoolean();
+    RosterStore standby =
+        new RosterStore() {
+          @Override
+          public Optional<Entry> read(String name) throws IOException {
+            return store.read(name);
+          }
+
+          @Override
+          public boolean compareAndSet(String name, long version, String text) throws IOException {
+            if (readOnly.get()) {
+              throw new IOException("it is a standby");
+            }
+            return store.compareAndSet(name, version, text);
+          }
+        };
+    Duration timeout = Duration.ofSeconds(1);
+    Group member = connect(config("a").timeout(timeout).elasticStore(standby));
+    readOnly.set(true);
+
+    assertThatThrownBy(
+            () -> connect(config("b").timeout(timeout).formTimeout(timeout).elasticStore(standby)))
+        .isInstanceOf(GroupUnavailableException.class)
+        .hasMessageContaining("it is a standby");
+    assertThat(member.health().isUp()).isTrue();
+    assertThat(member.health().details().get("store")).contains("it is a standby");
+
+    readOnly.set(false);
+    await().atMost(SOON).until(() -> !member.health().details().containsKey("store"));
   }
 
   @Test

@@ -55,6 +55,17 @@ class FaultsTest {
   }
 
   @Test
+  void aMemberRefusesAGenerationThatABlankProcessLeads() {
+    SimulatedProcess member = simulation.startGroup(1).get(0);
+    History state = member.history;
+    SimulatedProcess newcomer = simulation.start();
+    simulation.store.put(new Generation(2, 2, List.of(newcomer.peer, member.peer), Lineage.NONE));
+
+    assertAllWorkWith(state);
+    assertThat(simulation.store.generation().number()).isEqualTo(3);
+  }
+
+  @Test
   void beingListedOrLinkedIsNotHavingWorked() {
     SimulatedProcess member = simulation.startGroup(1).get(0);
     History state = member.history;

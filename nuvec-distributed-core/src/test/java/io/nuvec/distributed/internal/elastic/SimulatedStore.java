@@ -66,6 +66,16 @@ final class SimulatedStore {
     note("the store goes back to generation " + generation().number());
   }
 
+  /** Stores a generation that no process has proposed. */
+  void put(Generation next) {
+    accepted.add(next);
+    rows.add(
+        new Row(
+            simulation.now,
+            rowAt(simulation.now).version() + 1,
+            RosterRecord.of(record().secret(), next, record().leaseMillis(), List.of())));
+  }
+
   void mend() {
     down = false;
     readOnly = false;
