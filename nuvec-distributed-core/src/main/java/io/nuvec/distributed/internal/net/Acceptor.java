@@ -324,10 +324,9 @@ public final class Acceptor implements Closeable {
    * MLX dials only once, so its connection is kept while a name may yet come to give its address.
    */
   private void screenUngreeted(Arrival arrival) {
-    if (!arrival.hasNotGreeted()) {
-      return;
-    }
-    arrival.screening.ask(self.left());
+    if (!arrival.hasNotGreeted() || !arrival.screening.ask(self.left())) {
+ return;
+ }
     Unlisted unlisted = arrival.screening.refusal();
     if (unlisted != null) {
       noteStranger(unlisted);

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.net;
 
+import java.util.concurrent.TimeUnit;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 final class Screening {
   /** For the name server. The dialler waits twice as long, and so hears why it is refused. */
   private static final long PATIENCE_NANOS = Dialer.HANDSHAKE_LIMIT.toNanos() / 2;
+
+  /** A refusal stands this long, so that strangers who stay connected cost little. */
+  private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final @Nullable ListedHosts hosts;
   private final InetAddress address;
@@ -20,14 +24,15 @@ final class Screening {
     this.address = address;
     this.onAnswer = onAnswer;
     verdict = hosts == null ? ListedHosts.Verdict.LISTED : ListedHosts.Verdict.UNLISTED_FOR_NOW;
+    askedAt = System.nanoTime() - REFUSAL_NANOS;
   }
 
-  /** Goes on with the question, or asks it anew if the address was unlisted. */
-  void ask(int likelyRank) {
-    if (hosts == null || hasPassed()) {
-      return;
-    }
+  /** Goes on with the question, or asks it anew after a refusal. False if the last verdict stands. */
+  boolean ask(int likelyRank) {
     long now = System.nanoTime();
+    if (hosts == null || hasPassed() || (!isPending() && now - askedAt < REFUSAL_NANOS)) {
+      return false;
+    }
     if (!isPending()) {
       askedAt = now;
     }
@@ -35,6 +40,7 @@ final class Screening {
     if (isPending() && now - askedAt > PATIENCE_NANOS) {
       verdict = ListedHosts.Verdict.UNLISTED_FOR_NOW;
     }
+    return true;
   }
 
   boolean hasPassed() {
