@@ -325,8 +325,8 @@ public final class Acceptor implements Closeable {
    */
   private void screenUngreeted(Arrival arrival) {
     if (!arrival.hasNotGreeted() || !arrival.screening.ask(self.left())) {
- return;
- }
+      return;
+    }
     Unlisted unlisted = arrival.screening.refusal();
     if (unlisted != null) {
       noteStranger(unlisted);
@@ -337,7 +337,7 @@ public final class Acceptor implements Closeable {
   }
 
   private void noteStranger(Unlisted unlisted) {
-    String why = unlisted.explain(self.rank());
+    String why = unlisted.why(self.rank()) + ". " + Unlisted.WAY_OUT + ".";
     STRANGERS.add(why);
     lastStranger = why;
   }

@@ -207,7 +207,8 @@ public final class Identity {
       throws Refusal, NotYetListedException {
     Unlisted unlisted = answer.unlisted();
     if (unlisted != null && unlisted.lasting()) {
-      throw new Refusal(Refusal.Kind.OTHER, unlisted.explain(answer.from()));
+      throw new Refusal(
+          Refusal.Kind.OTHER, unlisted.why(answer.from()) + ". " + Unlisted.DIALLERS_WAY_OUT + ".");
     } else if (unlisted != null) {
       throw new NotYetListedException(unlisted.why(answer.from()));
     }

@@ -11,12 +11,12 @@ public final class NotYetListedException extends IOException {
   private final String why;
 
   NotYetListedException(String why) {
-    super(why + ". " + Unlisted.WAY_OUT);
+    super(why + ". " + Unlisted.DIALLERS_WAY_OUT);
     this.why = why;
   }
 
   /** Given what could not be done. */
   public WaitReason toWaitReason(String what) {
-    return new WaitReason(what, why, Unlisted.WAY_OUT);
+    return new WaitReason(what, why, Unlisted.DIALLERS_WAY_OUT);
   }
 }

@@ -1,7 +1,7 @@
 package io.nuvec.distributed.internal.net;
 
-import java.util.concurrent.TimeUnit;
 import java.net.InetAddress;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Whether the list of hosts admits one accepted connection. It never blocks. */
@@ -27,7 +27,9 @@ final class Screening {
     askedAt = System.nanoTime() - REFUSAL_NANOS;
   }
 
-  /** Goes on with the question, or asks it anew after a refusal. False if the last verdict stands. */
+  /**
+   * Goes on with the question, or asks it anew after a refusal. False if the last verdict stands.
+   */
   boolean ask(int likelyRank) {
     long now = System.nanoTime();
     if (hosts == null || hasPassed() || (!isPending() && now - askedAt < REFUSAL_NANOS)) {

@@ -13,13 +13,13 @@ record Unlisted(String address, boolean lasting) {
           + ". With MLX ranks, which can have no key, "
           + Access.OR_INSECURE;
 
+  /** The refused rank cannot tell whether it has reached its own group. */
+  static final String DIALLERS_WAY_OUT =
+      WAY_OUT + ". If another group answers there, give this job other ports";
+
   /** Why a rank has turned this address away, as a clause. */
   String why(int refusingRank) {
     return "rank %s refused a connection from %s, which is not on its list of hosts"
         .formatted(refusingRank, address);
-  }
-
-  String explain(int refusingRank) {
-    return why(refusingRank) + ". " + WAY_OUT + ".";
   }
 }
