@@ -71,8 +71,7 @@ final class StepLoop {
   }
 
   private void retry(Group group, long steps, StepFunction function) {
-    Group failed = null;
-    DistributedException failure = null;
+
     while (true) {
       Group generation;
       try {
@@ -83,13 +82,17 @@ final class StepLoop {
         }
         log.warn("Still waiting for the group, at step {}: {}", copy.step(), e.getMessage());
         continue;
-      }
-      if (failed != null && failure != null && generation.generation() == failed.generation()) {
+      } catch (IllegalStateException e) {
         // This group does not form again.
+        DistributedException failure = group.health().cause().orElseThrow(() -> e);
         if (finishAlone(steps, failure)) {
           return;
         }
         throw failure;
+      }
+      if ("mlx".equals(generation.health().details().get("wire"))) {
+        throw new UnsupportedOperationException(
+            "ReplicatedState needs the nuvec wire, but this ring speaks MLX's. Take the MLX processes out of it, or bring the ranks in step yourself.");
       }
       // Only after a change can the others have ended their run without this member.
       boolean mayBeLate = generation.generation() > 1 && !generation.equals(group);
@@ -101,8 +104,7 @@ final class StepLoop {
         metWith = List.of();
         throw e;
       } catch (Exception | Error e) {
-        failed = generation;
-        failure = mendable(e, generation);
+        DistributedException failure = mendable(e, generation);
         if (failure instanceof CallTimeoutException && finishAlone(steps, failure)) {
           return;
         }

@@ -2,8 +2,9 @@ package io.nuvec.distributed.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.config.GroupConfig;
-import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Ranks;
@@ -60,9 +61,8 @@ class FixedGroupIT {
               Runtime.getRuntime().halt(0);
             }
           };
-      Generations group = new Generations(GroupConfig.fromEnvironment());
-      group.start(/* wait= */ false, /* reform= */ true);
-      System.out.println("bits " + model.run(group.handle(), STEPS).bits());
+      Group group = Distributed.connect(GroupConfig.fromEnvironment());
+      System.out.println("bits " + model.run(group, STEPS).bits());
       Runtime.getRuntime().halt(0);
     }
 

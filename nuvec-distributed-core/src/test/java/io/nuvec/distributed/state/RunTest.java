@@ -46,6 +46,19 @@ class RunTest {
   }
 
   @Test
+  void mlxsWireIsRefusedBeforeAnythingIsSent() {
+    LocalRanks.of(2)
+        .with("wire", "mlx")
+        .run(
+            group -> {
+              assertThatThrownBy(() -> new Model().run(group, 1))
+                  .isInstanceOf(UnsupportedOperationException.class)
+                  .hasMessageContaining("needs the nuvec wire");
+              group.barrier();
+            });
+  }
+
+  @Test
   void aMemberThatHasTheStepsReturnsWithoutTheOthers() {
     LocalRanks.of(2)
         .run(
