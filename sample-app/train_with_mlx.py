@@ -1,7 +1,7 @@
 """Takes one rank's place in the sample's training, with MLX.
 
-It makes the same calls, in the same order, as Trainer.java. MLX_RANK and MLX_HOSTFILE name its
-place in the ring. It exits when the model is trained.
+It makes the same calls, in the same order, as Trainer.java and MlxRing.java. MLX_RANK and
+MLX_HOSTFILE name its place in the ring. It exits when the model is trained.
 """
 
 from pathlib import Path
@@ -12,9 +12,9 @@ STEPS, RATE, PIXELS, CLASSES = 300, 1.0, 64, 10
 DIGITS = Path(__file__).parent / "src/main/resources/digits.csv"
 
 
-def share(rows, group):
-    """This rank's inputs, each with a 1 for the bias, and their labels."""
-    table = mx.array(rows[group.rank() :: group.size()])
+def split(rows):
+    """The rows' inputs, each with a 1 for the bias, and their labels."""
+    table = mx.array(rows)
     inputs = mx.concatenate([table[:, :PIXELS] / 16, mx.ones((len(table), 1))], axis=1)
     return inputs, table[:, PIXELS]
 
@@ -54,7 +54,7 @@ def main():
     held_out = rows[4::5]
 
     group = mx.distributed.init(strict=True, backend="ring")
-    inputs, labels = share(training, group)
+    inputs, labels = split(training[group.rank() :: group.size()])
     first_step, weights = resync()
 
     for step in range(first_step + 1, STEPS + 1):
@@ -64,12 +64,12 @@ def main():
         if step % 50 == 0:
             print(f"step {step} of {STEPS}: loss {sums[-1].item() / len(training):.5f}", flush=True)
 
-    test_inputs, test_labels = share(held_out, group)
-    right = ((test_inputs @ weights).argmax(axis=1) == test_labels).sum().astype(mx.float32)
-    loss, right = all_sum(mx.stack([summed_loss(weights, inputs, labels), right])).tolist()
+    test_inputs, test_labels = split(held_out)
+    right = ((test_inputs @ weights).argmax(axis=1) == test_labels).sum().item()
+    loss = summed_loss(weights, *split(training)).item()
     print(
         f"trained: loss {loss / len(training):.5f},",
-        f"{right:.0f} of {len(held_out)} held-out digits right",
+        f"{right} of {len(held_out)} held-out digits right",
     )
 
 

@@ -1,6 +1,8 @@
 package io.nuvec.sample;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.state.ReplicatedState;
+import java.nio.file.Path;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.web.server.ConfigurableWebServerFactory;
@@ -13,6 +15,14 @@ import org.springframework.core.env.Environment;
 public class SampleApplication {
   public static void main(String[] args) {
     SpringApplication.run(SampleApplication.class, args);
+  }
+
+  /** As a bean, it has meters. With sample.checkpoints it also outlives the death of all ranks. */
+  @Bean
+  ReplicatedState training(CurrentModel model, Environment environment) {
+    ReplicatedState.Builder state = ReplicatedState.builder().add("model", model);
+    String folder = environment.getProperty("sample.checkpoints");
+    return (folder == null ? state : state.checkpoint(Path.of(folder), 10)).build();
   }
 
   /**

@@ -43,7 +43,7 @@ final class ElasticTrials {
 
       Replica last = members.get(0);
       App.awaitReferenceScore(last.process());
-      assertThat(last.process().output()).contains("rank 0 of 1 has 1438 digits");
+      assertThat(last.status().get("size").asInt()).isOne();
       assertEveryStepHadTheLossOfOneProcess(last.status().get("losses"));
     }
   }
@@ -57,7 +57,7 @@ final class ElasticTrials {
   }
 
   /** The last loss alone would forgive a digit that was lost or counted twice for a few steps. */
-  private static void assertEveryStepHadTheLossOfOneProcess(JsonNode losses) throws IOException {
+  static void assertEveryStepHadTheLossOfOneProcess(JsonNode losses) throws IOException {
     List<Digits.Digit> digits = new Digits().training();
     Model model = Model.blank(0);
     for (int step = 0; step < Trainer.STEPS; step++) {
@@ -95,7 +95,7 @@ final class ElasticTrials {
       for (Replica member : members) {
         assertThat(failuresOf(member)).isZero();
         App.awaitReferenceScore(member.process());
-        assertThat(member.process().output()).contains("resuming from step");
+        assertThat(member.process().output()).contains("Healed from");
       }
     }
   }

@@ -5,10 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.sample.Searches.Search;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 class ThreeRanksIT {
@@ -42,7 +44,7 @@ class ThreeRanksIT {
     ring.start(0);
     ring.awaitTrained();
 
-    assertThat(ring.process(0).output()).contains("resuming from step 300 of rank 1");
+    assertThat(ring.process(0).output()).contains("Healed from rank 1 to step 300");
     for (int rank = 0; rank < 3; rank++) {
       JsonNode status = ring.app(rank).get("/status").body();
       assertThat(status.at("/score/generation").asInt()).isEqualTo(2);
@@ -63,12 +65,41 @@ class ThreeRanksIT {
     ring.kill(2);
 
     for (int rank = 0; rank < 2; rank++) {
-      assertThat(ring.process(rank).awaitLine("paused at step", Duration.ofSeconds(5)))
+      assertThat(ring.process(rank).awaitLine("of the group is down", Duration.ofSeconds(5)))
           .contains("rank 2");
     }
     ring.start(2);
-    assertThat(ring.process(2).awaitLine("resuming from step", App.PATIENCE))
-        .doesNotContain("step 300");
+    assertThat(ring.process(2).awaitLine("Healed from", App.PATIENCE)).doesNotContain("step 300");
     ring.awaitTrained();
+  }
+
+  @Test
+  void whenAllAreKilledTheirSuccessorsResumeFromTheCheckpoint(@TempDir Path folder)
+      throws Exception {
+    Prerequisites.requireCi("time for four starts");
+    String checkpoints = "--sample.checkpoints=" + folder;
+    try (Ring pair = new Ring(2)) {
+      pair.startAll(checkpoints, "--sample.pause-millis=30");
+      pair.process(0).awaitLine("step 50 of", App.PATIENCE);
+      pair.kill(0);
+      pair.kill(1);
+
+      pair.startAll(checkpoints);
+      pair.awaitTrained();
+
+      assertThat(pair.process(0).output())
+          .contains("Resumed from")
+          .doesNotContain("Starting at step 0");
+      assertThat(pair.process(1).output()).contains("Healed from rank 0");
+      ElasticTrials.assertEveryStepHadTheLossOfOneProcess(
+          pair.app(1).get("/status").body().get("losses"));
+      assertThat(
+              pair.app(1)
+                  .get("/actuator/metrics/nuvec.state.step")
+                  .body()
+                  .at("/measurements/0/value")
+                  .asInt())
+          .isEqualTo(Trainer.STEPS);
+    }
   }
 }

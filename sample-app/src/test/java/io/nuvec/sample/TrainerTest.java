@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
+import io.nuvec.distributed.spring.GroupFormedEvent;
+import io.nuvec.distributed.state.ReplicatedState;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.util.List;
 import java.util.Objects;
@@ -18,9 +20,12 @@ class TrainerTest {
         LocalRanks.of(3)
             .call(
                 group -> {
-                  Trainer trainer = new Trainer(group, digits, 0, /* bfloat16= */ true);
+                  CurrentModel model = new CurrentModel();
+                  ReplicatedState state = ReplicatedState.builder().add("model", model).build();
+                  Trainer trainer =
+                      new Trainer(group, state, model, digits, 0, /* bfloat16= */ true);
                   try {
-                    trainer.onGroupFormed();
+                    trainer.onGroupFormed(new GroupFormedEvent(this, group));
                     return await().atMost(App.PATIENCE).until(trainer::score, Objects::nonNull);
                   } finally {
                     trainer.destroy();
