@@ -74,6 +74,11 @@
     </dependency>
 
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.nuvec</groupId>
       <artifactId>nuvec-distributed-core</artifactId>
       <version>${project.version}</version>

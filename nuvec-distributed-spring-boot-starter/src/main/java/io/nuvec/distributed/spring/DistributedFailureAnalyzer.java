@@ -24,7 +24,7 @@ final class DistributedFailureAnalyzer extends AbstractFailureAnalyzer<Distribut
           "The group did not form: " + cause.getMessage(),
           "Start every rank with the same hosts, or give them longer with"
               + " nuvec.distributed.form-timeout. With nuvec.distributed.startup=background the"
-              + " application starts without the group, and keeps trying. For a test or a build step,"
+              + " application starts without the group, and keeps trying. For a build step,"
               + " set nuvec.distributed.standalone=true.",
           cause);
     }

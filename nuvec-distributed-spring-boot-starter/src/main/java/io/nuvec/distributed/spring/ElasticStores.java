@@ -16,7 +16,7 @@ final class ElasticStores {
   static GroupConfig configure(
       ConfigurableEnvironment environment, ListableBeanFactory beans, JdbcStoreProperties jdbc) {
     RosterStore bean = beans.getBeanProvider(RosterStore.class).getIfAvailable();
-    GroupConfig.Builder weakest = GroupConfig.builder();
+    GroupConfig.Builder weakest = ApplicationClass.asGroupName(beans);
     if (bean != null) {
       weakest.elasticStore(bean);
     }

@@ -216,7 +216,9 @@ class NuvecDistributedAutoConfigurationTest {
 
     @EventListener
     void formed(GroupFormedEvent event) {
-      seen.add(event.getGeneration() + " summed " + PairOfRanks.sum(event.getGroup()));
+      try (Group group = event.getGroup()) {
+        seen.add(event.getGeneration() + " summed " + PairOfRanks.sum(group));
+      }
       throw new OutOfMemoryError("nor must an error");
     }
 

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Timeout;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 
-/** The test that a new project comes with. */
+/** The test that a new project comes with. It is alone, though application.yml lists two ranks. */
 @SpringBootTest
 @Timeout(60)
 class DemoApplicationTests {

@@ -40,7 +40,8 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
   private final GroupHandle handle = new GroupHandle(this);
   private final GroupCache cache;
   private final Lifecycle lifecycle;
-  private final boolean elastic;
+
+  private final @Nullable String elasticName;
   private final int configuredRank;
   private final int configuredSize;
   private final Map<String, String> configuredDetails;
@@ -55,12 +56,12 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
     GroupConfig config = cache.config();
     Selection selection = ConfigAccess.of(config).select(config.isStrict(), config.backend());
     if (selection instanceof Selection.Chosen chosen) {
-      elastic = chosen.layout() instanceof ElasticLayout;
+      elasticName = chosen.layout() instanceof ElasticLayout layout ? layout.name() : null;
       configuredRank = chosen.layout().rank();
       configuredSize = chosen.layout().size();
       configuredDetails = Map.of("backend", chosen.backend().name().toLowerCase(Locale.ROOT));
     } else {
-      elastic = false;
+      elasticName = null;
       configuredRank = 0;
       configuredSize = 1;
       configuredDetails = Map.of();
@@ -88,11 +89,13 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
 
   @Override
   public void start(boolean wait, boolean reform) {
-    if (!elastic && (wait || configuredSize == 1)) {
+    if (isElastic()) {
+      log.info("This process is a member of the elastic group '{}'", elasticName);
+    } else if (wait || configuredSize == 1) {
       cache.init();
     }
-    if (!wait || reform || elastic) {
-      cache.loop().follow(reform || elastic);
+    if (!wait || reform || isElastic()) {
+      cache.loop().follow(reform || isElastic());
     }
   }
 
@@ -103,7 +106,7 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
 
   @Override
   public boolean isElastic() {
-    return elastic;
+    return elasticName != null;
   }
 
   @Override
@@ -205,7 +208,10 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
     GroupHealth health = lifecycle.state().health();
     Map<String, String> details =
         new LinkedHashMap<>(health.details().isEmpty() ? configuredDetails : health.details());
-    if (elastic && !health.isUp() && !isClosed()) {
+    if (elasticName != null) {
+      details.put("name", elasticName);
+    }
+    if (isElastic() && !health.isUp() && !isClosed()) {
       details.put("place", "joining");
       cache.member().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
     }

@@ -35,8 +35,8 @@ public @interface GroupListener {
 
   /**
    * Whether the deadline and a shutdown interrupt the listener's thread. Its collective calls fail
-   * either way. An interrupt closes any NIO channel that the thread is using, such as the files of
-   * a Lucene index, so turn it off for a listener that uses one.
+   * either way. An interrupt ends a sleep or a wait, but also closes for good any NIO channel that
+   * the thread is using, such as the files of a Lucene index.
    */
-  boolean interruptible() default true;
+  boolean interruptible() default false;
 }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.template;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.internal.util.Deadline;
@@ -221,8 +222,8 @@ class ConcurrentListenerTest {
   }
 
   @Test
-  void theDeadlineOfAListenerThatIsNotInterruptibleFailsItsCallsButSparesItsFiles(
-      @TempDir Path folder) throws Exception {
+  void byDefaultTheDeadlineFailsAListenersCallsButSparesItsFiles(@TempDir Path folder)
+      throws Exception {
     try (FileChannel index =
         FileChannel.open(
             folder.resolve("index"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
@@ -232,7 +233,7 @@ class ConcurrentListenerTest {
           .isInstanceOf(InvocationTimeoutException.class)
           .hasMessageContaining("ranks 0, 1, 2");
       everyRank(shards -> shards.released.release());
-      everyRank(shards -> shards.finished.acquireUninterruptibly());
+      everyRank(shards -> await().until(shards.finished::tryAcquire));
 
       assertThat(index.size()).isEqualTo(3);
     }

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -61,6 +62,20 @@ class GroupTemplateTest {
       assertThat(cluster.template(rank).invokeAll("rank", null, Long.class))
           .containsExactly(0L, 1L, 2L);
     }
+  }
+
+  @Test
+  void anExceptionOfItsOwnInsideACallIsThatListenersFailure() {
+    assertThatThrownBy(() -> template.invoke("combine-badly", null))
+        .isInstanceOf(ListenerFailedException.class)
+        .hasMessageContaining("a bug in the combiner");
+  }
+
+  @Test
+  void aRetryLoopInAListenerEndsOnceItsGroupHasFailed() throws InterruptedException {
+    assertThatThrownBy(() -> template.invoke("retry", null)).hasMessageContaining("a bug");
+
+    assertThat(cluster.bean(0, Probes.class).gaveUp.tryAcquire(10, TimeUnit.SECONDS)).isTrue();
   }
 
   @Test

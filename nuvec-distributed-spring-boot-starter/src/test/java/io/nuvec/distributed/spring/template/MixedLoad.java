@@ -66,17 +66,17 @@ class MixedLoad {
 
   @Autowired private GroupOperations template;
 
-  @GroupListener("ordered")
+  @GroupListener(value = "ordered", interruptible = true)
   Reply ordered(Task task, Group group) throws InterruptedException {
     return limited(orderedAtOnce, 1, task, group);
   }
 
-  @GroupListener(value = "narrow", concurrency = 2, interruptible = false)
+  @GroupListener(value = "narrow", concurrency = 2)
   Reply narrow(Task task, Group group) throws InterruptedException {
     return limited(narrowAtOnce, 2, task, group);
   }
 
-  @GroupListener(value = "wide", concurrency = 6)
+  @GroupListener(value = "wide", concurrency = 6, interruptible = true)
   Reply wide(Task task, Group group) throws InterruptedException {
     check(markRun(task.id()), "ran twice", task);
     Fault fault = task.faultyRank() == group.rank() ? task.fault() : Fault.NONE;

@@ -1,7 +1,10 @@
 package io.nuvec.distributed.spring.template;
 
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +26,7 @@ class Probes {
   final Semaphore entered = new Semaphore(0);
   final Semaphore released = new Semaphore(0);
   final Semaphore interrupted = new Semaphore(0);
+  final Semaphore gaveUp = new Semaphore(0);
   volatile Group leaked;
   @Autowired private GroupOperations template;
 
@@ -89,7 +93,7 @@ class Probes {
   }
 
   /** Blocks on the given rank until it is released, and then throws if told to. */
-  @GroupListener("hold")
+  @GroupListener(value = "hold", interruptible = true)
   void hold(Job job, Group group) throws InterruptedException {
     if (group.rank() == job.id()) {
       entered.release();
@@ -141,6 +145,25 @@ class Probes {
         group.barrier();
       }
     }
+  }
+
+  @GroupListener("combine-badly")
+  void combineBadly(Group group) {
+    group.allCombine(
+        TypedBuffer.of(new int[1]),
+        (lower, higher) -> {
+          throw new ArithmeticException("a bug in the combiner");
+        });
+  }
+
+  @GroupListener("retry")
+  void retry(Group group) {
+    group.current(Duration.ofSeconds(1)).close();
+    group.abort(new IllegalStateException("a bug"));
+    assertThatIllegalStateException()
+        .isThrownBy(() -> group.current(Duration.ofSeconds(1)))
+        .withMessageContaining("cannot form again");
+    gaveUp.release();
   }
 
   @GroupListener("close")

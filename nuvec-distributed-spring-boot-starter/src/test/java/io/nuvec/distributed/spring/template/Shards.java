@@ -26,7 +26,7 @@ class Shards {
   final Semaphore finished = new Semaphore(0);
   volatile FileChannel index;
 
-  @GroupListener(value = "concurrent", concurrency = CONCURRENCY)
+  @GroupListener(value = "concurrent", concurrency = CONCURRENCY, interruptible = true)
   int concurrent(Order order, Group group) throws InterruptedException {
     return ordered(order, group);
   }
@@ -36,7 +36,7 @@ class Shards {
     return value;
   }
 
-  @GroupListener("ordered")
+  @GroupListener(value = "ordered", interruptible = true)
   int ordered(Order order, Group group) throws InterruptedException {
     started.add(order.value());
     int[] value = {order.value() + group.rank()};
@@ -63,7 +63,7 @@ class Shards {
     return value[0];
   }
 
-  @GroupListener(value = "index", interruptible = false)
+  @GroupListener("index")
   void index(Group group) throws IOException {
     released.acquireUninterruptibly();
     index.write(ByteBuffer.allocate(1));

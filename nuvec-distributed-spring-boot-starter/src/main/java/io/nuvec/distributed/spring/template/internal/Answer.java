@@ -3,17 +3,21 @@ package io.nuvec.distributed.spring.template.internal;
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.PeerFailedException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How an invocation went on one rank.
  *
  * @param culprit the rank that {@code why} blames, or {@link #NOBODY}
- * @param thrown what the listener threw, which is known only on its own rank
+ * @param thrown what the listener threw, or what made its call fail. Only its own rank knows it.
  */
 record Answer(
     Outcome outcome, int culprit, String why, Payload result, @Nullable Throwable thrown) {
   static final int NOBODY = -1;
+
+  /** Causes can form a cycle. */
+  private static final int DEEPEST_CAUSE = 32;
 
   /** The earlier, the better it explains a failure. The order is part of the wire format. */
   enum Outcome {
@@ -58,9 +62,19 @@ record Answer(
   }
 
   static Answer ofFailedCall(DistributedException failure) {
-    return failed(
+    return new Answer(
         failure instanceof CallMismatchException ? Outcome.DIFFERED : Outcome.CALL_FAILED,
         failure instanceof PeerFailedException peer ? peer.rank() : NOBODY,
-        String.valueOf(failure.getMessage()));
+        String.valueOf(failure.getMessage()),
+        Payload.NULL,
+        failure.getCause());
+  }
+
+  /** Whether the call failed over the listener's own exception, such as its combiner's. */
+  boolean isCausedBy(Throwable ofListener) {
+    return Stream.iterate(
+            ofListener, e -> e != null && !(e instanceof DistributedException), Throwable::getCause)
+        .limit(DEEPEST_CAUSE)
+        .anyMatch(e -> e.equals(thrown));
   }
 }

@@ -63,7 +63,7 @@ public final class Listeners {
 
   boolean isInterruptible(String name) {
     ListenerMethod listener = byName.get(name);
-    return listener == null || listener.interruptible();
+    return listener != null && listener.interruptible();
   }
 
   ListenerStatistics statisticsOf(String name) {

@@ -162,7 +162,7 @@ final class Run implements Watchdog.Watched {
   private void threw(Throwable thrown) {
     synchronized (this) {
       failure = group == null ? null : group.failure();
-      if (overdue || failure != null) {
+      if (overdue || (failure != null && !failure.isCausedBy(thrown))) {
         return;
       }
       String why =
