@@ -85,8 +85,9 @@ final class Survey {
     return advance();
   }
 
+  /** A pong from before this generation may be long out of date, so its sender is asked again. */
   void answered(Contact peer, Pong pong) {
-    if (finished || !awaited.contains(peer)) {
+    if (finished || !awaited.contains(peer) || state.generation.id().isAfter(pong.known())) {
       return;
     }
     if (!checksPairs) {
