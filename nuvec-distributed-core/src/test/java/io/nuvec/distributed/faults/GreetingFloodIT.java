@@ -1,7 +1,5 @@
 package io.nuvec.distributed.faults;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
-
 import io.nuvec.distributed.internal.net.FrameLength;
 import io.nuvec.distributed.support.Trial;
 import java.nio.ByteBuffer;
@@ -24,7 +22,6 @@ class GreetingFloodIT {
       throws Exception {
     Cluster cluster = trial.own(new Cluster(2, /* sharedMemory= */ false));
     cluster.jvmOptions(0, "-XX:+ExitOnOutOfMemoryError -Xmx" + heap).start(0);
-    Trial.eventually(() -> catchThrowable(() -> trial.connect(cluster.address(0))) == null);
     ByteBuffer opening =
         ByteBuffer.allocate(MAGIC.length + FrameLength.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     opening.put(MAGIC).putInt(FrameLength.encode(length));
