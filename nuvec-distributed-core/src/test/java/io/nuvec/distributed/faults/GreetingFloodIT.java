@@ -1,7 +1,9 @@
 package io.nuvec.distributed.faults;
 
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.FrameLength;
 import io.nuvec.distributed.support.Trial;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
@@ -26,8 +28,14 @@ class GreetingFloodIT {
         ByteBuffer.allocate(MAGIC.length + FrameLength.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     opening.put(MAGIC).putInt(FrameLength.encode(length));
 
+    HostPort address = cluster.address(0);
+    // This one waits until the rank listens.
+    trial.connect(address);
     for (int i = 0; i < 1100; i++) {
-      trial.connect(cluster.address(0)).getOutputStream().write(opening.array());
+      trial
+          .own(new Socket(address.host(), address.port()))
+          .getOutputStream()
+          .write(opening.array());
     }
 
     cluster.start(1);
