@@ -46,7 +46,7 @@ final class FileStore implements Stores.Opened {
   }
 
   /** The files of one write. */
-  private record Write(Path directory, long version, String id) {
+  record Write(Path directory, long version, String id) {
     static Write next(Path directory, long version) {
       return new Write(directory, version + 1, UUID.randomUUID().toString());
     }
@@ -124,9 +124,14 @@ final class FileStore implements Stores.Opened {
       return "the user %s may not write to that folder. Give it the right, or name another folder"
           .formatted(user);
     }
+    String owner = Files.getOwner(directory).getName();
+    if (owner.equals(user)) {
+      return "the user %s may not read or write %s, or a file in it. Give it the right"
+          .formatted(user, directory);
+    }
     return ("the user %s may not use %s, which belongs to %s. Only its owner can read a record. Run all"
             + " members as one user, and give that user the directory and its files, or use the store jdbc or kubernetes")
-        .formatted(user, directory, Files.getOwner(directory).getName());
+        .formatted(user, directory, owner);
   }
 
   private Path directoryOf(String name) {
@@ -219,12 +224,21 @@ final class FileStore implements Stores.Opened {
     return true;
   }
 
-  /** Also deletes the texts of writers that lost or died. One of a later version may yet win. */
-  private static void deleteTextsBefore(Write winner) {
+  /**
+   * Also deletes the texts of writers that lost or died. One of a later version may yet win, and an
+   * earlier one is in force again if a backup has just been restored.
+   */
+  static void deleteTextsBefore(Write winner) {
     try {
       for (Path file : list(winner.directory(), "*.json")) {
         Optional<Write> write = Write.of(winner.directory(), file);
-        if (write.filter(w -> w.version() <= winner.version() && !w.equals(winner)).isPresent()) {
+        if (write
+            .filter(
+                w ->
+                    w.version() <= winner.version()
+                        && !w.equals(winner)
+                        && !Files.exists(w.marker()))
+            .isPresent()) {
           Files.deleteIfExists(file);
         }
       }

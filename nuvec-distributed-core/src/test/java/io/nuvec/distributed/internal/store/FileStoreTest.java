@@ -71,6 +71,15 @@ class FileStoreTest extends StoreContract<SharedFolder> {
   }
 
   @Test
+  void aWriteThatEndsAfterABackupWasRestoredLeavesTheBackupWhole() throws IOException {
+    store.compareAndSet(NAME, 0, "backup");
+
+    FileStore.deleteTextsBefore(FileStore.Write.next(directory(), 7));
+
+    assertThat(store.read(NAME)).contains(new Entry(1, "backup"));
+  }
+
+  @Test
   void aRecordThatLostAFileIsAnErrorAndIsNotOverwritten() throws IOException {
     store.compareAndSet(NAME, 0, "text");
     for (Path file : list(directory())) {
