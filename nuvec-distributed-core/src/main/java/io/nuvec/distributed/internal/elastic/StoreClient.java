@@ -102,6 +102,7 @@ final class StoreClient implements Closeable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    store.release();
     if (opened != null) {
       opened.close();
     }
