@@ -43,9 +43,9 @@ public enum Setting {
 
   static final String PREFIX = "nuvec.distributed.";
 
-  /** Ends an error that a test or a build step meets under the application's own settings. */
+  /** Ends an error that a build step meets under the application's own settings. */
   static final String OR_RUN_ALONE =
-      "To run alone, as in a test, set " + STANDALONE.property() + "=true.";
+      "To run alone, as in a build step, set " + STANDALONE.property() + "=true.";
 
   private final String shortName;
   private final String defaultText;
