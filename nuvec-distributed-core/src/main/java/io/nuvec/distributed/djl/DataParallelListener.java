@@ -26,7 +26,8 @@ import java.util.Objects;
  * DjlGroups#requireSameParameters compared} then, and before steps 1, 2, 4, 8 and so on.
  *
  * <p>Closing the trainer is a collective too: it is how the others learn that a rank has thrown. A
- * listener serves one trainer, and one generation of the group.
+ * listener serves one trainer, and one generation of the group. To train through failures, use
+ * {@link ReplicatedTraining}.
  */
 public final class DataParallelListener implements TrainingListener {
   /** Where a rank is. Ranks that are further on wait for the others, and take their steps. */

@@ -85,8 +85,8 @@ public final class DjlGroups {
         throw new IllegalStateException(
             ("parameter %s has other values on rank %d than on rank 0. Call"
                     + " DjlGroups.broadcastParameters after trainer.initialize, and give every rank"
-                    + " a new optimizer with the same settings, also in each generation of an"
-                    + " elastic group.")
+                    + " a new optimizer with the same settings. In an elastic group, use"
+                    + " ReplicatedTraining.")
                 .formatted(entries.get(i % mine.length).name(), i / mine.length));
       }
     }

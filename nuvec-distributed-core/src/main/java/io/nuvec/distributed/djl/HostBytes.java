@@ -1,10 +1,15 @@
 package io.nuvec.distributed.djl;
 
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.index.NDIndex;
 import ai.djl.training.GradientCollector;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Supplier;
@@ -15,6 +20,8 @@ import java.util.zip.CRC32;
  * it, and else a copy. Use it within an {@code NDScope}, which frees the arrays that it makes.
  */
 final class HostBytes {
+  private static final int BLOCK_BYTES = 32 * 1024;
+
   private final NDArray array;
   private final ByteBuffer bytes;
   private final boolean copied;
@@ -34,6 +41,51 @@ final class HostBytes {
     CRC32 checksum = new CRC32();
     checksum.update(bytesOf(parameter.stopGradient()));
     return checksum.getValue();
+  }
+
+  /** Writes the array's elements. It needs no scope. */
+  static void save(NDArray array, OutputStream out) throws IOException {
+    try (NDScope scope = new NDScope()) {
+      ByteBuffer bytes = bytesOf(array.stopGradient());
+      byte[] block = new byte[Math.min(BLOCK_BYTES, bytes.remaining())];
+      while (bytes.hasRemaining()) {
+        int length = Math.min(block.length, bytes.remaining());
+        bytes.get(block, 0, length);
+        out.write(block, 0, length);
+      }
+    }
+  }
+
+  /** Overwrites the array's elements with those that {@link #save} wrote. It needs no scope. */
+  static void load(NDArray array, InputStream in) throws IOException {
+    try (NDScope scope = new NDScope()) {
+      HostBytes values = ofValues(array);
+      ByteBuffer bytes = values.bytes.duplicate();
+      DataInputStream data = new DataInputStream(in);
+      byte[] block = new byte[Math.min(BLOCK_BYTES, bytes.remaining())];
+      while (bytes.hasRemaining()) {
+        int length = Math.min(block.length, bytes.remaining());
+        data.readFully(block, 0, length);
+        bytes.put(block, 0, length);
+      }
+      values.writeBack();
+    }
+  }
+
+  /** A copy of a small array's elements on the heap. It needs no scope. */
+  static TypedBuffer copyOut(NDArray array) {
+    try (NDArray values = array.stopGradient()) {
+      return TypedBuffer.wrap(values.toByteBuffer().order(ByteOrder.LITTLE_ENDIAN), typeOf(array));
+    }
+  }
+
+  /** Undoes {@link #copyOut}. It needs no scope. */
+  static void copyIn(NDArray array, TypedBuffer copy) {
+    try (NDScope scope = new NDScope()) {
+      HostBytes values = ofValues(array);
+      values.asFloats().copyFrom(copy);
+      values.writeBack();
+    }
   }
 
   static HostBytes ofValues(NDArray parameter) {
@@ -67,9 +119,8 @@ final class HostBytes {
     return TypedBuffer.wrap(bytes, DType.UINT8);
   }
 
-  /** The floating-point types have the same names in both libraries. */
   TypedBuffer asFloats() {
-    return TypedBuffer.wrap(bytes, DType.valueOf(array.getDataType().name()));
+    return TypedBuffer.wrap(bytes, typeOf(array));
   }
 
   void writeBack() {
@@ -93,6 +144,11 @@ final class HostBytes {
     boolean copied = second.get(0) == first;
     bytes.put(0, first);
     return new HostBytes(array, bytes, copied);
+  }
+
+  /** The floating-point types have the same names in both libraries. */
+  private static DType typeOf(NDArray array) {
+    return DType.valueOf(array.getDataType().name());
   }
 
   private static ByteBuffer bytesOf(NDArray array) {

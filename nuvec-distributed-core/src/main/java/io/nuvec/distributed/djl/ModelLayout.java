@@ -11,6 +11,7 @@ import io.nuvec.distributed.TypedBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.zip.CRC32;
 
 /** Lists a block's arrays, and makes sure that all ranks have the same list. */
@@ -19,18 +20,35 @@ final class ModelLayout {
 
   private ModelLayout() {}
 
-  /**
-   * An array, under the name of the first parameter that holds it.
-   *
-   * @param statistic whether the forward pass changes it, as it does BatchNorm's running mean
-   */
-  record Entry(String name, NDArray array, boolean statistic) {}
+  /** An array, with the first parameter that holds it and that parameter's full name. */
+  record Entry(String name, Parameter parameter) {
+    NDArray array() {
+      return parameter.getArray();
+    }
 
-  /**
-   * The arrays that have elements, each once. It is a collective, which throws on all ranks or on
-   * none.
-   */
+    /** Whether the forward pass changes it, as it does BatchNorm's running mean. */
+    boolean statistic() {
+      return parameter.getType() == Parameter.Type.RUNNING_MEAN
+          || parameter.getType() == Parameter.Type.RUNNING_VAR;
+    }
+
+    /** Its name, type and shape, and whether it is frozen. */
+    String description() {
+      return "%s (%s)".formatted(name, describe(array()));
+    }
+  }
+
+  /** The arrays that have elements, each once. */
+  static List<Entry> of(Block block) {
+    return list(block, descriptions -> {});
+  }
+
+  /** As {@link #of}, but a collective, which throws on all ranks or on none. */
   static List<Entry> agreedBy(Group group, Block block) {
+    return list(block, descriptions -> requireSameOnAllRanks(group, descriptions));
+  }
+
+  private static List<Entry> list(Block block, Consumer<List<String>> comparison) {
     List<Entry> entries = new ArrayList<>();
     List<String> descriptions = new ArrayList<>();
     List<String> obstacles = new ArrayList<>();
@@ -50,10 +68,10 @@ final class ModelLayout {
       if (array.size() * array.getDataType().getNumOfBytes() > Integer.MAX_VALUE) {
         obstacles.add(name + " takes 2 GiB or more, which DJL cannot hand over. Split it.");
       } else if (firstName == null && array.size() > 0) {
-        entries.add(new Entry(name, array, isStatistic(parameter)));
+        entries.add(new Entry(name, parameter));
       }
     }
-    requireSameOnAllRanks(group, descriptions);
+    comparison.accept(descriptions);
     if (!obstacles.isEmpty()) {
       throw new IllegalStateException("parameter " + obstacles.get(0));
     }
@@ -62,11 +80,6 @@ final class ModelLayout {
 
   private static String describe(NDArray array) {
     return array.getDataType() + " " + array.getShape() + (array.hasGradient() ? "" : ", frozen");
-  }
-
-  private static boolean isStatistic(Parameter parameter) {
-    return parameter.getType() == Parameter.Type.RUNNING_MEAN
-        || parameter.getType() == Parameter.Type.RUNNING_VAR;
   }
 
   private static void requireSameOnAllRanks(Group group, List<String> descriptions) {

@@ -11,22 +11,25 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("loopback-only")
 class DjlPageIT {
   @RegisterExtension static final RankProcesses ranks = new RankProcesses();
 
-  @Test
-  void theFirstExampleLearnsItsSlopeOnTwoRanks(@TempDir Path classes) throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"ReplicatedFit", "Fit"})
+  void eachExampleLearnsItsSlopeOnTwoRanks(String example, @TempDir Path classes) throws Exception {
+    String checkpoints = classes.resolve("checkpoints").toString();
     DocumentedCode.compile("djl.md", classes);
     URL[] classPath = {classes.toUri().toURL()};
     List<Map<String, String>> settings = LocalRanks.of(2).properties();
     for (int rank = 0; rank < 2; rank++) {
       Map<String, String> own = settings.get(rank);
-      ranks.start(rank, () -> runFit(classPath, own));
+      ranks.start(rank, () -> run(example, classPath, own, checkpoints));
     }
 
     for (int rank = 0; rank < 2; rank++) {
@@ -39,13 +42,15 @@ class DjlPageIT {
     ranks.result(1);
   }
 
-  private static Object runFit(URL[] classPath, Map<String, String> settings) throws Exception {
+  private static Object run(
+      String example, URL[] classPath, Map<String, String> settings, String... arguments)
+      throws Exception {
     settings.forEach(System::setProperty);
     try (URLClassLoader loader = new URLClassLoader(classPath)) {
       return loader
-          .loadClass("Fit")
+          .loadClass(example)
           .getMethod("main", String[].class)
-          .invoke(null, (Object) new String[0]);
+          .invoke(null, (Object) arguments);
     } finally {
       settings.keySet().forEach(System::clearProperty);
     }

@@ -13,6 +13,6 @@ class DjlPageTest {
     DocumentedCode.compile("djl.md", classes);
 
     assertThat(classes.resolve("Fit.class")).exists();
-    assertThat(classes.resolve("ElasticFit.class")).exists();
+    assertThat(classes.resolve("ReplicatedFit.class")).exists();
   }
 }

@@ -22,6 +22,7 @@ import java.net.NetworkInterface;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -56,12 +57,8 @@ final class RankProcesses implements BeforeEachCallback, AfterEachCallback {
         .as("the network that DJL could reach")
         .containsOnly("lo");
     children.removeIf(child -> !child.process().isAlive());
-    Path cache = Path.of(System.getProperty("user.home"), ".cache", "nuvec-distributed", "djl");
     while (children.size() < 3) {
-      Child child =
-          Child.start(
-              Child.java(RankProcesses.class),
-              Map.of("DJL_OFFLINE", "true", "DJL_CACHE_DIR", "" + cache, "OMP_NUM_THREADS", "1"));
+      Child child = newProcess();
       children.add(child);
       if (children.size() == 1) {
         // The first unpacks the native libraries for all.
@@ -115,8 +112,27 @@ final class RankProcesses implements BeforeEachCallback, AfterEachCallback {
     return children.get(process).awaitLine(text, LIMIT);
   }
 
-  void kill(int process) {
-    children.get(process).close();
+  void kill(int... processes) {
+    Arrays.stream(processes)
+        .forEach(process -> children.get(process).process().toHandle().destroyForcibly());
+    Arrays.stream(processes).forEach(process -> children.get(process).close());
+  }
+
+  /** Waits until new processes are ready in the places of those that were killed. */
+  void restart(int... processes) throws InterruptedException {
+    Arrays.stream(processes).forEach(process -> children.set(process, newProcess()));
+    for (int process : processes) {
+      awaitLine(process, "ready");
+    }
+  }
+
+  private static Child newProcess() {
+    Path cache = Path.of(System.getProperty("user.home"), ".cache", "nuvec-distributed", "djl");
+    // With a small young generation, garbage does not look like growth of resident memory.
+    return Child.start(
+        Child.java(
+            "-Xmn16m", "-cp", System.getProperty("java.class.path"), RankProcesses.class.getName()),
+        Map.of("DJL_OFFLINE", "true", "DJL_CACHE_DIR", "" + cache, "OMP_NUM_THREADS", "1"));
   }
 
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})

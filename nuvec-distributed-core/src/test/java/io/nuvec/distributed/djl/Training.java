@@ -14,13 +14,15 @@ import ai.djl.nn.core.Linear;
 import ai.djl.training.DefaultTrainingConfig;
 import ai.djl.training.Trainer;
 import ai.djl.training.dataset.ArrayDataset;
-import ai.djl.training.dataset.Dataset;
+import ai.djl.training.dataset.Batch;
 import ai.djl.training.listener.TrainingListener;
+import ai.djl.training.listener.TrainingListenerAdapter;
 import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
 import io.nuvec.distributed.Group;
 import java.util.Random;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A small regression, and a model for it. */
@@ -94,17 +96,39 @@ final class Training implements AutoCloseable {
     return IntStream.range(100 * rank, 100 * rank + count).toArray();
   }
 
-  Dataset shard(int rank, int count) {
+  ArrayDataset shard(int rank, int count) {
     return dataset(samplesOf(rank, count), BATCH);
   }
 
-  Dataset dataset(int[] samples, int batchSize) {
+  ArrayDataset dataset(int[] samples, int batchSize) {
+    return data(samples).setSampling(batchSize, false).build();
+  }
+
+  ArrayDataset.Builder data(int[] samples) {
     NDArray inputs = inputs(samples);
     return new ArrayDataset.Builder()
         .setData(inputs)
-        .optLabels(inputs.sum(new int[] {1}, true).sin())
-        .setSampling(batchSize, false)
-        .build();
+        .optLabels(inputs.sum(new int[] {1}, true).sin());
+  }
+
+  static TrainingListener onBatch(Consumer<Batch> action) {
+    return new TrainingListenerAdapter() {
+      @Override
+      public void onTrainingBatch(Trainer trainer, BatchData data) {
+        action.accept(data.getBatch());
+      }
+    };
+  }
+
+  /** The L2 norm of the difference, relative to that of the expected values. */
+  static double distance(float[] found, float[] expected) {
+    double difference = 0;
+    double norm = 0;
+    for (int i = 0; i < expected.length; i++) {
+      difference += Math.pow(found[i] - expected[i], 2);
+      norm += Math.pow(expected[i], 2);
+    }
+    return Math.sqrt(difference / norm);
   }
 
   NDArray inputs(int[] samples) {
