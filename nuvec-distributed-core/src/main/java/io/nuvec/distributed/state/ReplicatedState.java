@@ -67,7 +67,7 @@ public final class ReplicatedState {
    * for which it waits as long as it takes. A member that is past {@code steps} returns at once.
    *
    * <p>The function's own exception aborts the generation. It is thrown as it is if unchecked, and
-   * else as the cause of a {@link CompletionException}.
+   * else as the cause of a {@link java.util.concurrent.CompletionException}.
    *
    * @param group a group that forms again, such as Spring's bean or that of {@code
    *     Distributed.connect}. With a handle on one generation, that one's failure is thrown.
