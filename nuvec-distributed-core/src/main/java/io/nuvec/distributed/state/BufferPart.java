@@ -91,7 +91,12 @@ record BufferPart(String name, TypedBuffer buffer) implements Part {
   @Override
   public Snapshot newSnapshot() {
     TypedBuffer content = TypedBuffer.allocate(dtype(), buffer.count());
-    return new Snapshot(new BufferPart(name, content), () -> content.copyFrom(buffer));
+    return new Snapshot(
+        new BufferPart(name, content),
+        () -> {
+          content.copyFrom(buffer);
+          return bytes();
+        });
   }
 
   private byte[] newBlock() {

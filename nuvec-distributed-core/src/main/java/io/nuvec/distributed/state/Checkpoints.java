@@ -39,6 +39,7 @@ final class Checkpoints {
   private @Nullable ExecutorService thread;
 
   private boolean isWriter;
+  private boolean hasSpare;
   private volatile @Nullable Position written;
   private volatile boolean failing;
 
@@ -47,11 +48,11 @@ final class Checkpoints {
     this.everySteps = everySteps;
     this.copy = copy;
     // Fresh memory is slow to touch, so it is taken now and not in a step.
-    long bytes =
-        copy.parts.stream().mapToLong(p -> p instanceof BufferPart b ? b.bytes() : 0).sum();
-    for (int i = 0; i < (bytes <= SMALL_BYTES ? 2 : 1); i++) {
-      free.add(copy.parts.stream().map(Part::newSnapshot).toList());
-    }
+    addSnapshots();
+  }
+
+  private void addSnapshots() {
+    free.add(copy.parts.stream().map(Part::newSnapshot).toList());
   }
 
   Optional<Duration> age() {
@@ -135,7 +136,11 @@ final class Checkpoints {
       return;
     }
     try {
-      snapshots.forEach(snapshot -> snapshot.take().run());
+      long bytes = snapshots.stream().mapToLong(snapshot -> snapshot.take().getAsLong()).sum();
+      if (bytes <= SMALL_BYTES && !hasSpare) {
+        hasSpare = true;
+        addSnapshots();
+      }
     } catch (IllegalStateException e) {
       free.add(snapshots);
       report(copy.step(), e);

@@ -3,6 +3,7 @@ package io.nuvec.distributed.state;
 import io.nuvec.distributed.DType;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.function.LongSupplier;
 
 /** A named piece of the state. Whatever fails in it is an {@link IllegalStateException}. */
 sealed interface Part permits BufferPart, StreamPart {
@@ -41,7 +42,7 @@ sealed interface Part permits BufferPart, StreamPart {
   /**
    * A part that holds what another did at one moment.
    *
-   * @param take copies the original's present content into {@code content}
+   * @param take copies the original's present content into {@code content}, and gives its bytes
    */
-  record Snapshot(Part content, Runnable take) {}
+  record Snapshot(Part content, LongSupplier take) {}
 }

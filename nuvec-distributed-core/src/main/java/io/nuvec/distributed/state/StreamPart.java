@@ -52,7 +52,12 @@ record StreamPart(String name, StatePart part) implements Part {
   @Override
   public Snapshot newSnapshot() {
     Recording recording = new Recording();
-    return new Snapshot(new StreamPart(name, recording), () -> save(recording.rewind()));
+    return new Snapshot(
+        new StreamPart(name, recording),
+        () -> {
+          save(recording.rewind());
+          return recording.size;
+        });
   }
 
   /** A part may close its stream, as a wrapper in a try block does, while more parts follow. */

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
@@ -19,6 +20,9 @@ import io.nuvec.distributed.support.Trial;
 import io.nuvec.distributed.testing.LocalMembers;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -287,6 +291,32 @@ class CheckpointTest {
         .hasSize(2)
         .contains("notes.txt")
         .noneMatch(name -> name.endsWith(".partial"));
+  }
+
+  @Test
+  void aLargeStatePartIsHeldOnlyOnceMore() {
+    byte[] content = new byte[24 << 20];
+    StatePart part =
+        new StatePart() {
+          @Override
+          public void save(OutputStream out) throws IOException {
+            out.write(content);
+          }
+
+          @Override
+          public void load(InputStream in) throws IOException {
+            in.readNBytes(content, 0, content.length);
+          }
+        };
+    ReplicatedState state =
+        ReplicatedState.builder().add("large", part).checkpoint(folder, 1).build();
+    state.run(Distributed.single(), 1, step -> () -> {});
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    long before = threads.getCurrentThreadAllocatedBytes();
+
+    state.run(Distributed.single(), 2, step -> () -> {});
+
+    assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(content.length / 2);
   }
 
   @Test
