@@ -10,27 +10,34 @@ import io.nuvec.distributed.support.StoreServer;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** {@link ElasticWorker} processes that share a store, each known by its member id. */
 final class ElasticCluster implements AutoCloseable {
   /** Longer than this is a hang. */
-  private static final Duration LIMIT = Duration.ofSeconds(60);
+  private static final Duration LIMIT = Duration.ofSeconds(90);
 
   private final Map<String, String> variables;
   private final LoopbackCuts cuts;
   private final String[] arguments;
   private final Map<String, Child> living = new LinkedHashMap<>();
+  private final Map<String, Log> logs = new LinkedHashMap<>();
   private final Map<Long, String> rosters = new HashMap<>();
+  private long lastReusableNumber;
   private int started;
   private long generation;
 
@@ -39,7 +46,7 @@ final class ElasticCluster implements AutoCloseable {
     this.cuts = cuts;
     this.arguments = arguments;
     variables = new HashMap<>(store.variables());
-    variables.put(Setting.ELASTIC_NAME.variable(), "app");
+    variables.put(Setting.ELASTIC_NAME.variable(), ElasticWorker.GROUP);
     variables.put(Setting.KEY.variable(), Trial.KEY);
     variables.put(Setting.TIMEOUT.variable(), timeout.toMillis() + "ms");
     variables.put(Setting.FORM_TIMEOUT.variable(), "120s");
@@ -51,6 +58,20 @@ final class ElasticCluster implements AutoCloseable {
 
   String start(Map<Setting, String> settings) {
     return start(settings, Child.java(ElasticWorker.class, arguments));
+  }
+
+  /** Starts processes whose store hangs, and waits until they call it. */
+  List<String> startWithoutStore(int count) throws IOException, InterruptedException {
+    List<String> java = Child.java(ElasticWorker.class, arguments);
+    java.add(ElasticWorker.WITHOUT_STORE);
+    List<String> ids = Stream.generate(() -> start(Map.of(), java)).limit(count).toList();
+    order(ids, "await-store-call");
+    return ids;
+  }
+
+  /** For the processes that start from now on. */
+  void set(Setting setting, String value) {
+    variables.put(setting.variable(), value);
   }
 
   /** Starts a process on the jars of the last release. */
@@ -76,6 +97,7 @@ final class ElasticCluster implements AutoCloseable {
     List<String> command = new ArrayList<>(cuts == null ? List.of() : cuts.prefixOf(id));
     command.addAll(java);
     living.put(id, Child.start(command, all));
+    logs.put(id, new Log(living.get(id)));
     return id;
   }
 
@@ -130,6 +152,35 @@ final class ElasticCluster implements AutoCloseable {
     living.get(id).writeLine(order);
   }
 
+  /** Returns once each has obeyed. */
+  void order(Collection<String> ids, String order) throws IOException, InterruptedException {
+    for (String id : ids) {
+      order(id, order);
+    }
+    for (String id : ids) {
+      ask(id, "progress");
+    }
+  }
+
+  /** Gives an order that has an answer. */
+  Event ask(String id, String question) throws IOException, InterruptedException {
+    order(id, question);
+    return await(id, question.toUpperCase(Locale.ROOT));
+  }
+
+  /** From now on, two sets of members may get one generation number. */
+  void storeForgets() {
+    living().forEach(this::checkReports);
+    lastReusableNumber = Long.MAX_VALUE;
+  }
+
+  /** The store has caught up with the group, so later numbers are unique again. */
+  void storeRemembers() {
+    if (lastReusableNumber == Long.MAX_VALUE) {
+      lastReusableNumber = generation;
+    }
+  }
+
   Event await(String id, String kind) throws InterruptedException {
     return Event.decode(living.get(id).awaitLine(Event.marker(kind), LIMIT));
   }
@@ -147,25 +198,41 @@ final class ElasticCluster implements AutoCloseable {
   /** As {@link #awaitChangeTo}, in any generation from that one on. */
   List<Event> awaitWorking(Collection<String> ids, long earliest) {
     List<Event> events = new ArrayList<>();
+    awaitThat(
+        ids + " work together",
+        () -> {
+          events.clear();
+          ids.forEach(id -> events.add(workingEvent(id)));
+          return !events.contains(null)
+              && events.stream().map(Event::generation).distinct().count() == 1
+              && events.stream().map(Event::text).distinct().count() == 1
+              && events.get(0).generation() >= earliest
+              && Set.copyOf(rosterOf(events)).equals(Set.copyOf(ids));
+        });
+    generation = events.get(0).generation();
+    return events;
+  }
+
+  void awaitThat(String what, Callable<Boolean> condition) {
     try {
       Awaitility.await()
           .atMost(LIMIT)
           .pollInSameThread()
-          .pollInterval(Duration.ofMillis(50))
-          .until(
-              () -> {
-                events.clear();
-                ids.forEach(id -> events.add(workingEvent(id)));
-                return !events.contains(null)
-                    && events.stream().map(Event::generation).distinct().count() == 1
-                    && events.get(0).generation() >= earliest
-                    && Set.copyOf(rosterOf(events)).equals(Set.copyOf(ids));
-              });
+          .dontCatchUncaughtExceptions()
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(100))
+          .until(condition);
     } catch (ConditionTimeoutException e) {
-      throw new AssertionError(ids + " did not work together:\n" + tails(), e);
+      throw new AssertionError("waited in vain until " + what + ":\n" + tails(), e);
     }
-    generation = events.get(0).generation();
-    return events;
+  }
+
+  /** Saves the whole output of every process that was started, one file for each. */
+  void saveLogs(Path folder) throws IOException {
+    Files.createDirectories(folder);
+    for (Map.Entry<String, Log> log : logs.entrySet()) {
+      Files.writeString(folder.resolve(log.getKey() + ".log"), log.getValue().process.output());
+    }
   }
 
   static List<String> rosterOf(List<Event> working) {
@@ -185,11 +252,13 @@ final class ElasticCluster implements AutoCloseable {
 
   @Override
   public void close() {
+    // A check that fails must leave no process behind.
+    living.values().forEach(Child::close);
     kill(living().toArray(String[]::new));
   }
 
   /** Null unless the member still works in the generation that it last began. */
-  private Event workingEvent(String id) {
+  Event workingEvent(String id) {
     Event working = last(id, "WORKING");
     Event down = last(id, "DOWN");
     return working == null || (down != null && down.generation() >= working.generation())
@@ -197,30 +266,47 @@ final class ElasticCluster implements AutoCloseable {
         : working;
   }
 
-  private List<Event> events(String id, String kind) {
-    return living
-        .get(id)
-        .output()
-        .lines()
-        .filter(line -> line.startsWith(Event.marker(kind)))
-        .map(Event::decode)
-        .toList();
+  /** Also of a process that has ended. */
+  List<Event> events(String id, String kind) {
+    return logs.get(id).events().stream().filter(event -> event.kind().equals(kind)).toList();
   }
 
-  /** Checks all that the member has reported. */
   private void retire(String id) {
-    living.get(id).close();
-    List<Event> working = events(id, "WORKING");
-    String output = living.remove(id).output();
+    living.remove(id).close();
     if (cuts != null) {
       cuts.forget(id);
     }
-    assertThat(output).doesNotContain(Event.marker("WRONG"), "met an error");
+    checkReports(id);
+  }
+
+  private void checkReports(String id) {
+    assertThat(logs.get(id).process.output()).doesNotContain(Event.marker("WRONG"), "met an error");
+    List<Event> working = events(id, "WORKING");
     assertThat(working).extracting(Event::generation).isSorted().doesNotHaveDuplicates();
     for (Event event : working) {
-      assertThat(event.text())
-          .as("the roster of generation %s", event.generation())
-          .isEqualTo(rosters.computeIfAbsent(event.generation(), number -> event.text()));
+      if (event.generation() > lastReusableNumber) {
+        assertThat(event.text())
+            .as("the roster of generation %s", event.generation())
+            .isEqualTo(rosters.computeIfAbsent(event.generation(), number -> event.text()));
+      }
+    }
+  }
+
+  /** Decodes each line of a process once. */
+  private static final class Log {
+    final Child process;
+    private final List<Event> events = new ArrayList<>();
+    private int linesRead;
+
+    Log(Child process) {
+      this.process = process;
+    }
+
+    List<Event> events() {
+      List<String> lines = process.linesFrom(linesRead);
+      linesRead += lines.size();
+      lines.stream().filter(line -> line.startsWith("@")).map(Event::decode).forEach(events::add);
+      return events;
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.nuvec.distributed.faults;
 
-import io.nuvec.distributed.support.SharedFolder;
+import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.support.TestBed;
 import java.io.IOException;
 import java.time.Duration;
@@ -8,43 +8,59 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Two to five members on a file store make checked calls through one change after another. The
- * first two are never ended, so that a leak would add up in them.
+ * Two to five members on a file store make checked calls through one fault after another. After
+ * each they must be one group again, with its state. The first two are never ended, so that a leak
+ * would add up in them.
  */
 final class ElasticSoak {
   private static final int MOST_MEMBERS = 5;
+  private static final Set<Fault> MAY_PASS_UNSEEN =
+      Set.of(
+          Fault.KILL_WHILE_JOINING,
+          Fault.SHORT_STOP,
+          Fault.CUT_PAIR,
+          Fault.LARGE_PACKETS_LOST,
+          Fault.STORE_EMPTIED,
+          Fault.STORE_RESTORED,
+          Fault.STORE_READ_ONLY);
 
+  private final ElasticScene scene;
   private final ElasticCluster cluster;
+  private final FallibleStore store;
   private final Random random;
   private final Duration timeout;
-  private final List<String> kept;
+  private final List<RosterStore.Entry> backups = new ArrayList<>();
+  private List<String> kept;
 
-  private ElasticSoak(ElasticCluster cluster, Random random, Duration timeout) {
-    this.timeout = timeout;
-    this.cluster = cluster;
+  private ElasticSoak(ElasticScene scene, Random random, Duration timeout) {
+    this.scene = scene;
     this.random = random;
-    kept = cluster.resize(2);
+    this.timeout = timeout;
+    cluster = scene.cluster();
+    store = scene.store();
   }
 
-  static void run(int faults, Random random, Duration timeout)
-      throws IOException, InterruptedException {
-    try (LoopbackCuts cuts = new LoopbackCuts();
-        SharedFolder store = SharedFolder.start();
-        ElasticCluster cluster =
-            new ElasticCluster(store, timeout, cuts, ElasticWorker.MIXED_CALLS)) {
-      new ElasticSoak(cluster, random, timeout).soak(faults);
-    }
+  static void run(int faults, Random random, Duration timeout) throws Exception {
+    ElasticScene.play(
+        "soak-" + ProcessHandle.current().pid(),
+        FallibleStore.folder(),
+        timeout,
+        ElasticWorker.MIXED_CALLS,
+        scene -> new ElasticSoak(scene, random, timeout).soak(faults));
   }
 
-  private void soak(int faults) throws IOException, InterruptedException {
-    List<String> full = cluster.resize(MOST_MEMBERS);
+  private void soak(int faults) throws Exception {
+    kept = scene.form(2);
+    cluster.resize(MOST_MEMBERS);
     List<Usage> before = kept.stream().map(this::usage).toList();
-    cluster.kill(full.get(MOST_MEMBERS - 1));
-    cluster.awaitChangeTo(cluster.living());
+    cluster.kill(cluster.living().get(MOST_MEMBERS - 1));
+    scene.awaitOneGroup();
     for (int number = 1; number <= faults; number++) {
+      backups.add(store.backUp());
       Fault fault = nextFault();
       System.out.printf(
           "%4d %-18s ", number, fault.name().toLowerCase(Locale.ROOT).replace('_', '-'));
@@ -52,6 +68,7 @@ final class ElasticSoak {
       long start = System.nanoTime();
       long earliest = cluster.generation() + (strike(fault) ? 1 : 0);
       cluster.awaitWorking(cluster.living(), earliest);
+      scene.awaitOneGroup();
       System.out.printf(
           "generation %d of %d at work after %d ms%n",
           cluster.generation(),
@@ -59,6 +76,7 @@ final class ElasticSoak {
           TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
     }
     cluster.resize(MOST_MEMBERS);
+    scene.awaitOneGroup();
     Soak.assertNoGrowth(before, index -> usage(kept.get(index)));
   }
 
@@ -73,7 +91,7 @@ final class ElasticSoak {
   }
 
   /** Returns whether the fault must cost a generation. */
-  private boolean strike(Fault fault) throws IOException, InterruptedException {
+  private boolean strike(Fault fault) throws Exception {
     List<String> others = new ArrayList<>(cluster.living());
     int spared = fault.endings > 0 ? kept.size() : 0;
     String victim = others.remove(spared + random.nextInt(others.size() - spared));
@@ -97,6 +115,7 @@ final class ElasticSoak {
       case LONG_STOP -> {
         cluster.signal(victim, "STOP");
         cluster.awaitChangeTo(others);
+        scene.noteProgress(others);
         cluster.signal(victim, "CONT");
       }
       case SHORT_STOP -> {
@@ -118,10 +137,57 @@ final class ElasticSoak {
         Thread.sleep(random.nextLong(4 * timeout.toMillis()));
         cut.remove();
       }
+      case LARGE_PACKETS_LOST -> {
+        TestBed.Filter filter = scene.cuts().dropPacketsLargerThan(victim, 1000);
+        if (others.size() > 1) {
+          cluster.awaitChangeTo(others);
+        } else {
+          // Of two, nobody can tell which is at fault.
+          Thread.sleep(2 * timeout.toMillis());
+        }
+        filter.remove();
+      }
+      case STORE_EMPTIED, STORE_RESTORED -> {
+        cluster.storeForgets();
+        cluster.order(cluster.living(), "lose-store");
+        if (fault == Fault.STORE_EMPTIED) {
+          store.empty();
+        } else {
+          store.restore(backups.get(random.nextInt(backups.size())));
+        }
+        cluster.order(cluster.living(), "regain-store");
+        perhapsChange();
+      }
+      case STORE_LOSES_WRITE -> scene.splitByLosingAWrite(victim).remove();
+      case STORE_SLOW -> {
+        cluster.order(cluster.living(), "slow-store " + random.nextLong(timeout.toMillis() / 2));
+        change();
+        cluster.awaitChangeTo(cluster.living());
+        cluster.order(cluster.living(), "regain-store");
+      }
+      case STORE_READ_ONLY -> {
+        store.setReadOnly(true);
+        perhapsChange();
+        Thread.sleep(random.nextLong(2 * timeout.toMillis()));
+        store.setReadOnly(false);
+      }
     }
-    return fault != Fault.KILL_WHILE_JOINING
-        && fault != Fault.SHORT_STOP
-        && fault != Fault.CUT_PAIR;
+    return !MAY_PASS_UNSEEN.contains(fault);
+  }
+
+  private void perhapsChange() {
+    if (random.nextBoolean()) {
+      change();
+    }
+  }
+
+  private void change() {
+    List<String> members = cluster.living();
+    if (members.size() > kept.size() + 1) {
+      cluster.kill(members.get(members.size() - 1));
+    } else {
+      cluster.start();
+    }
   }
 
   private Usage usage(String id) {
@@ -144,7 +210,13 @@ final class ElasticSoak {
     LONG_STOP(0, 0),
     SHORT_STOP(0, 0),
     CUT_OFF(0, 0),
-    CUT_PAIR(0, 0);
+    CUT_PAIR(0, 0),
+    LARGE_PACKETS_LOST(0, 0),
+    STORE_EMPTIED(0, 0),
+    STORE_RESTORED(0, 0),
+    STORE_LOSES_WRITE(0, 0),
+    STORE_SLOW(0, 0),
+    STORE_READ_ONLY(0, 0);
 
     final int growth;
     final int endings;

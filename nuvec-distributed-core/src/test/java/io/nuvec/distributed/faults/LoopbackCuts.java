@@ -8,24 +8,34 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
  * Cuts between processes that share this JVM's loopback, and so can all reach a store's server on
  * it. Each listens on an address of its own, and runs under a group id that marks what it dials.
- * Packets are dropped, so neither end is told.
+ * Packets are dropped, so neither end is told. Several can be in use at once.
  */
 public final class LoopbackCuts implements AutoCloseable {
   private static final int FIRST_GROUP_ID = 60_000;
-  private static final int MOST_PROCESSES = 32;
+  private static final int MOST_PROCESSES = 250;
   private static final String MEMBERS = "127.0.1.0/24";
 
+  private static final AtomicInteger tableCount = new AtomicInteger();
+
+  /** A number goes to the back when it is freed, so that its address rests for long. */
+  private static final Queue<Integer> freeNumbers =
+      new ConcurrentLinkedQueue<>(IntStream.rangeClosed(1, MOST_PROCESSES).boxed().toList());
+
   private final Map<String, Integer> numbers = new HashMap<>();
-  private int cuts;
+  private final List<String> tables = new ArrayList<>();
 
   /** Only in a network namespace of its own, such as {@code scripts/loopback-only} makes. */
   public LoopbackCuts() throws IOException {
@@ -36,22 +46,25 @@ public final class LoopbackCuts implements AutoCloseable {
         IntStream.rangeClosed(FIRST_GROUP_ID, FIRST_GROUP_ID + MOST_PROCESSES)
             .mapToObj(id -> id + " : " + id)
             .collect(Collectors.joining(", "));
-    nft(
-        "table ip marks { chain out { type filter hook output priority 0; ct state new ct mark set meta skgid map { %s }; }; }"
-            .formatted(marks));
+    addTable("output", "ct state new ct mark set meta skgid map { " + marks + " };");
   }
 
   public String addressOf(String id) {
     return "127.0.1." + numberOf(id);
   }
 
-  /** The words to put before the process's command. */
+  /** The words to put before the process's command. They also make it obey a file's modes. */
   public List<String> prefixOf(String id) {
-    return List.of("setpriv", "--regid=" + groupOf(id), "--clear-groups");
+    return List.of(
+        "setpriv",
+        "--regid=" + groupOf(id),
+        "--clear-groups",
+        "--bounding-set=-dac_override",
+        "--inh-caps=-dac_override");
   }
 
   public void forget(String id) {
-    numbers.remove(id);
+    freeNumbers.add(numbers.remove(id));
   }
 
   public TestBed.Filter cutOff(String id) {
@@ -62,21 +75,43 @@ public final class LoopbackCuts implements AutoCloseable {
     return drop(dials(id, addressOf(other)), dials(other, addressOf(id)));
   }
 
+  /** Of those that other members send to it. */
+  TestBed.Filter dropPacketsLargerThan(String id, int bytes) {
+    String large = " meta length > " + bytes;
+    return drop(
+        "ip daddr " + addressOf(id) + large, dials(id, MEMBERS) + " ct direction reply" + large);
+  }
+
+  /** It keeps the connections that it has, and can still dial. */
+  TestBed.Filter dropNewConnections(String id) {
+    return drop("ip daddr " + addressOf(id) + " tcp flags & (syn | ack) == syn");
+  }
+
   @Override
   public void close() {
-    nft("delete table ip marks");
+    List.copyOf(tables).forEach(this::delete);
   }
 
   private String dials(String id, String addresses) {
     return "ct mark " + groupOf(id) + " ct original ip daddr " + addresses;
   }
 
-  private TestBed.Filter drop(String one, String other) {
-    String table = "ip cut" + cuts++;
+  private TestBed.Filter drop(String... matches) {
+    return addTable("input", String.join(" drop; ", matches) + " drop;");
+  }
+
+  private TestBed.Filter addTable(String hook, String rules) {
+    String table = "ip cuts" + tableCount.incrementAndGet();
     nft(
-        "table %s { chain in { type filter hook input priority 0; %s drop; %s drop; }; }"
-            .formatted(table, one, other));
-    return () -> nft("delete table " + table);
+        "table %s { chain rules { type filter hook %s priority 0; %s }; }"
+            .formatted(table, hook, rules));
+    tables.add(table);
+    return () -> delete(table);
+  }
+
+  private void delete(String table) {
+    tables.remove(table);
+    nft("delete table " + table);
   }
 
   private int groupOf(String id) {
@@ -84,12 +119,7 @@ public final class LoopbackCuts implements AutoCloseable {
   }
 
   private int numberOf(String id) {
-    int free =
-        IntStream.rangeClosed(1, MOST_PROCESSES)
-            .filter(n -> !numbers.containsValue(n))
-            .findFirst()
-            .orElseThrow();
-    return numbers.computeIfAbsent(id, unused -> free);
+    return numbers.computeIfAbsent(id, unused -> freeNumbers.remove());
   }
 
   private static Path networkOf(ProcessHandle process) throws IOException {

@@ -57,8 +57,7 @@ public final class Soak implements Callable<Integer> {
 
   @Option(
       names = "--elastic",
-      description =
-          "Joins, kills, stops and cuts in an elastic group, in place of the others. Needs root.")
+      description = "Faults of an elastic group and its store, in place of the others. Needs root.")
   private boolean elastic;
 
   @Option(
@@ -77,7 +76,7 @@ public final class Soak implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws Exception {
     if (faults < 1 || timeoutSeconds < 1) {
       throw new CommandLine.ParameterException(
           spec.commandLine(), "--faults and --timeout must be 1 or more");
@@ -86,7 +85,9 @@ public final class Soak implements Callable<Integer> {
     Duration timeout = Duration.ofSeconds(timeoutSeconds);
     if (elastic) {
       ElasticSoak.run(faults, random, timeout);
-      System.out.printf("%d faults, seed %d: no wrong result, no hang, no growth%n", faults, seed);
+      System.out.printf(
+          "%d faults, seed %d: no wrong result, no hang, no lost state, no second group, no growth%n",
+          faults, seed);
       return 0;
     }
     List<Enum<?>> dealt = deal(only.stream().flatMap(this::faultsNamed).distinct().toList());

@@ -63,6 +63,11 @@ public final class Child implements AutoCloseable {
     return String.join("\n", lines);
   }
 
+  /** The lines so far, without that many of the first. */
+  public synchronized List<String> linesFrom(int first) {
+    return List.copyOf(lines.subList(first, lines.size()));
+  }
+
   /** The next line that contains the text, after the one that this method last returned. */
   public synchronized String awaitLine(String text, Duration limit) throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
