@@ -1,6 +1,7 @@
 package io.nuvec.distributed.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import io.nuvec.distributed.elastic.RosterStore;
 import io.nuvec.distributed.internal.config.Setting;
@@ -53,7 +54,14 @@ final class ElasticMishap {
     cut.remove();
     cluster.order(members, "regain-store");
 
-    assertThat(scene.awaitOneGroup()).endsWith(newcomer);
+    assertThat(scene.awaitOneGroup().get(0)).isIn(members);
+    // A member that reconnects later is behind by then, as the newcomer has worked with the other.
+    assertThat(
+            cluster.events(newcomer, "WORKING").stream()
+                .map(event -> event.text())
+                .filter(roster -> !roster.equals(newcomer)))
+        .first(STRING)
+        .endsWith("," + newcomer);
   }
 
   void oneExitsAndOnePausesAsTwoAreAdmitted() throws Exception {
