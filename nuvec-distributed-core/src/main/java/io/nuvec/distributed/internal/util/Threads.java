@@ -14,6 +14,17 @@ public final class Threads {
   /** Runs the application's callbacks, which may block, so that no thread with duties has to. */
   public static final ExecutorService CALLBACKS = pool("nuvec-callback");
 
+  static {
+    // The JDK allocates when a wait on such a queue first times out. With a full heap that would
+    // kill an idle
+    // thread and leave it in the queue, to swallow the next task. So let the first time be now.
+    try {
+      new SynchronousQueue<>().poll(1, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   private Threads() {}
 
   /** A daemon thread that has not been started. */
