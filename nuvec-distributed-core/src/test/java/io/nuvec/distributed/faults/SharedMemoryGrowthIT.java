@@ -14,7 +14,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a rank that never collects by itself keeps of the shared memory of earlier generations. */
 class SharedMemoryGrowthIT {
-  private static final String NO_NEED_TO_COLLECT = "-Xms1g -Xmn900m";
+  /** Each new thread would otherwise reserve megabytes of the young generation. */
+  private static final String NO_NEED_TO_COLLECT =
+      "-Xms1g -Xmn900m -XX:TLABSize=64k -XX:-ResizeTLAB";
 
   @RegisterExtension final Trial trial = new Trial();
   private Cluster cluster;
