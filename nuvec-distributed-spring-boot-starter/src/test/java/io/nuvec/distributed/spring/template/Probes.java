@@ -158,6 +158,9 @@ class Probes {
 
   @GroupListener("retry")
   void retry(Group group) {
+    if (group.rank() != 0) {
+      return;
+    }
     group.current(Duration.ofSeconds(1)).close();
     group.abort(new IllegalStateException("a bug"));
     assertThatIllegalStateException()
