@@ -16,8 +16,8 @@ public final class Threads {
 
   static {
     // The JDK allocates when a wait on such a queue first times out. With a full heap that would
-    // kill an idle
-    // thread and leave it in the queue, to swallow the next task. So let the first time be now.
+    // kill an idle thread and leave it in the queue, to swallow the next task. So let the first
+    // time be now.
     try {
       new SynchronousQueue<>().poll(1, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
