@@ -42,7 +42,7 @@ final class AesGcm {
     Sampler.serve(arguments[0], Integer.parseInt(arguments[1]), "", cipher::batch);
   }
 
-  private Sampler.Batch batch(int bytes, int calls) {
+  private Sampler.Batch batch(String operation, int bytes, int calls) {
     return new Sampler.Batch() {
       @Override
       public void fill() {

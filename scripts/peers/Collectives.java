@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 /**
  * One rank of this library, on the public API.
  *
- * <p>Usage: java Collectives FOLDER OPERATION TYPE direct|heap
+ * <p>Usage: java Collectives FOLDER TYPE direct|heap
  */
 final class Collectives implements Sampler.Batch {
   enum Operation {
@@ -25,7 +25,11 @@ final class Collectives implements Sampler.Batch {
     REDUCE,
     GATHER,
     SCATTER,
-    ALL_TO_ALL
+    ALL_TO_ALL;
+
+    static Operation named(String name) {
+      return valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_'));
+    }
   }
 
   /** What another program does differently. */
@@ -84,13 +88,9 @@ final class Collectives implements Sampler.Batch {
   }
 
   static void serve(String[] arguments, Variant variant) throws IOException {
-    Job job =
-        new Job(
-            new Patterns(arguments[0]),
-            Operation.valueOf(arguments[1].toUpperCase(Locale.ROOT).replace('-', '_')),
-            DType.valueOf(arguments[2].toUpperCase(Locale.ROOT)),
-            arguments[3].equals("heap"),
-            variant);
+    Patterns patterns = new Patterns(arguments[0]);
+    DType type = DType.valueOf(arguments[1].toUpperCase(Locale.ROOT));
+    boolean heap = arguments[2].equals("heap");
     try (Group all = Distributed.init()) {
       Group group = variant.groupOf(all);
       StringJoiner transports = new StringJoiner(" ");
@@ -101,7 +101,10 @@ final class Collectives implements Sampler.Batch {
           arguments[0],
           group.rank(),
           transports.toString(),
-          (bytes, calls) -> new Collectives(group, job, bytes, calls));
+          (name, bytes, calls) -> {
+            Job job = new Job(patterns, Operation.named(name), type, heap, variant);
+            return new Collectives(group, job, bytes, calls);
+          });
     }
   }
 

@@ -8,8 +8,8 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 
 /** Runs the rounds that ranks.py asks for, as sampler.h does in C. */
 final class Sampler {
@@ -26,20 +26,25 @@ final class Sampler {
     void check();
   }
 
-  /** {@code create} takes the bytes of a call and the calls of a batch. */
-  static void serve(
-      String folder, int rank, String transports, BiFunction<Integer, Integer, Batch> create)
+  interface Factory {
+    /** A batch of {@code calls} calls, each of {@code bytes}. */
+    Batch create(String operation, int bytes, int calls);
+  }
+
+  static void serve(String folder, int rank, String transports, Factory factory)
       throws IOException {
-    Map<Integer, Batch> bySize = new HashMap<>();
+    Map<List<String>, Batch> byLoad = new HashMap<>();
     try (BufferedReader in = new BufferedReader(new FileReader(folder + "/in." + rank));
         OutputStream out = new FileOutputStream(folder + "/out." + rank)) {
       out.write((transports + "\n").getBytes());
       for (String line; (line = in.readLine()) != null; ) {
         String[] words = line.split(" ");
-        int size = Integer.parseInt(words[0]);
-        int calls = Integer.parseInt(words[1]);
-        Batch batch = bySize.computeIfAbsent(size, bytes -> create.apply(bytes, calls));
-        out.write(round(batch, Integer.parseInt(words[2]), words[3].equals("1")));
+        int size = Integer.parseInt(words[1]);
+        int calls = Integer.parseInt(words[2]);
+        Batch batch =
+            byLoad.computeIfAbsent(
+                List.of(words[0], words[1]), load -> factory.create(words[0], size, calls));
+        out.write(round(batch, Integer.parseInt(words[3]), words[4].equals("1")));
       }
     }
   }

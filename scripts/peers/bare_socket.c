@@ -90,6 +90,8 @@ static int connect_to(struct sockaddr_in address) {
   }
 }
 
+static enum operation always_pass_on(const char *name) { return PASS_ON; }
+
 int main(int argc, char **argv) {
   char **addresses = argv + 3;
   rank = atoi(argv[2]);
@@ -101,5 +103,5 @@ int main(int argc, char **argv) {
   /* Two ranks use one connection both ways, so that data carries the acknowledgements. */
   if (ranks == 2) next = previous = rank == 0 ? next : previous;
   require(setsockopt(next, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0, "setsockopt");
-  serve(argv[1], PASS_ON);
+  serve(argv[1], always_pass_on);
 }

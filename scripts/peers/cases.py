@@ -4,18 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from . import pairing
+from .mpi import BestMpi
 from .network import Hosts, Loopback
-from .open_mpi import OpenMpi
-from .programs import AesGcm, BareSocket, Mlx, Program
+from .programs import VECTOR_MODULE, AesGcm, BareSocket, Mlx, Ours, Program
+from .ranks import Load
 
 KIB, MIB = 2**10, 2**20
 SIZES = (8, KIB, 64 * KIB, MIB, 16 * MIB, 128 * MIB)
+OTHER_CALLS = ("broadcast", "reduce", "gather", "scatter", "all-gather", "all-to-all")
 LINKS = {"tcp": "TCP", "shm": "shared memory"}
 
 
 @dataclass(frozen=True)
 class Case:
-    """A ratio is the reference's time over the subject's. `labels` names them, subject first."""
+    """A ratio is the reference's time over the subject's. `labels` names them, subject first.
+
+    All `operations` run in the same processes. With none, each program makes its own call.
+    """
 
     name: str
     title: str
@@ -23,15 +28,19 @@ class Case:
     reference: Program
     labels: tuple[str, str]
     sizes: tuple[int, ...] = SIZES
+    operations: tuple[str | None, ...] = (None,)
     measure: Callable = pairing.warm
     runs: int = 3
     rounds: int = 8
-    time: float = 0.05
+    time: float = 0.02
     warm_up: float = 6
     extra: str = ""
 
     def is_named(self, name):
         return name in (self.name, self.name.split("/")[0])
+
+    def loads(self):
+        return [Load(size, operation) for operation in self.operations for size in self.sizes]
 
 
 def main_cases(ours):
@@ -39,24 +48,34 @@ def main_cases(ours):
     yield Case("self", "This build against itself, TCP", ours, ours, ("First", "Second"))
     for link, words in LINKS.items():
         linked = replace(ours, transport=link)
-        yield against_open_mpi(link, f"Warm sum, {words}", linked)
-        title = f"A new JVM's second pass, {words}"
-        yield against_open_mpi(f"cold/{link}", title, linked, measure=pairing.cold, runs=5)
+        yield against_mpi(link, f"Warm sum, {words}", linked)
+        yield other_calls(f"calls/{link}", f"Warm, {words}", linked)
+        title = f"A new JVM's second pass, {words}, against Open MPI's defaults"
+        programs = linked, BestMpi(link, ours.network)
+        labels = "Ours", "Open MPI"
+        yield Case(f"cold/{link}", title, *programs, labels, measure=pairing.cold, runs=5)
+        yield Case(
+            f"float16/{link}",
+            f"A sum of float16 against the same bytes of float32, {words}",
+            linked,
+            replace(linked, type="float16"),
+            ("float32", "float16"),
+            (16 * MIB,),
+            warm_up=3,
+        )
         title = f"From the JVM's start to its first sum, {words}"
         method = {"measure": pairing.start_up, "runs": 9, "extra": "difference"}
         first_sum = replace(linked, main="FirstSum")
         yield against_release(f"first-sum/{link}", title, first_sum, **method)
-    for operation in ("all-gather", "broadcast"):
-        title = f"Warm {operation}, TCP"
-        yield against_open_mpi(operation, title, replace(ours, operation=operation))
-    yield Case(
-        "encrypted",
-        "Encrypted TCP, against the JDK's AES-GCM alone",
-        replace(ours, transport="tcp+aes-gcm"),
-        AesGcm(ours.flags),
-        ("Ours", "AES-GCM"),
-        (16 * MIB,),
-    )
+    vector = replace(ours, transport="shm", flags=(*ours.flags, VECTOR_MODULE))
+    yield against_mpi("vector", "Warm sum, shared memory, with the Vector module", vector)
+    encrypted = replace(ours, transport="tcp+aes-gcm")
+    one_size = {"sizes": (16 * MIB,), "warm_up": 3}
+    title = "A sum over encrypted TCP, against one in the clear"
+    yield Case("encrypted/clear", title, ours, encrypted, ("Clear", "Encrypted"), **one_size)
+    title = "A sum over encrypted TCP, against the JDK's AES-GCM alone"
+    labels = "Ours", "AES-GCM"
+    yield Case("encrypted/cipher", title, encrypted, AesGcm(ours.flags), labels, **one_size)
     yield from on_two_hosts(ours)
     delayed = Hosts("ABCD", delay_micros=1000)
     yield on_four_hosts("delay", "4 hosts with 1 ms of delay each way", ours, delayed, runs=3)
@@ -98,14 +117,16 @@ def other_cases(ours):
         title = f"A new JVM's second pass, {words}"
         yield against_release(f"release-cold/{link}", title, linked, measure=pairing.cold, runs=9)
         crowded = replace(linked, network=Loopback(4))
-        yield against_open_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
-    yield from other_calls(ours)
+        yield against_mpi(f"{link}4", f"Warm sum on 4 ranks, {words}", crowded)
+        title = f"Warm on 4 ranks, {words}"
+        yield replace(other_calls(f"calls4/{link}", title, crowded), warm_up=40)
+    yield from ways_of_calling(ours)
     yield from default_encryption(ours)
     shm = replace(ours, transport="shm")
     title = "This build against itself, shared memory"
     yield Case("self-shm", title, shm, shm, ("First", "Second"))
     mlx_wire = replace(ours, wire="mlx")
-    yield against_open_mpi("mlx-mpi", "The mlx wire", mlx_wire, sizes=SIZES[2:])
+    yield against_mpi("mlx-mpi", "The mlx wire", mlx_wire, sizes=SIZES[2:])
     yield Case("mlx", "The mlx wire, against MLX", mlx_wire, Mlx(), ("Ours", "MLX"))
     for half in ("bfloat16", "float16"):
         title = f"{half} on the mlx wire, against MLX"
@@ -148,12 +169,11 @@ def default_encryption(ours):
         )
 
 
-def other_calls(ours):
-    for operation in ("all-to-all", "reduce", "gather", "scatter"):
-        for ranks in (2, 4):
-            program = replace(ours, operation=operation, network=Loopback(ranks))
-            title = f"Warm {operation} on {ranks} ranks, TCP"
-            yield against_open_mpi(f"{operation}/{ranks}", title, program)
+def other_calls(name, title, ours):
+    return against_mpi(name, title, ours, operations=OTHER_CALLS, rounds=5, warm_up=12)
+
+
+def ways_of_calling(ours):
     title = "A sum in a sub-group against one in a group of that size, TCP"
     yield Case("sub-group", title, replace(ours, main="SubGroup"), ours, ("Sub-group", "Group"))
     in_turn = replace(ours, main="Overlap", operation="fused", network=Hosts("AB"))
@@ -169,14 +189,22 @@ def other_calls(ours):
     )
 
 
-def against_open_mpi(name, title, ours, **method):
-    peer = OpenMpi(ours.transport, ours.network, ours.operation)
-    return Case(name, f"{title}, against Open MPI", ours, peer, ("Ours", "Open MPI"), **method)
+def against_mpi(name, title, ours, **method):
+    peer = BestMpi(ours.transport, ours.network)
+    return Case(name, f"{title}, against the best MPI", ours, peer, ("Ours", "MPI"), **method)
 
 
 def against_release(name, title, ours, **method):
     programs = replace(ours, jar=None), ours
     return Case(name, f"{title}, against the release", *programs, ("Release", "Now"), **method)
+
+
+def against_build(case, jar):
+    """Times the case's variant of this library on two builds. Above 1, this build is quicker."""
+    ours = case.reference if isinstance(case.reference, Ours) else case.subject
+    title = f"`{case.name}` on this build, against another"
+    programs = {"subject": ours, "reference": replace(ours, jar=jar)}
+    return replace(case, title=title, labels=("This", "Other"), **programs)
 
 
 def on_four_hosts(name, title, ours, hosts, **method):

@@ -54,7 +54,7 @@ def main(folder, type_name):
     with open(f"{folder}/in.{rank}") as requests, open(f"{folder}/out.{rank}", "wb", 0) as out:
         out.write(b"\n")
         for line in requests:
-            size, calls, batches, barrier = map(int, line.split())
+            size, calls, batches, barrier = map(int, line.split()[1:])
             batch = batch_of(size, calls)
             out.write(array("q", [0, *(batch.sample(barrier) for _ in range(batches))]))
 

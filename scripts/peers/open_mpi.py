@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from . import tools
+from . import machine, tools
 from .network import Loopback
-from .processes import Unavailable, output_of
+from .processes import output_of
 from .programs import Program
 
 SECOND_PREFIX = Path(os.environ.get("OPEN_MPI_5") or tools.CACHE / "open-mpi-5")
+SUM_ALGORITHM = "coll_tuned_allreduce_algorithm"
+UCX_LINKS = {"shm": {"UCX_TLS": "self,sm"}, "tcp": {"UCX_TLS": "self,tcp", "UCX_NET_DEVICES": "lo"}}
 
 
 @dataclass(frozen=True)
 class Installation:
     folder: Path
     version: str
+    has_ucx: bool
 
     def is_before_5(self):
         return int(self.version.split(".")[0]) < 5
@@ -32,63 +35,65 @@ def installations():
         folder = Path(mpirun).parent
         version = re.search(r"\(Open ?(?:MPI|RTE)\) (\S+)", output_of([mpirun, "--version"]))
         if version and (folder / "mpicc").exists():
-            found.setdefault(version[1], Installation(folder, version[1]))
+            has_ucx = (folder / "ucx_info").exists()
+            found.setdefault(version[1], Installation(folder, version[1], has_ucx))
     return list(found.values())
 
 
-def describe_installations():
-    text = "Open MPI " + (" and ".join(each.version for each in installations()) or "is absent")
+def describe():
+    versions = [each.version + " with UCX" * each.has_ucx for each in installations()]
+    text = "Open MPI " + (" and ".join(versions) or "is absent")
     if all(each.is_before_5() for each in installations()):
         text += f" (version 5 is skipped: it is not in {SECOND_PREFIX}; set OPEN_MPI_5)"
     return text
 
 
+def defaults(transport, network):
+    return [OpenMpi(each, transport, network) for each in installations()]
+
+
+def candidates(transport, network, operation):
+    return [
+        replace(version, settings=name)
+        for version in defaults(transport, network)
+        for name, settings in version.choices().items()
+        if operation == "all-reduce" or SUM_ALGORITHM not in settings
+    ]
+
+
 @dataclass(frozen=True)
 class OpenMpi(Program):
-    transport: str = "tcp"
-    network: Loopback = Loopback()
-    operation: str = "all-reduce"
-    installation: Installation | None = None
+    installation: Installation
+    transport: str
+    network: Loopback
     settings: str = "default"
 
     def __str__(self):
-        return f"Open MPI ({self.operation}, {self.ranks} ranks, {self.transport})"
+        return f"{self.variant()} ({self.ranks} ranks, {self.transport})"
 
     def variant(self):
-        return f"{self.installation.version}, {self.settings}"
-
-    def prepare(self):
-        if not installations():
-            raise Unavailable("Open MPI is missing: install openmpi-bin and libopenmpi-dev")
-        for version in self.versions():
-            version.executable()
-
-    def executable(self):
-        return tools.c_program("open_mpi", self.installation.folder / "mpicc")
-
-    def versions(self):
-        return [replace(self, installation=each) for each in installations()]
-
-    def by_size(self, sizes, tuning):
-        candidates = self.versions()
-        if tuning.tries_settings:
-            candidates = [replace(v, settings=name) for v in candidates for name in v.choices()]
-        return tuning.quickest(candidates, sizes)
+        return f"Open MPI {self.installation.version}, {self.settings}"
 
     def choices(self):
         """Settings by name. By default a large all-reduce allocates, and faults in, a buffer."""
         eager = self.eager()
-        found = {"default": {}, "eager": eager}
-        if self.operation == "all-reduce":
-            forced = {"coll_tuned_use_dynamic_rules": 1}
-            segmented = forced | {
-                "coll_tuned_allreduce_algorithm": "segmented_ring",
-                "coll_tuned_allreduce_algorithm_segmentsize": 2**18,
-            }
-            doubling = forced | {"coll_tuned_allreduce_algorithm": "recursive_doubling"}
-            found["segmented ring"] = segmented
-            found["segmented ring, eager"] = segmented | eager
-            found["recursive doubling, eager"] = doubling | eager
+        forced = {"coll_tuned_use_dynamic_rules": 1}
+        segmented = forced | {
+            SUM_ALGORITHM: "segmented_ring",
+            "coll_tuned_allreduce_algorithm_segmentsize": 2**18,
+        }
+        doubling = forced | {SUM_ALGORITHM: "recursive_doubling"}
+        found = {
+            "default": {},
+            "eager": eager,
+            "segmented ring": segmented,
+            "segmented ring, eager": segmented | eager,
+            "recursive doubling, eager": doubling | eager,
+        }
+        if self.installation.has_ucx:
+            # Left to itself, Open MPI takes UCX only for an RDMA device.
+            ucx = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+            found |= {"UCX": ucx, "UCX, segmented ring": ucx | segmented}
         return found
 
     def eager(self):
@@ -104,7 +109,7 @@ class OpenMpi(Program):
         return {"btl": "self,vader" if self.installation.is_before_5() else "self,sm"}
 
     def launches(self, folder, stack):
-        crowded = self.ranks > len(os.sched_getaffinity(0))
+        crowded = self.ranks > machine.cores()
         command = [self.installation.folder / "mpirun", "-n", self.ranks, "--oversubscribe"]
         command += ["--bind-to", "none" if crowded else "hwthread"]
         if os.geteuid() == 0:
@@ -115,5 +120,7 @@ class OpenMpi(Program):
         settings = {"pml": "ob1", "mpi_yield_when_idle": int(crowded)}
         for setting in (settings | self.links() | self.choices()[self.settings]).items():
             command += ["--mca", *setting]
+        executable = tools.c_program("mpi", compiler=self.installation.folder / "mpicc")
         # Several mpiruns are alive at once, and would share one folder for their sessions.
-        return [([*command, self.executable(), folder, self.operation], {"TMPDIR": str(folder)})]
+        variables = {"TMPDIR": str(folder)} | UCX_LINKS[self.transport]
+        return [([*command, executable, folder], variables)]

@@ -10,6 +10,7 @@ COLOURS = {
     "cold/tcp": "#0072b2",
     "shm": "#d55e00",
     "cold/shm": "#d55e00",
+    "vector": "#cc79a7",
     "tcp4": "#56b4e9",
     "shm4": "#e69f00",
     "mlx": "#009e73",

@@ -28,7 +28,7 @@ def output_of(command, variables=None):
 
 def inherited():
     """A key, hostfile or flag left in the caller's shell must not change a case."""
-    settings = ("NUVEC_DISTRIBUTED_", "MLX_", "JACCL_", "OMPI_MCA_")
+    settings = ("NUVEC_DISTRIBUTED_", "MLX_", "JACCL_", "OMPI_MCA_", "UCX_", "I_MPI_", "FI_")
     flags = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
     return {k: v for k, v in os.environ.items() if not k.startswith(settings + flags)}
 

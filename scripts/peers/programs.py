@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -14,10 +15,12 @@ from .processes import Unavailable
 
 MAX_CALLS = 32
 BATCH_BYTES = 65536
+VECTOR_MODULE = "--add-modules=jdk.incubator.vector"
 
 
 class Program:
     network = Loopback()
+    operation = "all-reduce"
     type = "float32"
     is_java = False
 
@@ -41,12 +44,12 @@ class Program:
         """The programs that a cold case runs, to take the quickest at each size."""
         return [self]
 
-    def by_size(self, sizes, tuning):
-        """The program that a warm case runs at each size."""
-        return dict.fromkeys(sizes, self)
+    def by_load(self, loads, tuning):
+        """The program that a warm case runs for each load."""
+        return dict.fromkeys(loads, self)
 
     def variant(self):
-        """What tells it from the other results of `versions` and `by_size`."""
+        """What tells it from the other results of `versions` and `by_load`."""
         return ""
 
 
@@ -79,16 +82,18 @@ class Ours(Program):
 
     def __str__(self):
         build = "this build" if self.jar else "the release"
-        return f"{build} ({self.operation}, {self.ranks} ranks, {self.transport})"
+        return f"{build} ({self.ranks} ranks, {self.transport})"
 
     def prepare(self):
         super().prepare()
+        if VECTOR_MODULE in self.flags and int(re.search(r"\d+", tools.java_version())[0]) < 21:
+            raise Unavailable("the vector kernels need JDK 21 or later: set JAVA_HOME")
         tools.java_program(self.main, self.jar or tools.release_jar())
 
     def launches(self, folder, stack):
         program = tools.java_program(self.main, self.jar or tools.release_jar())
         command = [tools.jdk("java"), *self.flags, *program]
-        command += [folder, self.operation, self.type, self.memory]
+        command += [folder, self.type, self.memory]
         settings = {"WIRE": self.wire, "SHARED_MEMORY": str("shm" in self.transports()).lower()}
         # By default TCP is encrypted between hosts, and not on loopback.
         encrypted = "tcp+aes-gcm" in self.transports()

@@ -2,8 +2,8 @@
 
 A program is given a folder with the file `patterns`, and two FIFOs for each rank. When a rank is
 ready, it writes a line to `out.RANK`, with the transports of its links if it knows them. Then it
-blocks on `in.RANK`, where each line asks for a round: "BYTES CALLS BATCHES BARRIER". It answers in
-64-bit integers: the heap bytes that it allocated, and the nanoseconds of each batch.
+blocks on `in.RANK`, where each line asks for a round: "OPERATION BYTES CALLS BATCHES BARRIER". It
+answers in 64-bit integers: the heap bytes that it allocated, and the nanoseconds of each batch.
 """
 
 import os
@@ -26,12 +26,27 @@ MAX_BATCHES = 20_000
 
 
 @dataclass(frozen=True)
+class Load:
+    """A call and its bytes. With no operation, each program makes its own."""
+
+    size: int
+    operation: str | None = None
+
+    def __str__(self):
+        return f"{self.operation or 'a sum'} of {self.size} B"
+
+
+@dataclass(frozen=True)
 class Round:
-    """The median and mean time of a call, and the heap bytes of one on the worst rank."""
+    """The median and mean time of a call, and the heap bytes of one on the worst rank.
+
+    `state` is the machine's, if that was the same before and after the round.
+    """
 
     micros: float
     mean_micros: float
     allocated: float = 0
+    state: str | None = None
 
 
 @contextmanager
@@ -68,18 +83,21 @@ class Ranks:
         for line in self.unread.values():
             line.clear()
 
-    def round(self, size, seconds):
-        """Runs as many batches as fit in the time, judging by the last round of this size."""
-        fitting = int(seconds / self.batch_seconds.get(size, float("inf")))
+    def round(self, load, seconds):
+        """Runs as many batches as fit in the time, judging by the last round of this load."""
+        fitting = int(seconds / self.batch_seconds.get(load, float("inf")))
         batches = max(1, min(MAX_BATCHES, fitting))
         start = time.monotonic()
-        [result] = self.run([(size, self.program.calls(size), batches)], barrier=True)
-        self.batch_seconds[size] = (time.monotonic() - start) / batches
+        [result] = self.run([(load, self.program.calls(load.size), batches)], barrier=True)
+        self.batch_seconds[load] = (time.monotonic() - start) / batches
         return result
 
     def run(self, rounds, barrier):
-        """Runs rounds of (bytes, calls, batches) with no pause between them."""
-        lines = "".join(f"{size} {calls} {count} {barrier:d}\n" for size, calls, count in rounds)
+        """Runs rounds of (load, calls, batches) with no pause between them."""
+        lines = "".join(
+            f"{load.operation or self.program.operation} {load.size} {calls} {count} {barrier:d}\n"
+            for load, calls, count in rounds
+        )
         for each in self.inputs:
             os.write(each, lines.encode())
         expected = 8 * sum(1 + batches for _, _, batches in rounds)

@@ -1,5 +1,7 @@
 """The results as Markdown."""
 
+from .machine import STATES
+
 # A side's further figures: the heading, and the unit in which it is given.
 FIGURES = {
     "gigabitsPerSecond": ("Gbit/s from a rank", 1),
@@ -10,7 +12,7 @@ FIGURES = {
 
 def markdown(results):
     parts = [
-        f"{results['machine']}; {results['java']}; {results['openMpi']}. A ratio is the median over"
+        f"{results['machine']}; {results['java']}; {results['mpi']}. A ratio is the median over"
         " pairs of neighbouring measurements, with its 95% interval in brackets."
     ]
     if measured := [case for case in results["cases"] if "rows" in case]:
@@ -35,6 +37,10 @@ def overview_row(case):
         "Ratio of times": ratio_name(case),
         "Overall": with_interval(case["overall"], case["interval"]),
         "Lowest": f"{lowest['ratio']:.2f} at {size_name(lowest['bytes'])}",
+        "Each run": " ".join(f"{ratio:.2f}" for ratio in case["overallByRun"]),
+    } | {
+        state.capitalize(): f"{ratio:.2f}" if (ratio := case["overallByState"].get(state)) else ""
+        for state in STATES
     }
 
 
@@ -44,6 +50,10 @@ def size_row(case, row):
     cells |= {f"{label}, µs": number(side["micros"]) for label, side in sides.items()}
     cells[ratio_name(case)] = with_interval(row["ratio"], row["interval"])
     cells["Each run"] = " ".join(f"{ratio:.2f}" for ratio in row["ratioByRun"])
+    for state in STATES:
+        seen = row["byState"].get(state)
+        heading = f"{state.capitalize()} (pairs)"
+        cells[heading] = f"{seen['ratio']:.2f} ({seen['pairs']})" if seen else ""
     if "firstPass" in row:
         cells["First pass"] = f"{row['firstPass']['ratio']:.2f}"
     if "differenceMicros" in row:
@@ -54,7 +64,7 @@ def size_row(case, row):
             if key in side:
                 cells[f"{label}, {heading}"] = number(side[key] / unit)
     if row["variant"]:
-        cells["Version and settings"] = row["variant"]
+        cells["Peer"] = row["variant"]
     return cells
 
 

@@ -22,7 +22,8 @@ static void call(enum operation operation, float *in, float *out, long count, in
 struct batch {
   enum operation operation;
   long bytes, calls, count, serial;
-  float **in, **out;
+  /* `out` is `in` or `second`. */
+  float **in, **second, **out;
 };
 
 static float *patterns;
@@ -56,19 +57,23 @@ static int out_parts(enum operation operation) {
   return operation == ALL_GATHER || operation == GATHER || operation == ALL_TO_ALL ? ranks : 1;
 }
 
-static struct batch create(enum operation operation, long bytes, long calls) {
+/* All operations of one size share its buffers, which are made when they are first needed. */
+static float **buffers(long bytes, long calls) {
+  float **all = allocate(calls * sizeof(float *));
+  for (int i = 0; i < calls; i++) all[i] = allocate(bytes);
+  return all;
+}
+
+static void prepare(struct batch *b, enum operation operation, long bytes, long calls) {
   int parts = operation == SCATTER ? ranks : out_parts(operation);
   long count = bytes / sizeof(float) / parts;
   if (operation == PASS_ON) count = count * 2 * (ranks - 1) / ranks;
-  struct batch b = {operation, bytes, calls, count > 0 ? count : 1};
-  b.in = allocate(calls * sizeof(float *));
-  b.out = allocate(calls * sizeof(float *));
+  *b = (struct batch){operation, bytes, calls, count > 0 ? count : 1, b->serial, b->in, b->second};
+  long room = (operation == PASS_ON ? b->count * sizeof(float) : bytes) + ranks * sizeof(float);
   int in_place = operation == PASS_ON ? ranks == 2 : operation == ALL_REDUCE || operation == BROADCAST;
-  for (int i = 0; i < calls; i++) {
-    b.in[i] = allocate(b.count * in_parts(operation) * sizeof(float));
-    b.out[i] = in_place ? b.in[i] : allocate(b.count * out_parts(operation) * sizeof(float));
-  }
-  return b;
+  if (!b->in) b->in = buffers(room, calls);
+  if (!b->second && !in_place) b->second = buffers(room, calls);
+  b->out = in_place ? b->in : b->second;
 }
 
 static const float *pattern(int index, long serial) {
@@ -130,7 +135,7 @@ static FILE *open_file(const char *format, const char *folder, const char *mode)
   return file;
 }
 
-static void serve(const char *folder, enum operation operation) {
+static void serve(const char *folder, enum operation (*named)(const char *)) {
   long pattern_bytes = (ranks + 1) * 2 * PERIOD * sizeof(float);
   patterns = allocate(pattern_bytes);
   require(fread(patterns, pattern_bytes, 1, open_file("%s/patterns", folder, "r")), "patterns");
@@ -140,10 +145,11 @@ static void serve(const char *folder, enum operation operation) {
   static struct batch by_size[MAX_SIZES];
   long bytes, calls, batches;
   int with_barrier;
-  while (fscanf(in, "%ld %ld %ld %d", &bytes, &calls, &batches, &with_barrier) == 4) {
+  char name[32];
+  while (fscanf(in, "%31s %ld %ld %ld %d", name, &bytes, &calls, &batches, &with_barrier) == 5) {
     struct batch *b = by_size;
     while (b->bytes != 0 && b->bytes != bytes) require(++b < by_size + MAX_SIZES, "too many sizes");
-    if (b->bytes == 0) *b = create(operation, bytes, calls);
+    prepare(b, named(name), bytes, calls);
     int64_t *reply = allocate((1 + batches) * sizeof(int64_t));
     for (long i = 1; i <= batches; i++) reply[i] = sample(b, with_barrier);
     fwrite(reply, sizeof(int64_t), 1 + batches, out);

@@ -1,19 +1,30 @@
 """Turns a case's pairs into the figures of results.json."""
 
-from statistics import median
+from statistics import geometric_mean, median
 
-from . import estimates, pairing
+from . import estimates, machine, pairing
 
 
 def summarize(case, results):
-    ratios = [ratios_of(pairs.runs) for pairs in results.values()]
-    value, interval = estimates.overall(ratios)
-    return {
-        "labels": case.labels,
-        "overall": value,
-        "interval": interval,
-        "rows": [row(case, size, pairs) for size, pairs in results.items()],
-    }
+    """An entry for each operation."""
+    for operation in case.operations:
+        by_size = {load.size: each for load, each in results.items() if load.operation == operation}
+        rows = [row(case, size, pairs) for size, pairs in by_size.items()]
+        value, interval = estimates.overall([ratios_of(pairs.runs) for pairs in by_size.values()])
+        yield {
+            "name": f"{case.name}/{operation}" if operation else case.name,
+            "title": f"{case.title}: {operation}" if operation else case.title,
+            "labels": case.labels,
+            "overall": value,
+            "interval": interval,
+            "overallByRun": [*map(geometric_mean, zip(*(each["ratioByRun"] for each in rows)))],
+            "overallByState": {
+                state: geometric_mean(each["byState"][state]["ratio"] for each in rows)
+                for state in machine.STATES
+                if all(state in each["byState"] for each in rows)
+            },
+            "rows": rows,
+        }
 
 
 def ratios_of(runs):
@@ -52,9 +63,20 @@ def compare(runs):
         "ratio": value,
         "interval": interval,
         "ratioByRun": [median(run) for run in ratios],
+        "byState": by_state([pair for run in runs for pair in run]),
         "subject": times([[pair[0] for pair in run] for run in runs]),
         "reference": times([[pair[1] for pair in run] for run in runs]),
     }
+
+
+def by_state(pairs):
+    """A pair counts for a state only if both its rounds were in it."""
+    found = {}
+    for state in machine.STATES:
+        [ratios] = ratios_of([[pair for pair in pairs if {e.state for e in pair} == {state}]])
+        if ratios:
+            found[state] = {"ratio": median(ratios), "pairs": len(ratios)}
+    return found
 
 
 def times(runs):
@@ -63,4 +85,5 @@ def times(runs):
         "micros": median(each.micros for each in rounds),
         "meanMicros": sum(each.mean_micros for each in rounds) / len(rounds),
         "microsByRound": [[each.micros for each in run] for run in runs],
+        "stateByRound": [[each.state for each in run] for run in runs],
     }

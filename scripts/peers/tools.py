@@ -24,11 +24,12 @@ def scratch_folder():
 
 
 @cache
-def c_program(name, compiler="cc"):
+def c_program(name, *options, compiler="cc"):
     require("cc", "gcc")
     program = scratch_folder() / name
     # conda-forge's mpicc would look for conda-forge's C compiler.
-    output_of([compiler, "-O2", "-o", program, SOURCES / f"{name}.c"], {"OMPI_CC": "cc"})
+    command = [compiler, "-O2", "-o", program, SOURCES / f"{name}.c", *options]
+    output_of(command, {"OMPI_CC": "cc"})
     return program
 
 
@@ -44,6 +45,12 @@ def java_program(name, jar):
 def jdk(tool):
     home = os.environ.get("JAVA_HOME")
     return Path(home, "bin", tool) if home else tool
+
+
+@cache
+def java_version():
+    """Such as "openjdk 17.0.15 2025-04-15"."""
+    return output_of([jdk("java"), "--version"]).splitlines()[0]
 
 
 def command_line_jar(given):

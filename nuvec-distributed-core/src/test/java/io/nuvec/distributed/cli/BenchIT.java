@@ -41,7 +41,7 @@ class BenchIT {
   void comparePeersRunsEachPeer(@TempDir Path out) throws Exception {
     Prerequisites.requireCi("Open MPI and a C compiler");
     Mlx.require();
-    String options = "tcp mlx socket --runs 1 --sizes 1K --time 0 --warm-up 0 --open-mpi default";
+    String options = "tcp mlx socket --runs 1 --sizes 1K --time 0 --warm-up 0 --mpi default";
     List<String> command = new ArrayList<>(List.of("../scripts/compare-peers"));
     command.addAll(List.of(options.split(" ")));
     command.addAll(List.of("--jar", CliJar.path(), "--out", out.toString()));
@@ -53,7 +53,9 @@ class BenchIT {
     assertThat(numbers(Files.readString(out.resolve("results.json")), "ratio"))
         .hasSize(3)
         .allMatch(ratio -> ratio > 0);
-    assertThat(out.resolve("results.svg")).content().contains("against Open MPI", "against MLX");
+    assertThat(out.resolve("results.svg"))
+        .content()
+        .contains("against the best MPI", "against MLX");
   }
 
   /** The values of all properties with this name. */

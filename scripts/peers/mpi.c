@@ -1,4 +1,4 @@
-/* Open MPI as a peer. Usage: open_mpi FOLDER OPERATION */
+/* An MPI library as a peer. Usage: mpi FOLDER */
 #include <mpi.h>
 
 #include "sampler.h"
@@ -23,14 +23,18 @@ static void call(enum operation operation, float *in, float *out, long count, in
   }
 }
 
-int main(int argc, char **argv) {
+static enum operation named(const char *name) {
   static const char *names[] = {"all-reduce", "all-gather", "broadcast", "reduce",
                                 "gather",     "scatter",    "all-to-all"};
+  enum operation operation = ALL_REDUCE;
+  while (strcmp(name, names[operation]) != 0) require(++operation <= ALL_TO_ALL, name);
+  return operation;
+}
+
+int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  for (enum operation operation = ALL_REDUCE; operation <= ALL_TO_ALL; operation++) {
-    if (strcmp(argv[2], names[operation]) == 0) serve(argv[1], operation);
-  }
+  serve(argv[1], named);
   MPI_Finalize();
 }
