@@ -23,7 +23,13 @@ LIBRARIES = {
 }
 LINKS = {
     "shm": {"I_MPI_FABRICS": "shm"},
-    "tcp": {"I_MPI_FABRICS": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"},
+    "tcp": {
+        "I_MPI_FABRICS": "ofi",
+        "FI_PROVIDER": "tcp",
+        "FI_TCP_IFACE": "lo",
+        # Whatever the fabric, its collectives would otherwise share memory within a host.
+        "I_MPI_COLL_INTRANODE": "pt2pt",
+    },
 }
 SUM_ALGORITHMS = {"recursive doubling": "1", "Rabenseifner": "2", "ring": "8"}
 

@@ -1,7 +1,6 @@
 """Times two programs in alternation, so that a drift in the machine's speed meets both alike."""
 
 import sys
-import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from statistics import median
@@ -77,10 +76,7 @@ def warm_up(live, case):
     for load in [*live] * 2:
         for each in live[load]:
             seconds = case.warm_up / 2 / len(live) / (1 if each.program.is_java else 10)
-            end = time.monotonic() + seconds
-            each.round(load, case.time)
-            while time.monotonic() < end:
-                each.round(load, case.time)
+            each.warm_up(load, seconds, case.time)
 
 
 def cold(case, tuning):

@@ -92,6 +92,12 @@ class Ranks:
         self.batch_seconds[load] = (time.monotonic() - start) / batches
         return result
 
+    def warm_up(self, load, seconds, seconds_of_a_round):
+        end = time.monotonic() + seconds
+        self.round(load, seconds_of_a_round)
+        while time.monotonic() < end:
+            self.round(load, seconds_of_a_round)
+
     def run(self, rounds, barrier):
         """Runs rounds of (load, calls, batches) with no pause between them."""
         lines = "".join(

@@ -54,7 +54,7 @@ def remembered():
 def race(load, field):
     """A time counts relative to the others of its turn, as the machine's speed drifts."""
     for each in field:
-        each.round(load, SECONDS)
+        each.warm_up(load, 3 * SECONDS, SECONDS)
     relative = {each: [] for each in field}
     for number, margin in enumerate(MARGINS):
         if len(field) == 1:
