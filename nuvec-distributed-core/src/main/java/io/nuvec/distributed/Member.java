@@ -8,10 +8,12 @@ import org.jspecify.annotations.Nullable;
 public final class Member {
   private final String id;
   private final @Nullable String address;
+  private final @Nullable String version;
 
-  private Member(String id, @Nullable String address) {
+  private Member(String id, @Nullable String address, @Nullable String version) {
     this.id = Objects.requireNonNull(id, "id");
     this.address = address;
+    this.version = version;
   }
 
   /**
@@ -20,7 +22,12 @@ public final class Member {
    * @param address {@code host:port}, or null if it has none
    */
   public static Member of(String id, @Nullable String address) {
-    return new Member(id, address);
+    return new Member(id, address, null);
+  }
+
+  /** A copy with this {@link #version}, or with none if that is null. */
+  public Member withVersion(@Nullable String version) {
+    return new Member(id, address, version);
   }
 
   /**
@@ -39,16 +46,25 @@ public final class Member {
     return Optional.ofNullable(address);
   }
 
+  /**
+   * The version of its application, from its {@code nuvec.distributed.app-version}. Empty if it has
+   * none, and on MLX's wire, which cannot carry one.
+   */
+  public Optional<String> version() {
+    return Optional.ofNullable(version);
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Member member
         && id.equals(member.id)
-        && Objects.equals(address, member.address);
+        && Objects.equals(address, member.address)
+        && Objects.equals(version, member.version);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(id, address);
+    return Objects.hash(id, address, version);
   }
 
   @Override

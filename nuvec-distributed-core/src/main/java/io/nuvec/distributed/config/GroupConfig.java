@@ -165,7 +165,7 @@ public final class GroupConfig {
 
     /**
      * Sets whether this process is a group of one whatever else is set, as for a test. The other
-     * settings are then neither checked nor used.
+     * settings, but for {@code app-version}, are then neither checked nor used.
      */
     public Builder standalone(boolean standalone) {
       return set(Setting.STANDALONE, Boolean.toString(standalone));
@@ -252,7 +252,12 @@ public final class GroupConfig {
       return set(Setting.KEY, key);
     }
 
-    /** Sets a label that all ranks must share, such as the application's version. */
+    /** Sets the version that other members see in {@code Member.version()}. Theirs may differ. */
+    public Builder appVersion(String version) {
+      return set(Setting.APP_VERSION, version);
+    }
+
+    /** Sets a label that all ranks must share, such as the job's name. */
     public Builder groupId(String groupId) {
       return set(Setting.GROUP_ID, groupId);
     }

@@ -38,7 +38,8 @@ class GroupConfigTest {
                 "",
                 WireChoice.AUTO,
                 true,
-                false));
+                false,
+                null));
   }
 
   @Test

@@ -107,7 +107,8 @@ public final class Rings {
         groupId,
         wire,
         sharedMemory,
-        /* insecure= */ false);
+        /* insecure= */ false,
+        /* appVersion= */ null);
   }
 
   public List<Group> form(int size) {

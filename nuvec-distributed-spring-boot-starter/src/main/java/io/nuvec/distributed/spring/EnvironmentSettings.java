@@ -45,12 +45,14 @@ final class EnvironmentSettings {
   private static final ConfigurationPropertyName HOSTS =
       ConfigurationPropertyName.of(Setting.RING_HOSTS.property());
   private static final String APPLICATION_NAME = "spring.application.name";
+  private static final String APPLICATION_VERSION = "spring.application.version";
 
   /** The settings in which each character counts. */
   private static final Set<Setting> TEXTS =
       EnumSet.of(
           Setting.KEY,
           Setting.GROUP_ID,
+          Setting.APP_VERSION,
           Setting.ELASTIC_NAME,
           Setting.ELASTIC_MEMBER_ID,
           Setting.RING_HOSTFILE,
@@ -79,6 +81,7 @@ final class EnvironmentSettings {
     ConfigurationPropertySources.get(environment).forEach(weakestFirst::addFirst);
     EnvironmentSettings settings = new EnvironmentSettings(environment, builder);
     settings.readApplicationName();
+    settings.readApplicationVersion();
     for (ConfigurationPropertySource relaxed : weakestFirst) {
       if (relaxed.getUnderlyingSource() instanceof PropertySource<?> source) {
         settings.new Source(source, relaxed).read();
@@ -120,6 +123,15 @@ final class EnvironmentSettings {
     if (!name.isBlank()) {
       builder.read(APPLICATION_NAME, Map.of(Setting.ELASTIC_NAME.property(), name)::get);
     }
+  }
+
+  /** The default of {@code app-version}. A placeholder that no build has filled is no version. */
+  private void readApplicationVersion() {
+    fill("${" + APPLICATION_VERSION + "}")
+        .ifPresent(
+            version ->
+                builder.read(
+                    APPLICATION_VERSION, Map.of(Setting.APP_VERSION.property(), version)::get));
   }
 
   /** The setting {@code elastic.store}, whose description says where it was set. */

@@ -234,6 +234,22 @@ class EnvironmentSettingsTest {
   }
 
   @Test
+  void theVersionIsTheApplicationsByDefaultAndAsItWasTyped() throws IOException {
+    assertThat(read("").settings().appVersion()).isNull();
+    assertThat(read("app-version: 1.10").settings().appVersion()).isEqualTo("1.10");
+    assertThat(read("}\nspring.application: {version: 2.10").settings().appVersion())
+        .isEqualTo("2.10");
+
+    variables.put("SPRING_APPLICATION_VERSION", "${version}");
+    assertThat(read("").settings().appVersion()).isNull();
+    variables.put("SPRING_APPLICATION_VERSION", "3");
+    assertThat(read("standalone: true").settings().appVersion()).isEqualTo("3");
+    assertThat(read("app-version: ''").settings().appVersion()).isNull();
+    assertThatThrownBy(() -> read("app-version: " + "v".repeat(257)))
+        .hasMessageContainingAll("app-version", "the limit is 256");
+  }
+
+  @Test
   void theMetadataDescribesEverySetting() throws IOException {
     byte[] json =
         Files.readAllBytes(Path.of("target/classes/META-INF/spring-configuration-metadata.json"));

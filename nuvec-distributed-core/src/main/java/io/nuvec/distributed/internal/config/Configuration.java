@@ -36,7 +36,12 @@ public final class Configuration {
             raw.find(Setting.GROUP_ID).map(ValueParser::label).orElse(""),
             wire(),
             ValueParser.flag(raw.get(Setting.SHARED_MEMORY)),
-            ValueParser.flag(raw.get(Setting.INSECURE)));
+            ValueParser.flag(raw.get(Setting.INSECURE)),
+            given
+                .find(Setting.APP_VERSION)
+                .filter(version -> !version.text().isEmpty())
+                .map(ValueParser::name)
+                .orElse(null));
     selector = new BackendSelector(raw, HostNameRank::thisHost);
   }
 

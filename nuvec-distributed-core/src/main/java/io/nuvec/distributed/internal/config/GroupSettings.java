@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param groupId empty if there is none; at most 256 characters
  * @param insecure whether a rank with no key admits any address
+ * @param appVersion null if there is none; 1 to 256 characters
  */
 public record GroupSettings(
     Duration timeout,
@@ -18,7 +19,8 @@ public record GroupSettings(
     String groupId,
     WireChoice wire,
     boolean sharedMemory,
-    boolean insecure) {
+    boolean insecure,
+    @Nullable String appVersion) {
 
   /** Which data links are encrypted. Shared memory never is. */
   public enum Encryption {

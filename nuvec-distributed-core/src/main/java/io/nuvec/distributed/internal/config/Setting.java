@@ -38,6 +38,7 @@ public enum Setting {
   ENCRYPT("encrypt", ""),
   INSECURE("insecure", "false"),
   GROUP_ID("group-id", ""),
+  APP_VERSION("app-version", ""),
   WIRE("wire", "auto"),
   SHARED_MEMORY("shared-memory", "true");
 

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.rendezvous.Introductions;
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Threads;
 import java.time.Duration;
@@ -37,6 +38,7 @@ public final class ElasticMember implements AutoCloseable {
   private final ElasticLayout layout;
   private final String memberId;
   private final ProtocolStatus status;
+  private final Tenure tenure = new Tenure();
   private final CountDownLatch released = new CountDownLatch(1);
   private final CompletableFuture<@Nullable Void> closedSignal = new CompletableFuture<>();
 
@@ -167,11 +169,15 @@ public final class ElasticMember implements AutoCloseable {
     while (true) {
       // Whether it may link the next generation depends on what it has done in the last.
       opened.driver().catchUp();
-      Generation next = status.awaitPlace(onDelay);
+      Standing place = status.awaitPlace(onDelay);
+      Generation next = place.generation();
+      Introductions introductions = new Introductions(settings, tenure.lastSession());
+      tenure.linking(next);
       Deadline attemptEnds = Deadline.after(settings.formTimeout());
       try {
-        return install(
-            opened, next, opened.link(next, statistics, wait -> status.guard(next, wait)));
+        Communicator links =
+            opened.link(next, introductions, statistics, wait -> status.guard(next, wait));
+        return install(opened, next, tenure.linked(place, introductions.lastSessions()), links);
       } catch (ProtocolStatus.Overtaken e) {
         log.debug("Generation {} was replaced before it had linked", next.number());
       } catch (GroupUnavailableException e) {
@@ -184,8 +190,9 @@ public final class ElasticMember implements AutoCloseable {
   }
 
   private LinkedGeneration install(
-      MemberRuntime opened, Generation generation, Communicator links) {
-    LinkedGeneration group = new LinkedGeneration(this, generation, links, settings.callTimeout());
+      MemberRuntime opened, Generation generation, long since, Communicator links) {
+    LinkedGeneration group =
+        new LinkedGeneration(this, generation, since, links, settings.callTimeout());
     status.linked(generation);
     opened.driver().report(group::reportLink);
     links.whenDown(() -> opened.driver().report(group::reportEnd));

@@ -1,5 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.List;
 
 /**
@@ -32,6 +33,10 @@ record Generation(long number, long session, List<Contact> members, Lineage line
 
   boolean includes(Contact peer) {
     return members.contains(peer);
+  }
+
+  MemberNames names() {
+    return MemberNames.elastic(members.stream().map(Contact::memberId).toList());
   }
 
   /** What its members have by working in it. */

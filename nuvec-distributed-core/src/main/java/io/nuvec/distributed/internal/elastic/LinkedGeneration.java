@@ -1,7 +1,6 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.GroupHealth.PeerState;
-import io.nuvec.distributed.Member;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.Membership;
@@ -19,6 +18,7 @@ public final class LinkedGeneration implements Membership {
 
   private final ElasticMember member;
   private final Generation generation;
+  private final long since;
   private final Communicator communicator;
   private final Duration callTimeout;
 
@@ -35,22 +35,25 @@ public final class LinkedGeneration implements Membership {
   LinkedGeneration(
       ElasticMember member,
       Generation generation,
+      long since,
       Communicator communicator,
       Duration callTimeout) {
     this.member = member;
     this.generation = generation;
+    this.since = since;
     this.communicator = communicator;
     this.callTimeout = callTimeout;
-    communicator.belongTo(
-        this,
-        generation.members().stream()
-            .map(peer -> Member.of(peer.memberId(), peer.address().toString()))
-            .toList());
+    communicator.belongTo(this);
   }
 
   /** What outlives this generation. */
   public ElasticMember member() {
     return member;
+  }
+
+  @Override
+  public long since() {
+    return since;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.elastic;
 
 import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.config.ElasticLayout;
 import io.nuvec.distributed.internal.config.GroupSettings;
 import io.nuvec.distributed.internal.config.HostPort;
@@ -16,6 +17,7 @@ import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.net.Sockets;
 import io.nuvec.distributed.internal.rendezvous.Forming;
+import io.nuvec.distributed.internal.rendezvous.Introductions;
 import io.nuvec.distributed.internal.rendezvous.RingRendezvous;
 import java.io.IOException;
 import java.util.List;
@@ -90,9 +92,14 @@ record MemberRuntime(
    * @param onWait gets the wait of this forming, so that it can call it off
    */
   Communicator link(
-      Generation generation, CallStatistics statistics, Consumer<FormingWait> onWait) {
+      Generation generation,
+      Introductions introductions,
+      CallStatistics statistics,
+      Consumer<FormingWait> onWait) {
     if (generation.size() == 1) {
-      return Communicator.alone(generation.number(), statistics);
+      Member only =
+          Member.of(self.memberId(), self.address().toString()).withVersion(settings.appVersion());
+      return Communicator.alone(generation.number(), only, generation.names(), statistics);
     }
     RingLayout ring =
         new RingLayout(
@@ -105,11 +112,13 @@ record MemberRuntime(
           return RingRendezvous.ofFoundRanks(
               settings,
               ring,
+              generation.names(),
               identity.proving(driver.secret()).asRank(ring.rank()),
               listener,
               generation.session());
         },
         generation.number() - 1,
+        introductions,
         statistics);
   }
 

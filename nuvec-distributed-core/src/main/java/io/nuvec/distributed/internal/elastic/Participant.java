@@ -218,6 +218,7 @@ final class Participant {
     JoinWaitReason problem = state.store.problem(state.now);
     return new Standing(
         state.generation,
+        state.memberSince,
         role instanceof MemberRole member && member.mayLink(),
         own == null || problem == null ? own : problem,
         problem,
@@ -265,9 +266,14 @@ final class Participant {
       if (role instanceof MemberRole) {
         state.applicants.changed(previous, next, state.now);
       }
+      // A generation that this process has not seen may have been without it.
+      if (!previous.includes(state.self) || next.number() != previous.number() + 1) {
+        state.memberSince = next.number();
+      }
       state.lastMembers = next.members();
       role = new MemberRole(state);
     } else {
+      state.memberSince = 0;
       role = new JoinerRole(state);
     }
     effects.adopt(next);

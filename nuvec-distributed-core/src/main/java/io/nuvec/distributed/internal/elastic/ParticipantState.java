@@ -21,6 +21,9 @@ final class ParticipantState {
   Generation generation = Generation.NONE;
   long adoptedAt;
 
+  /** The first of an unbroken run of generations, up to the current, that include it; else 0. */
+  long memberSince;
+
   /** The number of the last generation that the application was given. */
   long lastLinked;
 

@@ -81,10 +81,10 @@ final class ProtocolStatus {
   }
 
   /**
-   * The next generation to link. What passes by itself, such as the lease of a group that has died,
-   * may take longer than {@code form-timeout}, and is waited out.
+   * Its standing in the next generation to link. What passes by itself, such as the lease of a
+   * group that has died, may take longer than {@code form-timeout}, and is waited out.
    */
-  Generation awaitPlace(Consumer<DistributedException> onDelay) {
+  Standing awaitPlace(Consumer<DistributedException> onDelay) {
     Deadline usual = Deadline.after(settings.formTimeout());
     long startedAt = System.nanoTime();
     Duration takeover =
@@ -98,7 +98,7 @@ final class ProtocolStatus {
         if (closed) {
           throw ElasticMember.left();
         } else if (offersPlace()) {
-          return standing.generation();
+          return standing;
         }
         why = waitReason();
         latest = takeover.plusMillis(STORE_CALLS * standing.storeLatency());

@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.RankMap;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,12 +43,13 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   private final Submissions submissions;
   private final Calls calls;
   private final long generation;
+  private final List<Member> members;
   private final Map<String, String> details;
   private final @Nullable ChildFactory children;
   private final Formation.@Nullable Parent parent;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
   private final ChildCalls childCalls = new ChildCalls();
-  private volatile List<Member> members;
+
   private volatile @Nullable Membership membership;
   private volatile @Nullable Successors successors;
   private long listedCalls;
@@ -73,7 +75,12 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   }
 
   public static Communicator alone(long generation, CallStatistics statistics) {
-    return start(Formation.alone(generation, statistics, null));
+    return alone(generation, Member.of("0", null), MemberNames.RANKS, statistics);
+  }
+
+  public static Communicator alone(
+      long generation, Member member, MemberNames names, CallStatistics statistics) {
+    return start(Formation.alone(generation, member, names, statistics, null));
   }
 
   /**
@@ -101,9 +108,8 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   }
 
   /** Makes this a generation of an elastic group, before it is shared. */
-  public void belongTo(Membership owner, List<Member> named) {
+  public void belongTo(Membership owner) {
     membership = owner;
-    members = named;
   }
 
   /** Null unless this is a generation of an elastic group. */
@@ -129,6 +135,33 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   @Override
   public long generation() {
     return generation;
+  }
+
+  /**
+   * The first generation from which this process has been in every one up to this, so that none has
+   * worked without it. Where that is in doubt, it is a later one. 0 in a group of fixed size.
+   */
+  public long memberSince() {
+    Membership owner = parent == null ? membership : parent.root().membership;
+    return owner == null ? 0 : owner.since();
+  }
+
+  /** For messages: {@code rank 2}, or in an elastic group {@code member web-7f (rank 2)}. */
+  public String nameOf(int rank) {
+    return names().of(rank);
+  }
+
+  /** As {@link #nameOf}, and for several ranks at once. */
+  public MemberNames names() {
+    return monitor.names();
+  }
+
+  /**
+   * A clause such as {@code rank 1 has been silent for 12 s} for each peer that has missed two
+   * heartbeats, the longest silent first. Empty once it is down. Never blocks.
+   */
+  public List<String> silentMembers() {
+    return monitor.silentMembers();
   }
 
   @Override
@@ -324,12 +357,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     monitor.throwIfDown();
     RankMap map = new RankMap(List.copyOf(ranks), ranks.indexOf(rank()));
     Formation.Parent itself = new Formation.Parent(this, map, splitFrom, id != UNCOUNTED_CHILD);
-    Communicator child =
-        ranks.size() == 1
-            ? start(Formation.alone(generation, itself.statistics(), itself))
-            : children.open(id, itself);
-    child.members = ranks.stream().map(members::get).toList();
-    return child;
+    return ranks.size() == 1 ? start(Formation.aloneIn(itself)) : children.open(id, itself);
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.monitor.SoloMonitor;
 import io.nuvec.distributed.internal.net.WireVersion;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.internal.util.RankNames;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,19 +37,29 @@ public record Formation(
     @Nullable ChildFactory children,
     @Nullable Parent parent,
     Runnable release) {
-  static Formation alone(long generation, CallStatistics statistics, @Nullable Parent parent) {
-    Monitor monitor = new SoloMonitor(statistics);
-    ChildFactory children =
-        (id, root) -> Communicator.start(alone(generation, root.statistics(), root));
+  static Formation alone(
+      long generation,
+      Member member,
+      MemberNames names,
+      CallStatistics statistics,
+      @Nullable Parent parent) {
+    Monitor monitor = new SoloMonitor(names, statistics);
+    ChildFactory children = (id, root) -> Communicator.start(aloneIn(root));
     return new Formation(
         monitor,
         new Collectives(monitor.wiring(), monitor.exchange()),
         generation,
-        List.of(Member.of("0", null)),
+        List.of(member),
         Map.of("backend", "none"),
         children,
         parent,
         () -> {});
+  }
+
+  static Formation aloneIn(Parent parent) {
+    MemberNames names = parent.monitor().names().among(parent.ranks().members());
+    return alone(
+        parent.root().generation(), parent.members().get(0), names, parent.statistics(), parent);
   }
 
   Map<String, String> allDetails() {
@@ -79,6 +90,10 @@ public record Formation(
       Communicator root, RankMap ranks, @Nullable Monitor splitFrom, boolean counted) {
     public Monitor monitor() {
       return root.monitor();
+    }
+
+    public List<Member> members() {
+      return ranks.members().stream().map(root.members()::get).toList();
     }
 
     public boolean isSplit() {

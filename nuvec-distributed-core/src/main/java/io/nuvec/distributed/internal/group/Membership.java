@@ -4,6 +4,9 @@ import java.util.Map;
 
 /** What an elastic group adds to the root communicator of one of its generations. */
 public interface Membership {
+  /** See {@link Communicator#memberSince}. */
+  long since();
+
   /** For health, while the generation is up. */
   Map<String, String> details();
 

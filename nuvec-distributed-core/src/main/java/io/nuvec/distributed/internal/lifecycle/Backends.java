@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.lifecycle;
 import io.nuvec.distributed.Backend;
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
 import io.nuvec.distributed.internal.config.ConfigAccess;
 import io.nuvec.distributed.internal.config.Configuration;
@@ -21,6 +22,7 @@ import io.nuvec.distributed.internal.rendezvous.CoordinatorRendezvous;
 import io.nuvec.distributed.internal.rendezvous.ExchangeRendezvous;
 import io.nuvec.distributed.internal.rendezvous.Forming;
 import io.nuvec.distributed.internal.rendezvous.RingBackend;
+import io.nuvec.distributed.internal.util.MemberNames;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,7 +40,7 @@ public final class Backends {
   public static Group connect(GroupConfig config, GroupObserver observer) {
     Selection selection = select(config, config.isStrict(), config.backend());
     if (!(selection instanceof Selection.Chosen chosen)) {
-      return single().handle();
+      return alone(config, 1, new CallStatistics()).handle();
     }
     if (chosen.layout() instanceof ElasticLayout) {
       return Generations.joinElastic(config).handle();
@@ -50,6 +52,11 @@ public final class Backends {
 
   public static Communicator single() {
     return Communicator.alone(1, new CallStatistics());
+  }
+
+  static Communicator alone(GroupConfig config, long generation, CallStatistics statistics) {
+    Member self = Member.of("0", null).withVersion(ConfigAccess.of(config).settings().appVersion());
+    return Communicator.alone(generation, self, MemberNames.RANKS, statistics);
   }
 
   /** Selects, and says so where the result is a group of one. */
@@ -76,7 +83,7 @@ public final class Backends {
   static Communicator form(
       GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
     if (layout.isAlone()) {
-      return Communicator.alone(previousGeneration + 1, statistics);
+      return alone(config, previousGeneration + 1, statistics);
     }
     GroupSettings settings = ConfigAccess.of(config).settings();
     if (layout instanceof RingLayout ring) {

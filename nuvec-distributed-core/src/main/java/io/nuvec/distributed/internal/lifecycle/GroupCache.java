@@ -169,7 +169,10 @@ public class GroupCache implements AutoCloseable {
     }
     GroupConfig config = config();
     if (!(Backends.select(config, strict, wanted) instanceof Selection.Chosen chosen)) {
-      Communicator alone = wanted == config.backend() ? unconfiguredGroup() : Backends.single();
+      Communicator alone =
+          wanted == config.backend()
+              ? unconfiguredGroup(config)
+              : Backends.alone(config, 1, new CallStatistics());
       return loop.found(alone);
     }
     Backend backend = chosen.backend();
@@ -213,13 +216,13 @@ public class GroupCache implements AutoCloseable {
    * A group of one where nothing is configured. It is never cached, and is the default only as long
    * as no real group has formed: in a failed one's place it would make sums silent no-ops.
    */
-  private Communicator unconfiguredGroup() {
+  private Communicator unconfiguredGroup(GroupConfig config) {
     synchronized (lifecycle) {
       requireOpen();
       if (defaultBackend != null || !defaultIsDown()) {
-        return Backends.single();
+        return Backends.alone(config, 1, new CallStatistics());
       }
-      Communicator group = Communicator.alone(highestGeneration + 1, statistics);
+      Communicator group = Backends.alone(config, highestGeneration + 1, statistics);
       makeDefault(group);
       return group;
     }

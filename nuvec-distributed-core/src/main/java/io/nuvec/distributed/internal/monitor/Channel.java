@@ -2,11 +2,14 @@ package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +41,19 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
 
   public final RankMap ranks() {
     return ranks;
+  }
+
+  /** By this communicator's ranks. */
+  public final MemberNames names() {
+    return node.roster().names().among(ranks.members());
+  }
+
+  /** See {@link Monitor#silences}. */
+  final SortedMap<Integer, Silence> silences() {
+    SortedMap<Integer, Silence> byRank = new TreeMap<>();
+    node.network.silences().forEach((member, silence) -> byRank.put(ranks.rankOf(member), silence));
+    // Members outside this communicator have the rank -1.
+    return byRank.tailMap(0);
   }
 
   /** The random id of the attempt at forming, or zero until all ranks have joined it. */

@@ -13,15 +13,19 @@ import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A node's control connections: it sends heartbeats on each, and says which have broken or fallen
- * silent. They may form any graph that connects all members. Only the node's thread uses it.
+ * silent. They may form any graph that connects all members. Only the node's thread uses it, unless
+ * a method says otherwise.
  */
 final class ControlNetwork {
   private static final long SLOWEST_BEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -33,10 +37,13 @@ final class ControlNetwork {
   private final int size;
   private final long timeoutNanos;
   private final SharedSelector selector;
-  private final List<PeerConnection> controls = new ArrayList<>();
+  private final List<PeerConnection> controls = new CopyOnWriteArrayList<>();
   private long beatNanos;
   private long lastBeat = System.nanoTime();
   private final RunningClock clock;
+
+  /** On that clock. Whatever had arrived by then has been read. */
+  private volatile long readUpTo;
 
   ControlNetwork(int size, Duration timeout) throws IOException {
     this.size = size;
@@ -71,8 +78,20 @@ final class ControlNetwork {
   boolean hearsFrom(int peer) {
     long now = clock.read();
     return controls.stream()
-        .noneMatch(
-            control -> control.peer == peer && now - control.heard > 2 * beatFor(timeoutNanos));
+        .noneMatch(control -> control.peer == peer && isOverdue(now - control.heard));
+  }
+
+  /** By member, for those that it has a connection to. Safe from any thread. */
+  Map<Integer, Silence> silences() {
+    long now = readUpTo;
+    Map<Integer, Long> lastHeard = new HashMap<>();
+    controls.forEach(control -> lastHeard.merge(control.peer, control.heard, Math::max));
+    Map<Integer, Silence> silences = new HashMap<>();
+    lastHeard.forEach(
+        (peer, at) ->
+            silences.put(
+                peer, new Silence(Duration.ofNanos(Math.max(0, now - at)), isOverdue(now - at))));
+    return silences;
   }
 
   boolean connectsTo(int peer) {
@@ -87,6 +106,8 @@ final class ControlNetwork {
   void poll(long limitNanos, Handler handler) {
     List<PeerConnection> ready = new ArrayList<>();
     long millis = Math.max(1, TimeUnit.NANOSECONDS.toMillis(limitNanos + 999_999));
+    // If this process is stopped in its sleep, what arrives meanwhile may not be reported yet.
+    long sleepEnds = clock.read() + TimeUnit.MILLISECONDS.toNanos(millis);
     try {
       selector.get().select(key -> ready.add((PeerConnection) key.attachment()), millis);
     } catch (IOException e) {
@@ -105,6 +126,7 @@ final class ControlNetwork {
         }
       }
     }
+    readUpTo = Math.min(clock.read(), sleepEnds);
   }
 
   /** Sends heartbeats if it is time, and says whether it was. */
@@ -195,6 +217,10 @@ final class ControlNetwork {
     }
   }
 
+  private boolean isOverdue(long silenceNanos) {
+    return silenceNanos > 2 * beatFor(timeoutNanos);
+  }
+
   private static long beatFor(long timeoutNanos) {
     return Math.max(
         FASTEST_BEAT_NANOS, Math.min(timeoutNanos / BEATS_PER_TIMEOUT, SLOWEST_BEAT_NANOS));
@@ -209,7 +235,7 @@ final class ControlNetwork {
   private final class PeerConnection {
     final Connection connection;
     final int peer;
-    long heard;
+    volatile long heard;
     boolean broken;
 
     PeerConnection(Connection connection, long now) {

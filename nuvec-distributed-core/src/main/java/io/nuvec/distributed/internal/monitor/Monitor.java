@@ -10,11 +10,16 @@ import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.Supervisor;
 import io.nuvec.distributed.internal.monitor.Failure.Kind;
 import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -34,6 +39,7 @@ public abstract class Monitor implements Supervisor {
   private static final Logger log = LoggerFactory.getLogger(Monitor.class);
 
   protected final Wiring wiring;
+  protected final MemberNames names;
   protected final CallLog calls;
   protected final CallGate gate = new CallGate();
   protected final Exchange exchange;
@@ -54,13 +60,22 @@ public abstract class Monitor implements Supervisor {
   private volatile Consumer<Failure> whenEnded = cause -> {};
 
   protected Monitor(Wiring wiring, CallStatistics statistics) {
+    this(wiring, MemberNames.RANKS, statistics);
+  }
+
+  protected Monitor(Wiring wiring, MemberNames names, CallStatistics statistics) {
     this.wiring = wiring;
+    this.names = names;
     calls = new CallLog(wiring.size());
     exchange = wiring.newExchange(this, statistics);
   }
 
   public final Wiring wiring() {
     return wiring;
+  }
+
+  public final MemberNames names() {
+    return names;
   }
 
   public final CallLog calls() {
@@ -215,6 +230,24 @@ public abstract class Monitor implements Supervisor {
     teardown.await();
   }
 
+  /** By rank, the silence of each peer whose heartbeats come here. Safe from any thread. */
+  public SortedMap<Integer, Silence> silences() {
+    return Collections.emptySortedMap();
+  }
+
+  /** A clause for each peer whose heartbeats are overdue, the longest silent first. */
+  public final List<String> silentMembers() {
+    return silences().entrySet().stream()
+        .filter(peer -> peer.getValue().overdue())
+        .sorted(Comparator.comparing(peer -> peer.getValue().length().negated()))
+        .map(
+            peer ->
+                names.of(peer.getKey())
+                    + " has been silent for "
+                    + roughly(peer.getValue().length()))
+        .toList();
+  }
+
   public PeerState stateOf(int peer) {
     Failure cause = down.get();
     if (cause == null) {
@@ -311,18 +344,21 @@ public abstract class Monitor implements Supervisor {
   }
 
   protected final void logLongWait(long nanos, String why) {
-    Duration waited = Duration.ofNanos(nanos);
+
     String message =
         "rank %d has waited %s in %s: %s. It gives up after %s (nuvec.distributed.call-timeout)."
             .formatted(
                 wiring.rank(),
-                Deadline.describe(
-                    waited.truncatedTo(
-                        waited.toSeconds() > 0 ? ChronoUnit.SECONDS : ChronoUnit.MILLIS)),
+                roughly(Duration.ofNanos(nanos)),
                 calls.current().numbered(),
                 why,
                 Deadline.describe(callTimeout()));
     log.warn("{}", explained(own(Kind.TIMEOUT, message)).text());
+  }
+
+  private static String roughly(Duration time) {
+    return Deadline.describe(
+        time.truncatedTo(time.toSeconds() > 0 ? ChronoUnit.SECONDS : ChronoUnit.MILLIS));
   }
 
   /** Down comes first, so that no caller catches the failure and then finds the group healthy. */

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.SortedMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -53,7 +54,7 @@ public final class PeerMonitor extends Monitor {
 
   public PeerMonitor(
       Wiring wiring, Channel channel, GroupSettings settings, CallStatistics statistics) {
-    super(wiring, statistics);
+    super(wiring, channel.names(), statistics);
     this.channel = channel;
     this.settings = settings;
     departures = new Departures(wiring.rank(), calls, settings.callTimeout());
@@ -154,6 +155,11 @@ public final class PeerMonitor extends Monitor {
       answerBy.awaitUninterruptibly(announced);
     }
     return super.callsDiffer(peer, theirs);
+  }
+
+  @Override
+  public SortedMap<Integer, Silence> silences() {
+    return downCause() == null ? channel.silences() : super.silences();
   }
 
   @Override

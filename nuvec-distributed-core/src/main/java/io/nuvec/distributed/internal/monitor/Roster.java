@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.monitor;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.net.Primitives;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -14,7 +15,12 @@ import java.util.stream.IntStream;
  * @param rank this process's place among the members
  * @param addresses where each member listens, in rank order; none for one that only dials
  */
-public record Roster(long generation, long session, int rank, List<List<HostPort>> addresses) {
+public record Roster(
+    long generation, long session, int rank, List<List<HostPort>> addresses, MemberNames names) {
+  /** That of a group of fixed size. */
+  public Roster(long generation, long session, int rank, List<List<HostPort>> addresses) {
+    this(generation, session, rank, addresses, MemberNames.RANKS);
+  }
 
   /**
    * A random id for an attempt at forming, or for a request to make one. It is never zero, which
@@ -33,11 +39,15 @@ public record Roster(long generation, long session, int rank, List<List<HostPort
     return addresses.size();
   }
 
-  /** The member of that rank in a group of fixed size, as the application sees it. */
+  public List<Member> members() {
+    return IntStream.range(0, size()).mapToObj(this::member).toList();
+  }
+
+  /** The member of that rank, without its version. */
   public Member member(int index) {
     Optional<HostPort> address =
         addresses.get(index).stream().findFirst().filter(first -> !first.isPlaceholder());
-    return Member.of(Integer.toString(index), address.map(HostPort::toString).orElse(null));
+    return Member.of(names.idOf(index), address.map(HostPort::toString).orElse(null));
   }
 
   public boolean isEveryoneInOrder(RankMap ranks) {

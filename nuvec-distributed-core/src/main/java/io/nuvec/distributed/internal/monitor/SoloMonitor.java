@@ -2,14 +2,15 @@ package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.CallStatistics;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.Map;
 
 /**
  * The monitor of a group of one, which holds no thread or descriptor that it would have to free.
  */
 public final class SoloMonitor extends Monitor {
-  public SoloMonitor(CallStatistics statistics) {
-    super(new Wiring(Wiring.Wire.NONE, 0, 1, Map.of(), true, 0), statistics);
+  public SoloMonitor(MemberNames names, CallStatistics statistics) {
+    super(new Wiring(Wiring.Wire.NONE, 0, 1, Map.of(), true, 0), names, statistics);
   }
 
   @Override

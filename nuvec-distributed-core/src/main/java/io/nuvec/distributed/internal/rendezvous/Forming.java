@@ -15,7 +15,6 @@ import io.nuvec.distributed.internal.monitor.Channel;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.Node;
 import io.nuvec.distributed.internal.monitor.PeerMonitor;
-import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Abandoned;
 import io.nuvec.distributed.internal.net.Connection;
@@ -47,6 +46,7 @@ public record Forming(
     GroupSettings settings,
     FormingWait waiting,
     long previousGeneration,
+    Introductions introductions,
     CallStatistics statistics,
     Formation.@Nullable Parent parent,
     Runnable release) {
@@ -64,12 +64,29 @@ public record Forming(
       Function<FormingWait, Rendezvous> open,
       long previousGeneration,
       CallStatistics statistics) {
+    return group(settings, open, previousGeneration, new Introductions(settings, 0), statistics);
+  }
+
+  /** The same, for a caller that takes part in the introductions. */
+  public static Communicator group(
+      GroupSettings settings,
+      Function<FormingWait, Rendezvous> open,
+      long previousGeneration,
+      Introductions introductions,
+      CallStatistics statistics) {
     try (FormingWait waiting = new FormingWait(settings, false);
         Rollback rollback = new Rollback()) {
       Rendezvous rendezvous = open.apply(waiting);
       rollback.add(rendezvous);
       Forming forming =
-          new Forming(settings, waiting, previousGeneration, statistics, null, rendezvous::close);
+          new Forming(
+              settings,
+              waiting,
+              previousGeneration,
+              introductions,
+              statistics,
+              null,
+              rendezvous::close);
       Communicator group = rollback.commit(forming.retry(rendezvous::form));
       logJoining(group, rendezvous.name());
       return group;
@@ -124,14 +141,14 @@ public record Forming(
       try {
         negotiation.awaitSession();
         Wiring wiring = linker.connect(negotiation);
-        negotiation.allAgree(true);
+        List<Member> members = finishLinking(negotiation, node.roster());
         node.addControls(linker.controls());
         Monitor monitor = new PeerMonitor(wiring, channel, settings, statistics);
         ChildFactory children =
             parent == null ? new NodeChildFactory(node, transport, settings) : null;
         Collectives collectives = new Collectives(wiring, monitor.exchange());
         return rollback.commit(
-            start(monitor, collectives, node.roster(), transport.details(), children));
+            start(monitor, collectives, node.roster(), members, transport.details(), children));
       } catch (Throwable thrown) {
         // The others hear first, so that none takes the end of a link for a broken cable.
         negotiation.giveUp(thrown);
@@ -146,18 +163,28 @@ public record Forming(
       wiring.links().forEach(link -> rollback.add(link::close));
       MlxMonitor monitor = new MlxMonitor(wiring, settings.callTimeout(), statistics);
       Collectives collectives = new MlxCollectives(wiring, monitor.exchange());
-      return rollback.commit(start(monitor, collectives, roster, Map.of("backend", "ring"), null));
+      return rollback.commit(
+          start(monitor, collectives, roster, roster.members(), Map.of("backend", "ring"), null));
     }
+  }
+
+  /** The last barrier, which returns the communicator's members. */
+  private List<Member> finishLinking(Negotiation negotiation, Roster roster) throws IOException {
+    if (parent == null) {
+      return introductions.exchange(negotiation, roster);
+    }
+    negotiation.allAgree(true);
+    return parent.members();
   }
 
   private Communicator start(
       Monitor monitor,
       Collectives collectives,
       Roster roster,
+      List<Member> members,
       Map<String, String> details,
       @Nullable ChildFactory children) {
-    RankMap ranks = parent == null ? roster.everyone() : parent.ranks();
-    List<Member> members = ranks.members().stream().map(roster::member).toList();
+
     return Communicator.start(
         new Formation(
             monitor,

@@ -79,6 +79,23 @@ public final class Negotiation {
         .flag();
   }
 
+  /** A barrier, which gives every rank's message in rank order. */
+  List<Decoder> gather(byte[] own) throws IOException {
+    Decoder gathered =
+        consult(
+            own,
+            messages -> {
+              Encoder all = new Encoder();
+              messages.forEach(one -> all.bytes(one.message()));
+              return Collections.nCopies(messages.size(), all.toBytes());
+            });
+    List<Decoder> messages = new ArrayList<>();
+    while (messages.size() < ranks.size()) {
+      messages.add(new Decoder(gathered.bytes()));
+    }
+    return messages;
+  }
+
   /** Sends rank 0 a proposal, and returns what {@code decider} makes of it there for this rank. */
   public Decoder consult(byte[] proposal, Decider decider) throws IOException {
     if (ranks.rank() != RankMap.LEADER) {

@@ -27,7 +27,14 @@ record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
     AtomicInteger attempts = new AtomicInteger();
     try (FormingWait waiting = new FormingWait(settings, true)) {
       waiting.alsoCheck(parent::checkAlive);
-      return new Forming(settings, waiting, 0, parent.statistics(), parent, () -> {})
+      return new Forming(
+              settings,
+              waiting,
+              0,
+              new Introductions(settings, 0),
+              parent.statistics(),
+              parent,
+              () -> {})
           .retry(
               forming -> {
                 try {

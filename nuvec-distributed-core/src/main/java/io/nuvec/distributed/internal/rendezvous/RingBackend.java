@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.Map;
 
 /** Forms a group from a list of hosts, on whichever wire its ranks share. */
@@ -27,7 +28,8 @@ public final class RingBackend {
         settings,
         waiting -> {
           Acceptor acceptor = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
-          return new RingRendezvous(settings, layout, self, acceptor, 0, /* listed= */ true);
+          return new RingRendezvous(
+              settings, layout, MemberNames.RANKS, self, acceptor, 0, /* listed= */ true);
         },
         previousGeneration,
         statistics);

@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.net.Acceptor;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.Purpose;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record RingRendezvous(
     GroupSettings settings,
     RingLayout layout,
+    MemberNames names,
     Identity self,
     Acceptor acceptor,
     long listId,
@@ -32,8 +34,13 @@ public record RingRendezvous(
     implements Rendezvous {
   /** For ranks that have found each other by other means, and so all run this library. */
   public static RingRendezvous ofFoundRanks(
-      GroupSettings settings, RingLayout layout, Identity self, Acceptor acceptor, long listId) {
-    return new RingRendezvous(settings, layout, self, acceptor, listId, false);
+      GroupSettings settings,
+      RingLayout layout,
+      MemberNames names,
+      Identity self,
+      Acceptor acceptor,
+      long listId) {
+    return new RingRendezvous(settings, layout, names, self, acceptor, listId, false);
   }
 
   @Override

@@ -223,7 +223,8 @@ final class RollCall implements Closeable {
     if (layout.right() != 0) {
       right.send(agreed.encode(RingMessage.OPEN));
     }
-    return new Roster(agreed.generation(), agreed.session(), layout.rank(), layout.hosts());
+    return new Roster(
+        agreed.generation(), agreed.session(), layout.rank(), layout.hosts(), ring.names());
   }
 
   private @Nullable Roster withMlx() {

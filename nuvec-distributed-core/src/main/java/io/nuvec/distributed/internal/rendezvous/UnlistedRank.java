@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.net.Access;
 import io.nuvec.distributed.internal.net.AdvertisedAddress;
 import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +56,6 @@ record UnlistedRank(GroupSettings settings, Identity self, Acceptor acceptor, Ho
       }
     }
     RingLayout layout = new RingLayout(self.rank(), addresses.stream().map(List::of).toList());
-    return RingRendezvous.ofFoundRanks(settings, layout, self, acceptor, listId);
+    return RingRendezvous.ofFoundRanks(settings, layout, MemberNames.RANKS, self, acceptor, listId);
   }
 }

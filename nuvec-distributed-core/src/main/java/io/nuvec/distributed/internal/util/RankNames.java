@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.util;
 
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Names ranks in a message, however many there are. */
@@ -11,8 +12,13 @@ public final class RankNames {
 
   /** Such as {@code rank 2} or {@code ranks 1, 3}. */
   public static String of(List<Integer> ranks) {
-    return (ranks.size() == 1 ? "rank " : "ranks ")
-        + ranks.stream().limit(MOST_LISTED).map(String::valueOf).collect(Collectors.joining(", "))
+    return list("rank", ranks, String::valueOf);
+  }
+
+  static String list(String noun, List<Integer> ranks, Function<Integer, String> name) {
+    return noun
+        + (ranks.size() == 1 ? " " : "s ")
+        + ranks.stream().limit(MOST_LISTED).map(name).collect(Collectors.joining(", "))
         + (ranks.size() > MOST_LISTED ? " and " + (ranks.size() - MOST_LISTED) + " more" : "");
   }
 

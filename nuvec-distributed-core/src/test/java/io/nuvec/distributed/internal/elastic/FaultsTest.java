@@ -45,6 +45,26 @@ class FaultsTest {
   }
 
   @Test
+  void aTenureEndsWithAGenerationWithoutTheMemberAndNotWithOneThatNeverLinked() {
+    List<SimulatedProcess> group = simulation.startGroup(4);
+    SimulatedProcess steady = group.get(0);
+    SimulatedProcess frozen = group.get(1);
+    group.get(3).kill();
+    simulation.timeUntil(() -> simulation.store.generation().number() == 2);
+    group.get(2).kill();
+    simulation.timeUntilWorking(simulation.living());
+    assertThat(simulation.store.history()).doesNotContain(": 2 links").contains(": 3 links");
+    assertThat(simulation.living()).extracting(SimulatedProcess::memberSince).containsOnly(1L);
+
+    frozen.stall(3 * TIMEOUT);
+    simulation.timeUntilWorking(List.of(steady));
+    simulation.timeUntilWorking(simulation.living());
+
+    assertThat(steady.memberSince()).isOne();
+    assertThat(frozen.memberSince()).isEqualTo(5);
+  }
+
+  @Test
   void anOlderLineageGetsIntoAFullGroup() {
     simulation = new Simulation(new Rules(1, 1, 1000, TIMEOUT), 1);
     SimulatedProcess member = simulation.startGroup(1).get(0);

@@ -80,6 +80,10 @@ final class SimulatedProcess implements Effects {
     return participant.standing().waitReason();
   }
 
+  long memberSince() {
+    return participant.standing().memberSince();
+  }
+
   void kill() {
     simulation.store.note(this + " dies");
     alive = false;
@@ -191,6 +195,7 @@ final class SimulatedProcess implements Effects {
     for (SimulatedProcess one : colleagues) {
       assertThat(generation.number()).as("generations only grow").isGreaterThan(one.lastLinked);
       one.lastLinked = generation.number();
+      simulation.store.checkTenure(one.peer, one.memberSince(), generation);
       one.state = State.UP;
       one.allHeardAt = simulation.now;
       one.dataMovedAt = simulation.now;

@@ -99,6 +99,17 @@ final class SimulatedStore {
         .isTrue();
   }
 
+  /** Unless it has forgotten some, each generation from that one on must have had the member. */
+  void checkTenure(Contact member, long since, Generation linked) {
+    assertThat(since).isBetween(1L, linked.number());
+    if (!hasForgotten) {
+      assertThat(accepted)
+          .filteredOn(one -> one.number() >= since && one.number() <= linked.number())
+          .as("%s is a member since %s", member, since)
+          .allMatch(one -> one.includes(member));
+    }
+  }
+
   void read(SimulatedProcess reader, long request) {
     reads++;
     serve(

@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.util.Encoder;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.support.Door;
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.distributed.support.Rings;
@@ -93,7 +94,7 @@ class PeerMonitorTest {
   void whoeverSeesTheEndAlsoFindsTheGroupDown() throws Exception {
     start();
     for (int round = 0; round < 100; round++) {
-      Monitor solo = new SoloMonitor(new CallStatistics());
+      Monitor solo = new SoloMonitor(MemberNames.RANKS, new CallStatistics());
       FutureTask<Failure> ender = Ranks.start(() -> solo.end(solo.own(Failure.Kind.CLOSED, "")));
       while (solo.ending() == null) {
         Thread.onSpinWait();
