@@ -6,8 +6,8 @@ import org.springframework.context.ApplicationEvent;
  * A change in the state of the {@code Group} bean.
  *
  * <p>Events arrive in order on one thread of their own, from the time the context has created its
- * singletons. A listener may block and make collective calls: that delays later events, but not the
- * noticing of a failure or the forming of the next group.
+ * singletons. {@link GroupReadyEvent} has another. A listener may block and make collective calls:
+ * that delays later events, but not the noticing of a failure or the forming of the next group.
  */
 public abstract class GroupEvent extends ApplicationEvent {
   private final long generation;

@@ -1,69 +1,154 @@
 package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.Group;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.GroupObserver;
+import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
+import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.Threads;
+import io.nuvec.distributed.spring.internal.Phases;
+import io.nuvec.distributed.spring.internal.Preparation;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.SmartLifecycle;
 
 /** Turns the group's changes into application events, off the threads that notice them. */
-final class GroupEventPublisher {
+final class GroupEventPublisher implements GroupObserver, SmartLifecycle {
   private static final Logger log = LoggerFactory.getLogger(GroupEventPublisher.class);
+  private static final Duration DRAIN_LIMIT = Duration.ofSeconds(1);
 
   private final ApplicationEventPublisher context;
-  private final ThreadPoolExecutor thread;
+  private final GroupRuntime.Following runtime;
+  private final Preparation preparation = new Preparation(this::ready);
+  private final ThreadPoolExecutor changes = newThread();
+
+  /** Long work here must not keep the next generation from being prepared. */
+  private final ThreadPoolExecutor readiness = newThread();
+
+  private volatile boolean started;
+
+  // For the observer.
   private long generation;
-  private List<Member> members = List.of();
+  private List<Member> lastFormed = List.of();
 
-  GroupEventPublisher(ApplicationEventPublisher context, ThreadFactory threads) {
+  // For the thread of readiness.
+  private List<Member> lastReady = List.of();
+
+  GroupEventPublisher(ApplicationEventPublisher context, GroupRuntime.Following runtime) {
     this.context = context;
-    thread =
-        new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
+    this.runtime = runtime;
   }
 
-  void formed(Group group) {
+  Preparation preparation() {
+    return preparation;
+  }
+
+  /** The listeners of the events exist by now, and can invoke the template. */
+  @Override
+  public void start() {
+    started = true;
+    runtime.observe(this);
+  }
+
+  /** The group closes later, which is an event too. */
+  @Override
+  public void stop() {}
+
+  @Override
+  public boolean isRunning() {
+    return started;
+  }
+
+  @Override
+  public int getPhase() {
+    return Phases.ON_TEMPLATE;
+  }
+
+  @Override
+  public void formed(Communicator group) {
     generation = group.generation();
-    publish(new GroupFormedEvent(context, group, members));
-    members = group.members();
+    GroupEvent event = new GroupFormedEvent(context, group.borrowedHandle(), lastFormed);
+    changes.execute(
+        () ->
+            preparation
+                .publish(() -> publish(event))
+                .ifPresentOrElse(
+                    thrown -> preparation.failed(group, thrown),
+                    () -> preparation.prepared(group)));
+    lastFormed = group.members();
   }
 
-  void failed(DistributedException cause) {
-    publish(new GroupFailedEvent(context, generation, cause));
+  @Override
+  public void failed(Communicator group, DistributedException cause) {
+    publishChange(new GroupFailedEvent(context, generation, cause));
   }
 
-  void closed() {
-    publish(new GroupClosedEvent(context, generation));
+  @Override
+  public void closed() {
+    readiness.shutdown();
+    readiness.getQueue().clear();
+    publishChange(new GroupClosedEvent(context, generation));
   }
 
   /** After the close, gives listeners a second before their beans are destroyed. */
   void drain() {
-    thread.shutdown();
-    try {
-      thread.awaitTermination(1, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    Deadline limit = Deadline.after(DRAIN_LIMIT);
+    for (ThreadPoolExecutor thread : List.of(changes, readiness)) {
+      thread.shutdown();
+      try {
+        thread.awaitTermination(limit.millisLeftAtLeastOne(), TimeUnit.MILLISECONDS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+      thread.getQueue().clear();
     }
-    thread.getQueue().clear();
   }
 
-  private void publish(GroupEvent event) {
-    thread.execute(
+  private void ready(Communicator group) {
+    readiness.execute(
         () -> {
-          try {
-            context.publishEvent(event);
-          } catch (DistributedException e) {
-            // Expected of a resync that meets the next failure, whose own event follows.
-            log.warn("A listener of {} ended: {}", event.getClass().getSimpleName(), e.toString());
-          } catch (Throwable e) {
-            // The application's own failure, which says nothing of the group.
-            log.error("A listener of {} failed", event.getClass().getSimpleName(), e);
-          }
+          publish(new GroupReadyEvent(context, group.borrowedHandle(), lastReady));
+          lastReady = group.members();
         });
+  }
+
+  private void publishChange(GroupEvent event) {
+    changes.execute(() -> preparation.publish(() -> publish(event)));
+  }
+
+  /** Gives what a listener threw. */
+  private Optional<Throwable> publish(GroupEvent event) {
+    try {
+      context.publishEvent(event);
+      return Optional.empty();
+    } catch (DistributedException e) {
+      // Expected of work that meets the next change, whose own event follows.
+      log.warn("A listener of {} ended: {}", event.getClass().getSimpleName(), e.toString());
+      return Optional.of(e);
+    } catch (Throwable e) {
+      // The application's own failure, which says nothing of the group.
+      log.error("A listener of {} failed", event.getClass().getSimpleName(), e);
+      return Optional.of(e);
+    }
+  }
+
+  /** It ends when idle, and drops what comes after its shutdown. */
+  private static ThreadPoolExecutor newThread() {
+    return new ThreadPoolExecutor(
+        0,
+        1,
+        1,
+        TimeUnit.SECONDS,
+        new LinkedBlockingQueue<>(),
+        task -> Threads.create("nuvec-callback", task),
+        new ThreadPoolExecutor.DiscardPolicy());
   }
 }

@@ -1,29 +1,19 @@
 package io.nuvec.distributed.spring;
 
-import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.internal.group.Communicator;
-import io.nuvec.distributed.internal.lifecycle.GroupObserver;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
-import io.nuvec.distributed.internal.util.Threads;
 import io.nuvec.distributed.registry.GroupRegistry;
 import io.nuvec.distributed.spring.NuvecDistributedProperties.Startup;
+import io.nuvec.distributed.spring.internal.Phases;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.Ordered;
 
-/**
- * Ties the starter's group to its context: when it forms, when events begin, and when it closes.
- */
+/** Ties the starter's group to its context: when it forms, and when it closes. */
 final class GroupLifecycle
     implements SmartLifecycle, ApplicationListener<ContextRefreshedEvent>, Ordered {
-  /**
-   * Stops after the web server ({@code DEFAULT_PHASE - 2048}), whose requests need the group, and
-   * before task executors, which would wait for a task that is blocked in a call.
-   */
-  private static final int PHASE = DEFAULT_PHASE - 4096;
 
   private final GroupRuntime.Following runtime;
   private final ConfigurableApplicationContext context;
@@ -33,7 +23,11 @@ final class GroupLifecycle
   GroupLifecycle(GroupRegistry registry, ConfigurableApplicationContext context) {
     this.context = context;
     runtime = GroupRuntime.Following.ofRegistry(registry);
-    events = new GroupEventPublisher(context, task -> Threads.create("nuvec-callback", task));
+    events = new GroupEventPublisher(context, runtime);
+  }
+
+  GroupEventPublisher events() {
+    return events;
   }
 
   GroupRuntime runtime() {
@@ -66,27 +60,9 @@ final class GroupLifecycle
     return HIGHEST_PRECEDENCE;
   }
 
-  /** The listeners of the group's events exist by now. */
   @Override
   public void start() {
     running = true;
-    runtime.observe(
-        new GroupObserver() {
-          @Override
-          public void formed(Communicator group) {
-            events.formed(group.borrowedHandle());
-          }
-
-          @Override
-          public void failed(Communicator group, DistributedException cause) {
-            events.failed(cause);
-          }
-
-          @Override
-          public void closed() {
-            events.closed();
-          }
-        });
   }
 
   /** A context that only stops or pauses can start again, which a closed group cannot. */
@@ -106,6 +82,6 @@ final class GroupLifecycle
 
   @Override
   public int getPhase() {
-    return PHASE;
+    return Phases.GROUP;
   }
 }

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
+import io.nuvec.distributed.spring.internal.Preparation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
@@ -19,6 +20,12 @@ public final class GroupRuntimeConfiguration {
   GroupRuntime nuvecGroupRuntime(Group group, ObjectProvider<GroupLifecycle> lifecycle) {
     GroupLifecycle starters = lifecycle.getIfAvailable();
     return starters != null ? starters.runtime() : GroupRuntime.of(unproxied(group));
+  }
+
+  @Bean
+  Preparation nuvecGroupPreparation(ObjectProvider<GroupLifecycle> lifecycle) {
+    GroupLifecycle starters = lifecycle.getIfAvailable();
+    return starters != null ? starters.events().preparation() : new Preparation(null);
   }
 
   private static Group unproxied(Group group) {

@@ -43,4 +43,9 @@ public final class NuvecDistributedAutoConfiguration {
       GroupRegistry registry, ConfigurableApplicationContext context) {
     return new GroupLifecycle(registry, context);
   }
+
+  @Bean
+  GroupEventPublisher nuvecGroupEvents(GroupLifecycle lifecycle) {
+    return lifecycle.events();
+  }
 }

@@ -14,6 +14,9 @@ import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** Applications in this JVM that form an elastic group on a folder, over real sockets. */
@@ -40,8 +43,14 @@ public final class Instances implements AutoCloseable {
 
   /** Returns while it is still joining. Settings are named without {@code nuvec.distributed.}. */
   public ConfigurableApplicationContext start(String id, String... settings) {
+    return start(id, Starter.class, settings);
+  }
+
+  /** With beans that only this instance has, as if it were of another version. */
+  public ConfigurableApplicationContext start(String id, Class<?> own, String... settings) {
     SpringApplicationBuilder application =
         new SpringApplicationBuilder(Starter.class)
+            .sources(own)
             .sources(beans)
             .web(WebApplicationType.NONE)
             .bannerMode(Banner.Mode.OFF)
@@ -63,6 +72,20 @@ public final class Instances implements AutoCloseable {
     ConfigurableApplicationContext context = start(id, settings);
     awaitOneGroup();
     return context;
+  }
+
+  public ConfigurableApplicationContext join(String id, Class<?> own, String... settings) {
+    ConfigurableApplicationContext context = start(id, own, settings);
+    awaitOneGroup();
+    return context;
+  }
+
+  public static Health health(ConfigurableApplicationContext context) {
+    return context.getBean("nuvecDistributedHealthIndicator", HealthIndicator.class).health();
+  }
+
+  public static boolean isUp(ConfigurableApplicationContext context) {
+    return health(context).getStatus().equals(Status.UP);
   }
 
   public void awaitOneGroup() {

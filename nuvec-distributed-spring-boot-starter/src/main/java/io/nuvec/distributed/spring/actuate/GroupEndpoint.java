@@ -20,6 +20,7 @@ final class GroupEndpoint {
     Map<String, Object> facts = new LinkedHashMap<>();
     facts.put("status", now.isUp() ? "UP" : "DOWN");
     facts.putAll(now.facts());
+    inspector.parts().forEach(part -> part.addDetails(facts));
     facts.put("recentCalls", inspector.recentCalls());
     return facts;
   }

@@ -4,16 +4,19 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
+import io.nuvec.distributed.spring.internal.Inspected;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.springframework.beans.factory.ObjectProvider;
 
 /**
  * What health, the endpoint and the gauges say of the group. It reports what this rank already
  * knows, since a check that made a call would put the ranks out of step.
  */
-record GroupInspector(Group group, GroupRuntime runtime) {
+record GroupInspector(Group group, GroupRuntime runtime, ObjectProvider<Inspected> parts) {
 
   /** As {@link #report}, and frees the links and ports of a generation that is down. */
   Report checkHealth() {
@@ -40,7 +43,18 @@ record GroupInspector(Group group, GroupRuntime runtime) {
     } else {
       health.cause().ifPresent(cause -> facts.put("error", cause.toString()));
     }
-    return new Report(health.isUp() || changing, facts);
+    Optional<String> notReady = health.isUp() || changing ? whyNotReady() : Optional.empty();
+    notReady.ifPresent(why -> facts.put("notReady", why));
+    parts.forEach(part -> part.addHealth(facts));
+    return new Report((health.isUp() || changing) && notReady.isEmpty(), facts);
+  }
+
+  boolean isUp() {
+    return runtime.isUpOrChanging() && whyNotReady().isEmpty();
+  }
+
+  private Optional<String> whyNotReady() {
+    return parts.stream().map(Inspected::whyNotReady).filter(why -> !why.isEmpty()).findFirst();
   }
 
   List<String> recentCalls() {

@@ -20,17 +20,19 @@ import java.util.concurrent.TimeUnit;
 
 /** Meters that read the group's running totals when scraped, so a call never enters Micrometer. */
 final class GroupMetrics implements MeterBinder {
+  private final GroupInspector inspector;
   private final Group group;
   private final GroupRuntime runtime;
 
   GroupMetrics(GroupInspector inspector) {
+    this.inspector = inspector;
     group = inspector.group();
     runtime = inspector.runtime();
   }
 
   @Override
   public void bindTo(MeterRegistry registry) {
-    Gauge.builder("nuvec.group.up", runtime, r -> r.isUpOrChanging() ? 1 : 0)
+    Gauge.builder("nuvec.group.up", inspector, now -> now.isUp() ? 1 : 0)
         .description("1 while the health indicator is UP, else 0")
         .register(registry);
     Gauge.builder("nuvec.group.generation", group, Group::generation)

@@ -1,10 +1,12 @@
 package io.nuvec.distributed.spring.template;
 
+import io.nuvec.distributed.spring.template.internal.ListenerHints;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
+import org.springframework.aot.hint.annotation.Reflective;
 
 /**
  * Marks a bean's method that runs on every rank when any rank {@linkplain GroupOperations invokes}
@@ -19,6 +21,7 @@ import java.lang.annotation.Target;
 @Documented
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
+@Reflective(ListenerHints.class)
 public @interface GroupListener {
   /** The name that callers give: unique in the application, of 1 to 200 characters. */
   String value();

@@ -13,7 +13,6 @@ import org.springframework.core.ParameterizedTypeReference;
  * of its own, so it neither disturbs nor fails the application's calls on the {@code Group} bean.
  */
 public final class GroupTemplate implements GroupOperations {
-  private static final Duration MAX_TIMEOUT = Duration.ofDays(36_525);
 
   private final Invoker invoker;
 
@@ -100,10 +99,6 @@ public final class GroupTemplate implements GroupOperations {
 
   @Override
   public GroupTemplate withTimeout(Duration timeout) {
-    if (timeout.isNegative() || timeout.isZero() || timeout.compareTo(MAX_TIMEOUT) > 0) {
-      throw new IllegalArgumentException(
-          "the timeout is " + timeout + ". It must be positive and at most 100 years.");
-    }
-    return new GroupTemplate(invoker.withTimeout(timeout));
+    return new GroupTemplate(invoker.withTimeout(Invoker.checkTimeout(timeout)));
   }
 }

@@ -6,13 +6,17 @@ import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.spring.GroupRuntimeConfiguration;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import io.nuvec.distributed.spring.internal.Preparation;
 import io.nuvec.distributed.spring.template.internal.Dispatcher;
+import io.nuvec.distributed.spring.template.internal.Extension;
+import io.nuvec.distributed.spring.template.internal.Gate;
 import io.nuvec.distributed.spring.template.internal.Invoker;
 import io.nuvec.distributed.spring.template.internal.Links;
 import io.nuvec.distributed.spring.template.internal.Listeners;
 import io.nuvec.distributed.spring.template.internal.Observations;
 import io.nuvec.distributed.spring.template.internal.Payloads;
 import io.nuvec.distributed.spring.template.internal.TemplateMetrics;
+import io.nuvec.distributed.spring.template.internal.TemplateReport;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -66,15 +70,24 @@ public final class GroupTemplateAutoConfiguration {
       GroupRuntime runtime,
       Links.Opener opener,
       ConfigurableListableBeanFactory beans,
+      ObjectProvider<Extension> extensions,
+      Preparation preparation,
       Payloads payloads,
       Observations observations,
       GroupTemplateProperties properties) {
     return new Dispatcher(
         runtime,
         opener,
-        () -> new Listeners(beans, payloads),
+        parts -> new Listeners(beans, parts, payloads),
+        extensions,
+        new Gate(preparation, properties.parsedTimeout()),
         observations,
         properties.queueCapacity());
+  }
+
+  @Bean
+  TemplateReport nuvecTemplateReport(Dispatcher dispatcher, GroupRuntime runtime) {
+    return new TemplateReport(dispatcher, runtime);
   }
 
   /** Never lazy, so that a bad time-out fails the start and not the first request. */

@@ -4,10 +4,11 @@ import io.nuvec.distributed.DistributedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link GroupListener} threw on a rank, or is missing there. Other ranks may have run it. The
- * group is unharmed, and the next invocation can work.
+ * A {@link GroupListener} threw on a rank. Other ranks may have run it, unless this is an {@link
+ * IncompatibleMemberException}. The group is unharmed, and the next invocation can work.
  */
-public final class ListenerFailedException extends DistributedException {
+public sealed class ListenerFailedException extends DistributedException
+    permits IncompatibleMemberException {
   private final int rank;
 
   /** Creates one. The cause is what the listener threw, if that was on the caller's own rank. */

@@ -217,7 +217,7 @@ class ConcurrentListenerTest {
     assertThatThrownBy(() -> template.invoke("ordered", new Order(1, cached, "returns", true)))
         .isInstanceOf(CallMismatchException.class)
         .hasMessageContainingAll(
-            "rank " + cached + "'s listener returned without the call", "allSum(int32 x 1)")
+            "the listener of rank " + cached + " returned without the call", "allSum(int32 x 1)")
         .hasMessageNotContaining("allGather");
   }
 

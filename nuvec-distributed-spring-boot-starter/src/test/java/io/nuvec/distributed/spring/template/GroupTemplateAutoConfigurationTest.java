@@ -66,7 +66,7 @@ class GroupTemplateAutoConfigurationTest {
             "spring.main.lazy-initialization=true")) {
       assertThatThrownBy(() -> cluster.template(0).invoke("job", Job.sound(1)))
           .isInstanceOf(ListenerFailedException.class)
-          .hasMessageContainingAll("'job'", "rank 1", "no such @GroupListener");
+          .hasMessageContainingAll("'job'", "rank 1", "no such listener");
     }
   }
 

@@ -1,9 +1,11 @@
 package io.nuvec.distributed.spring.template.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.PeerFailedException;
-import io.nuvec.distributed.internal.util.RankNames;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.spring.template.InvocationTimeoutException;
 import io.nuvec.distributed.spring.template.ListenerFailedException;
 import io.nuvec.distributed.spring.template.RankResult;
@@ -15,15 +17,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranks' answers to one invocation, as they come in, and what they mean for its caller. */
 final class Answers {
+
   private final long startedAt = System.nanoTime();
   private final Invocation invocation;
   private final @Nullable Request caller;
+  private final MemberNames names;
   private final @Nullable Answer[] byRank;
   private int missing;
   private boolean causeIsKnown;
 
   /** Only the caller's rank has a {@code caller}. */
-  Answers(Invocation invocation, @Nullable Request caller, int ranks) {
+  Answers(Invocation invocation, @Nullable Request caller, int ranks, MemberNames names) {
+    this.names = names;
     this.invocation = invocation;
     this.caller = caller;
     byRank = new Answer[ranks];
@@ -133,7 +138,9 @@ final class Answers {
       case SLOW -> timeout(slow, "");
       case BUSY -> timeout(slow, ", where an earlier invocation is still running");
       case WAITING ->
-          timeout(slow.isEmpty() ? List.of(rank) : slow, ", while rank " + rank + " was in a call");
+          timeout(
+              slow.isEmpty() ? List.of(rank) : slow,
+              ", while " + names.of(rank) + " was in a call");
     };
   }
 
@@ -145,7 +152,14 @@ final class Answers {
   }
 
   private InvocationTimeoutException timeout(List<Integer> ranks, String detail) {
+    String who = names.of(ranks);
+    // A member that runs answers at the deadline. So an answer is missing only if the rounds stand
+    // still, and that may be another member's doing.
+    boolean stalled = caller != null && ranks.stream().anyMatch(rank -> byRank[rank] == null);
     return new InvocationTimeoutException(
-        Failures.overran(listener(), RankNames.of(ranks) + detail), true);
+        stalled
+            ? Failures.stalled(listener(), who, requireNonNull(caller).holdUp())
+            : Failures.overran(listener(), who + detail),
+        true);
   }
 }

@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template.internal;
 import io.nuvec.distributed.spring.template.GroupTemplate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -18,20 +19,20 @@ final class Catalog {
   /** Slots are numbered in 16 bits. */
   private static final int MOST_OTHER_SLOTS = 32_768;
 
-  /** What the protocol must know of a listener. */
-  record Entry(String name, int concurrency, boolean takesGroup) {}
+  /**
+   * What the protocol must know of a listener. The {@code shape} is its request's: see {@link
+   * Shapes}.
+   */
+  record Entry(String name, int concurrency, boolean takesGroup, long shape) {}
 
   private Catalog() {}
 
   /** The ordered pool comes first. A listener has its own if every rank gives it a concurrency. */
   static List<Pool> pools(List<Greeting> ranks, Listeners own) {
     List<Entry> agreed =
-        ranks.stream()
-            .flatMap(rank -> rank.listeners().stream())
-            .collect(Collectors.groupingBy(Entry::name, TreeMap::new, Collectors.toList()))
-            .values()
-            .stream()
-            .map(copies -> agree(copies, ranks.size()))
+        byName(ranks).values().stream()
+            .filter(copies -> copies.size() == ranks.size())
+            .map(Catalog::agree)
             .toList();
     List<Pool> pools = new ArrayList<>();
     pools.add(new Pool(0, Pool.ORDERED, agreed.stream().anyMatch(Entry::takesGroup), 1));
@@ -54,10 +55,17 @@ final class Catalog {
     return pools;
   }
 
-  private static Entry agree(List<Entry> copies, int ranks) {
+  /** Each listener's entries, from the ranks that have it. */
+  static Map<String, List<Entry>> byName(List<Greeting> ranks) {
+    return ranks.stream()
+        .flatMap(rank -> rank.listeners().stream())
+        .collect(Collectors.groupingBy(Entry::name, TreeMap::new, Collectors.toList()));
+  }
+
+  private static Entry agree(List<Entry> copies) {
     int lowest = copies.stream().mapToInt(Entry::concurrency).min().orElseThrow();
     boolean takesGroup = copies.stream().anyMatch(Entry::takesGroup);
-    return new Entry(copies.get(0).name, copies.size() == ranks ? lowest : 0, takesGroup);
+    return new Entry(copies.get(0).name, lowest, takesGroup, copies.get(0).shape);
   }
 
   private static int shareOfSlots(Entry entry, List<Entry> all) {

@@ -5,14 +5,17 @@ import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
+import io.nuvec.distributed.spring.internal.Phases;
 import io.nuvec.distributed.spring.template.GroupTemplate;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.SmartLifecycle;
 
 /**
@@ -22,9 +25,6 @@ import org.springframework.context.SmartLifecycle;
 public final class Dispatcher implements SmartLifecycle {
   private static final Logger log = LoggerFactory.getLogger(GroupTemplate.class);
 
-  /** Below the web server's, so that requests find it running until they have drained. */
-  private static final int PHASE = DEFAULT_PHASE - 3072;
-
   private static final Duration LONG_WAIT = Duration.ofDays(1);
   private static final long RETRY_MILLIS = 100;
   private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
@@ -32,9 +32,12 @@ public final class Dispatcher implements SmartLifecycle {
   /** In an elastic group the other ranks go on, so their invocations are worth a longer wait. */
   private static final Duration GOODBYE_LIMIT = Duration.ofSeconds(10);
 
+  final Gate gate;
+
   private final GroupRuntime runtime;
   private final Links.Opener opener;
-  private final Supplier<Listeners> finder;
+  private final Function<List<Extension>, Listeners> finder;
+  private final ObjectProvider<Extension> extensions;
   private final Observations observations;
   private final int queueCapacity;
   private final CompletableFuture<Listeners> listeners = new CompletableFuture<>();
@@ -46,12 +49,16 @@ public final class Dispatcher implements SmartLifecycle {
   public Dispatcher(
       GroupRuntime runtime,
       Links.Opener opener,
-      Supplier<Listeners> finder,
+      Function<List<Extension>, Listeners> finder,
+      ObjectProvider<Extension> extensions,
+      Gate gate,
       Observations observations,
       int queueCapacity) {
     this.runtime = runtime;
     this.opener = opener;
     this.finder = finder;
+    this.extensions = extensions;
+    this.gate = gate;
     this.observations = observations;
     this.queueCapacity = queueCapacity;
   }
@@ -80,6 +87,28 @@ public final class Dispatcher implements SmartLifecycle {
     }
   }
 
+  /** Throws if waiting for the group would be no use to this thread. */
+  public void checkInvocable(String listener) {
+    if (queueFor(listener).closedBy() instanceof GroupClosedException closed) {
+      throw new GroupClosedException(String.valueOf(closed.getMessage()), closed);
+    }
+  }
+
+  /** Who keeps all invocations waiting, or nothing. */
+  String holdUp() {
+    TemplateGeneration current = latest;
+    if (current == null || !current.group.isUp()) {
+      return "";
+    }
+    List<String> silent = current.group.silentMembers();
+    return silent.isEmpty() ? gate.whyClosed(current.group) : String.join(", and ", silent);
+  }
+
+  /** Null until it has started. */
+  @Nullable Listeners listeners() {
+    return listeners.getNow(null);
+  }
+
   void submit(RequestQueue queue, Request request) {
     queue.add(request);
     ListenerHost running = host;
@@ -95,10 +124,12 @@ public final class Dispatcher implements SmartLifecycle {
 
   @Override
   public void start() {
+    List<Extension> parts = extensions.stream().toList();
     if (!listeners.isDone()) {
-      listeners.complete(finder.get());
+      listeners.complete(finder.apply(parts));
     }
-    ListenerHost running = new ListenerHost(listeners.join(), observations);
+    gate.guard(listeners.join());
+    ListenerHost running = new ListenerHost(listeners.join(), observations, gate, parts);
     running.watchdog.watch(this::sweep);
     Thread started = TemplateThreads.dispatcher(() -> serveGenerations(running));
     synchronized (this) {
@@ -151,7 +182,7 @@ public final class Dispatcher implements SmartLifecycle {
 
   @Override
   public int getPhase() {
-    return PHASE;
+    return Phases.TEMPLATE;
   }
 
   private ListenerHost checkRunning() {

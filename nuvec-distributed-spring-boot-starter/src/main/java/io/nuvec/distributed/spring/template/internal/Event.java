@@ -24,6 +24,10 @@ sealed interface Event {
   /** The listener has ended, so the sender is done with the slot. */
   record Ended(int slot, Links.Usage usage) implements Event {}
 
+  /** The news of a {@link Bulletin}. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
+  record Posted(String topic, byte[] news) implements Event {}
+
   /** The sender shuts down. Nothing starts in this round, or after it on these links. */
   record Leaving() implements Event {}
 }

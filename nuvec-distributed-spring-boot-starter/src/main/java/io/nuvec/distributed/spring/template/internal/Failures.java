@@ -18,11 +18,22 @@ final class Failures {
     return "the deadline passed in listener '" + listener + "' on " + where + ". " + MORE_TIME;
   }
 
-  static String returnedWithout(int returned, String call, int caller) {
-    return ("listeners made different calls: rank %d's listener returned without the call that"
-            + " matches rank %d's %s. Every rank must make it, so look for a branch, or a cache"
+  static String stalled(String listener, String unanswered, String holdUp) {
+    return "the deadline passed in listener '%s': %s."
+        .formatted(
+            listener,
+            holdUp.isEmpty()
+                ? "nothing has arrived from "
+                    + unanswered
+                    + ". Any member that has paused holds up all answers"
+                : holdUp);
+  }
+
+  static String returnedWithout(String returned, String call, String caller) {
+    return ("listeners made different calls: the listener of %s returned without the call that"
+            + " matches the %s of %s. Every rank must make it, so look for a branch, or a cache"
             + " such as @Cacheable, that differs.")
-        .formatted(returned, caller, call);
+        .formatted(returned, call, caller);
   }
 
   static String failed(String listener, @Nullable String reason) {

@@ -4,6 +4,7 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,16 +27,16 @@ public class Links implements AutoCloseable {
     static final Usage NONE = new Usage(true, new Tally(0, Map.of(), Map.of()));
 
     /** Names a call that had no partner. Its bytes are still on the links, if there is one. */
-    static @Nullable String findUnmatchedCall(List<Usage> byRank) {
+    static @Nullable String findUnmatchedCall(List<Usage> byRank, MemberNames names) {
       for (int rank = 0; rank < byRank.size(); rank++) {
         Tally own = byRank.get(rank).calls;
         int next = (rank + 1) % byRank.size();
         if (own.collectives() > byRank.get(next).calls.collectives()) {
-          return Failures.returnedWithout(next, "collective", rank);
+          return Failures.returnedWithout(names.of(next), "collective", names.of(rank));
         }
         for (int peer : own.sends().keySet()) {
           if (own.sendsTo(peer) > byRank.get(peer).calls.receivesFrom(rank)) {
-            return Failures.returnedWithout(peer, "send", rank);
+            return Failures.returnedWithout(names.of(peer), "send", names.of(rank));
           }
         }
       }

@@ -79,7 +79,7 @@ final class ListenerGroup implements HandleSource {
     if (answer.outcome() != Outcome.RETURNED) {
       blame =
           answer.outcome().isLate()
-              ? Answer.callFailed(rank(), Failures.overran(listener, "rank " + peer))
+              ? Answer.callFailed(rank(), Failures.overran(listener, communicator.nameOf(peer)))
               : Answer.callFailed(answer.culprit(), answer.why());
       if (usage.calls().collectives() < lastCollective) {
         lastCollective = usage.calls().collectives();
@@ -95,7 +95,9 @@ final class ListenerGroup implements HandleSource {
     for (EndedPeer peer : endedPeers) {
       String call = communicator.isUp() ? callUnmatchedBy(peer) : null;
       if (call != null) {
-        String why = Failures.returnedWithout(peer.rank, call, rank());
+        String why =
+            Failures.returnedWithout(
+                communicator.nameOf(peer.rank), call, communicator.nameOf(rank()));
         abortLinks(
             peer.blame != null ? peer.blame : Answer.failed(Outcome.DIFFERED, peer.rank, why));
       }
@@ -181,7 +183,9 @@ final class ListenerGroup implements HandleSource {
     if (!closed) {
       abortLinks(
           Answer.failed(
-              Outcome.ABORTED, rank(), "rank " + rank() + " aborted the group: " + cause));
+              Outcome.ABORTED,
+              rank(),
+              communicator.nameOf(rank()) + " aborted the group: " + cause));
     }
   }
 

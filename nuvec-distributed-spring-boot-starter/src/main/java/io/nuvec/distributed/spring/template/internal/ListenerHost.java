@@ -13,6 +13,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Runs this rank's listeners from the template's start to its stop, across generations. */
 final class ListenerHost {
@@ -20,6 +21,8 @@ final class ListenerHost {
 
   final Listeners listeners;
   final Observations observations;
+  final Gate gate;
+  final Bulletins bulletins;
   final Watchdog watchdog = new Watchdog();
   private final ThreadLocal<Boolean> inListenerThread = ThreadLocal.withInitial(() -> false);
   private final Map<String, ExecutorService> threadsByPool = new HashMap<>();
@@ -28,7 +31,14 @@ final class ListenerHost {
   private final Set<Run> runs = new HashSet<>();
   private boolean stopped;
 
-  ListenerHost(Listeners listeners, Observations observations) {
+  ListenerHost(
+      Listeners listeners, Observations observations, Gate gate, List<Extension> extensions) {
+    this.gate = gate;
+    bulletins =
+        new Bulletins(
+            Stream.<Bulletin>concat(
+                    Stream.of(gate), extensions.stream().flatMap(one -> one.bulletins().stream()))
+                .toList());
     this.listeners = listeners;
     this.observations = observations;
     addThreads(Pool.ORDERED, 1);

@@ -10,6 +10,7 @@ import io.nuvec.distributed.spring.template.internal.Event.Ended;
 import io.nuvec.distributed.spring.template.internal.Event.Leaving;
 import io.nuvec.distributed.spring.template.internal.Event.Linked;
 import io.nuvec.distributed.spring.template.internal.Event.Offer;
+import io.nuvec.distributed.spring.template.internal.Event.Posted;
 import io.nuvec.distributed.spring.template.internal.Event.Stuck;
 import io.nuvec.distributed.spring.template.internal.Event.Wanted;
 import java.net.ProtocolException;
@@ -27,6 +28,7 @@ final class Messages {
   private static final int STUCK = 4;
   private static final int ENDED = 5;
   private static final int LEAVING = 6;
+  private static final int POSTED = 7;
 
   private Messages() {}
 
@@ -34,16 +36,27 @@ final class Messages {
     Encoder out = new Encoder().i64(greeting.randomId()).u16(greeting.listeners().size());
     greeting
         .listeners()
-        .forEach(one -> out.text(one.name()).u16(one.concurrency()).flag(one.takesGroup()));
+        .forEach(
+            one ->
+                out.text(one.name())
+                    .u16(one.concurrency())
+                    .flag(one.takesGroup())
+                    .i64(one.shape()));
+    out.u16(greeting.bulletins().size());
+    greeting.bulletins().forEach((topic, said) -> out.text(topic).bytes(said));
     greeting.lastStarts().forEach(start -> out.u16(start.origin()).i64(start.id()));
     return out.toBytes();
   }
 
   static Greeting decodeGreeting(byte[] message) throws ProtocolException {
     Decoder in = new Decoder(message);
-    Greeting greeting = new Greeting(in.i64(), new ArrayList<>(), new ArrayList<>());
+    Greeting greeting =
+        new Greeting(in.i64(), new ArrayList<>(), new HashMap<>(), new ArrayList<>());
     for (int left = in.u16(); left > 0; left--) {
-      greeting.listeners().add(new Catalog.Entry(in.text(), in.u16(), in.flag()));
+      greeting.listeners().add(new Catalog.Entry(in.text(), in.u16(), in.flag(), in.i64()));
+    }
+    for (int left = in.u16(); left > 0; left--) {
+      greeting.bulletins().put(in.text(), in.bytes());
     }
     while (in.hasMore()) {
       greeting.lastStarts().add(new LastStarts.Start(in.u16(), in.i64()));
@@ -65,12 +78,14 @@ final class Messages {
         Payload result = answered.sharesResult() ? answer.result() : Payload.NULL;
         out.u8(ANSWERED).u16(answered.slot()).choice(answer.outcome());
         out.u16(answer.culprit() + 1).text(answer.why());
-        out.choice(result.kind()).choice(result.dtype()).bytes(result.bytes());
+        result.encode(out);
       } else if (event instanceof Stuck stuck) {
         out.u8(STUCK).u16(stuck.slot());
       } else if (event instanceof Ended ended) {
         out.u8(ENDED).u16(ended.slot()).flag(ended.usage().up());
         Notice.encodeTally(out, ended.usage().calls());
+      } else if (event instanceof Posted posted) {
+        out.u8(POSTED).text(posted.topic()).bytes(posted.news());
       } else {
         out.u8(LEAVING);
       }
@@ -93,6 +108,7 @@ final class Messages {
             case ENDED ->
                 new Ended(in.u16(), new Links.Usage(in.flag(), Notice.decodeTally(in, ranks)));
             case LEAVING -> new Leaving();
+            case POSTED -> new Posted(in.text(), in.bytes());
             default -> throw new ProtocolException("an event has the unknown type " + code);
           });
     }
@@ -100,13 +116,17 @@ final class Messages {
   }
 
   private static void encode(Encoder out, Invocation invocation) {
-    Payload payload = invocation.payload();
+    Content content = invocation.content();
+    Payload payload = content.payload();
     out.choice(payload.kind()).choice(payload.dtype()).i64(invocation.payloadLength());
     out.bytes((invocation.isInline() ? payload : Payload.NULL).bytes());
-    out.u16(invocation.headers().size());
-    invocation.headers().forEach((name, value) -> out.text(name).text(value));
+    out.u16(content.headers().size());
+    content.headers().forEach((name, value) -> out.text(name).text(value));
+    out.text(content.listener())
+        .choice(content.results())
+        .bytes(content.route())
+        .flag(content.misfits());
     out.i64(invocation.id()).i64(invocation.waitedNanos()).i64(invocation.remainingNanos());
-    out.choice(invocation.results()).text(invocation.listener());
   }
 
   private static Invocation decodeInvocation(Decoder in, int origin) throws ProtocolException {
@@ -118,24 +138,12 @@ final class Messages {
     for (int left = in.u16(); left > 0; left--) {
       headers.put(in.text(), in.text());
     }
-    return new Invocation(
-        origin,
-        in.i64(),
-        in.i64(),
-        in.i64(),
-        in.choice(Results.class),
-        in.text(),
-        payload,
-        length,
-        headers);
+    Content content =
+        new Content(in.text(), in.choice(Results.class), payload, in.bytes(), in.flag(), headers);
+    return new Invocation(origin, in.i64(), in.i64(), in.i64(), content, length);
   }
 
   private static Answer decodeAnswer(Decoder in) throws ProtocolException {
-    return new Answer(
-        in.choice(Outcome.class),
-        in.u16() - 1,
-        in.text(),
-        new Payload(in.choice(Payload.Kind.class), in.choice(DType.class), in.bytes()),
-        null);
+    return new Answer(in.choice(Outcome.class), in.u16() - 1, in.text(), Payload.decode(in), null);
   }
 }

@@ -4,6 +4,8 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.transport.ReceiverContext;
 import io.micrometer.observation.transport.SenderContext;
+import io.nuvec.distributed.Member;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
@@ -33,16 +35,18 @@ public final class Observations {
   }
 
   /** The observation of a listener on this rank, within the caller's trace. It has not started. */
-  Observation ofListener(Invocation invocation, String listener, int rank) {
+  Observation ofListener(Invocation invocation, String listener, int rank, List<Member> members) {
     if (registry.get().isNoop()) {
       return Observation.NOOP;
     }
     ReceiverContext<Map<String, String>> context = new ReceiverContext<>(Map::get);
-    context.setCarrier(invocation.headers());
+    context.setCarrier(invocation.content().headers());
     return Observation.createNotStarted("nuvec.listener", () -> context, registry.get())
         .contextualName(listener + " run")
         .lowCardinalityKeyValue("listener", listener)
         .highCardinalityKeyValue("rank", Integer.toString(rank))
+        .highCardinalityKeyValue("member", members.get(rank).id())
+        .highCardinalityKeyValue("caller.member", members.get(invocation.origin()).id())
         .highCardinalityKeyValue("caller.rank", Integer.toString(invocation.origin()));
   }
 }

@@ -2,6 +2,9 @@ package io.nuvec.distributed.spring.template.internal;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.Encoder;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Consumer;
@@ -13,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param dtype that of the elements, which are little-endian
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-record Payload(Kind kind, DType dtype, byte[] bytes) {
+public record Payload(Kind kind, DType dtype, byte[] bytes) {
   static final Payload NULL = json(new byte[0]);
 
   /** Their order is part of the wire format. */
-  enum Kind {
+  public enum Kind {
     /** JSON, or no bytes for null. */
     JSON,
     ARRAY,
@@ -59,6 +62,19 @@ record Payload(Kind kind, DType dtype, byte[] bytes) {
     Payload copy = new Payload(Kind.BUFFER, buffer.dtype(), new byte[length]);
     buffer.copyTo(copy.asBuffer());
     return copy;
+  }
+
+  public static Payload decode(Decoder in) throws ProtocolException {
+    return new Payload(in.choice(Kind.class), in.choice(DType.class), in.bytes());
+  }
+
+  public Encoder encode(Encoder out) {
+    return out.choice(kind).choice(dtype).bytes(bytes);
+  }
+
+  /** For a second reader, since an array or a buffer is read in place. */
+  public Payload copy() {
+    return new Payload(kind, dtype, bytes.clone());
   }
 
   TypedBuffer asBuffer() {

@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
 import java.lang.reflect.Type;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -17,10 +19,12 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public final class Payloads {
   private final JsonMapper mapper;
+  private final JsonMapper strict;
   private final long limit;
 
   public Payloads(JsonMapper mapper, long limit) {
-    this.mapper = mapper;
+    this.mapper = PayloadMappers.tolerant(mapper);
+    strict = PayloadMappers.strict(this.mapper);
     this.limit = limit;
   }
 
@@ -36,7 +40,7 @@ public final class Payloads {
   }
 
   /** As {@link #write}, for a value that travels to other ranks. */
-  Payload writeToSend(@Nullable Object value, String role) {
+  public Payload writeToSend(@Nullable Object value, String role) {
     if (value instanceof TypedBuffer buffer) {
       checkSize(buffer.count() * buffer.dtype().byteSize(), role);
     }
@@ -45,9 +49,35 @@ public final class Payloads {
     return payload;
   }
 
-  @Nullable Object read(Payload payload, Type type, String role) {
+  /** Why a listener could not take the whole request, or nothing. A null type takes none. */
+  String objection(Payload request, @Nullable Type type) {
+    try {
+      read(strict, request, type == null ? NoRequest.class : type, "request");
+      return "";
+    } catch (IllegalArgumentException e) {
+      return type == null
+          ? "takes no request, and would drop this one"
+          : "finds that " + e.getMessage();
+    }
+  }
+
+  /** Jackson's first use of a type is slow, and would hold up all members in an invocation. */
+  void prepare(@Nullable Type request, Type result) {
+    for (Type type : request == null ? List.of(result) : List.of(request, result)) {
+      JavaType known = mapper.constructType(type);
+      mapper.readerFor(known);
+      mapper.writerFor(known);
+      strict.readerFor(known);
+    }
+  }
+
+  public @Nullable Object read(Payload payload, Type type, String role) {
+    return read(mapper, payload, type, role);
+  }
+
+  private @Nullable Object read(JsonMapper reader, Payload payload, Type type, String role) {
     if (payload.kind() == Payload.Kind.JSON) {
-      return parse(payload.bytes(), type, role);
+      return parse(reader, payload.bytes(), type, role);
     } else if (type.equals(TypedBuffer.class)) {
       return payload.asBuffer();
     } else if (type.equals(byte[].class) && payload.dtype() == DType.UINT8) {
@@ -61,7 +91,7 @@ public final class Payloads {
     }
     return type.equals(array.getClass())
         ? array
-        : parse(toJson(elementsOf(array, type), role), type, role);
+        : parse(reader, toJson(elementsOf(array, type), role), type, role);
   }
 
   /** Jackson would write bytes and chars as one string, which no list or other array can read. */
@@ -92,7 +122,7 @@ public final class Payloads {
     }
   }
 
-  private @Nullable Object parse(byte[] bytes, Type type, String role) {
+  private static @Nullable Object parse(JsonMapper mapper, byte[] bytes, Type type, String role) {
 
     if (bytes.length == 0) {
       if (type instanceof Class<?> plain && plain.isPrimitive() && plain != void.class) {
@@ -118,4 +148,6 @@ public final class Payloads {
           e);
     }
   }
+
+  private record NoRequest() {}
 }

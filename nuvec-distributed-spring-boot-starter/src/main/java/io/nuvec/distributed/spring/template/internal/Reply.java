@@ -23,7 +23,9 @@ public record Reply(String listener, List<RankResult<Payload>> results, Payloads
   }
 
   public <T> List<RankResult<T>> settled(Type type) {
-    return results.stream().map(one -> this.<T>read(one, type, "rank " + one.rank())).toList();
+    return results.stream()
+        .map(one -> this.<T>read(one, type, "the member of rank " + one.rank()))
+        .toList();
   }
 
   @SuppressWarnings("unchecked")

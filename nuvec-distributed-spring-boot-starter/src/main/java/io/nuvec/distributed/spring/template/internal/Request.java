@@ -8,11 +8,11 @@ import io.nuvec.distributed.spring.template.RankResult;
 import io.nuvec.distributed.spring.template.internal.ListenerStatistics.RequestOutcome;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An invocation on the rank where it was made. It ends only once. */
@@ -23,10 +23,14 @@ final class Request {
   final String listener;
   final Results wanted;
   final ListenerStatistics statistics;
+
+  /** Whether it may run before the {@link Gate} has opened. */
+  final boolean passesGate;
+
   private final long madeAt = System.nanoTime();
-  private final Payload payload;
+  private final Content content;
   private final Duration timeout;
-  private final Map<String, String> headers;
+  private final Supplier<String> holdUp;
   private final CountDownLatch ended = new CountDownLatch(1);
 
   // Guarded by this.
@@ -43,33 +47,30 @@ final class Request {
   /** Whether it has waited long enough to be shed. Guarded by its queue. */
   boolean sheddable;
 
+  /** At a time-out, {@code holdUp} says who keeps all invocations waiting, if anyone does. */
   Request(
-      String listener,
-      Payload payload,
-      Results wanted,
+      Content content,
       Duration timeout,
-      Map<String, String> headers,
-      ListenerStatistics statistics) {
-    this.listener = listener;
-    this.payload = payload;
-    this.wanted = wanted;
+      ListenerStatistics statistics,
+      boolean passesGate,
+      Supplier<String> holdUp) {
+    this.content = content;
     this.timeout = timeout;
-    this.headers = headers;
     this.statistics = statistics;
+    this.passesGate = passesGate;
+    this.holdUp = holdUp;
+    listener = content.listener();
+    wanted = content.results();
   }
 
   /** What this rank proposes to the others now. */
   Invocation offer(int rank, long now) {
     return new Invocation(
-        rank,
-        id,
-        waitedNanos(now),
-        remainingNanos(now),
-        wanted,
-        listener,
-        payload,
-        payload.bytes().length,
-        headers);
+        rank, id, waitedNanos(now), remainingNanos(now), content, content.payload().bytes().length);
+  }
+
+  String holdUp() {
+    return holdUp.get();
   }
 
   long waitedNanos(long now) {
@@ -185,8 +186,14 @@ final class Request {
   }
 
   private InvocationTimeoutException timedOut(String what, boolean mayHaveStarted) {
+    String cause = holdUp.get();
     return new InvocationTimeoutException(
-        "the invocation of '" + listener + "' " + what + ". " + Failures.MORE_TIME, mayHaveStarted);
+        "the invocation of '"
+            + listener
+            + "' "
+            + what
+            + (cause.isEmpty() ? ". " + Failures.MORE_TIME : ": " + cause + "."),
+        mayHaveStarted);
   }
 
   private void end(

@@ -77,6 +77,10 @@ final class RequestQueue {
     onArrival.run();
   }
 
+  @Nullable DistributedException closedBy() {
+    return closedBy;
+  }
+
   boolean isOpen() {
     return closedBy == null;
   }

@@ -6,6 +6,10 @@ record RoundContext(TemplateGeneration generation, ListenerHost host, Links link
     return links.group().rank();
   }
 
+  String nameOf(int rank) {
+    return generation.group.nameOf(rank);
+  }
+
   int size() {
     return links.group().size();
   }

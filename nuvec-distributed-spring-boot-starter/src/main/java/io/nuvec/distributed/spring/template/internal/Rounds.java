@@ -1,6 +1,7 @@
 package io.nuvec.distributed.spring.template.internal;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.template.IncompatibleMemberException;
 import io.nuvec.distributed.spring.template.internal.Event.Answered;
 import io.nuvec.distributed.spring.template.internal.Event.Ended;
 import io.nuvec.distributed.spring.template.internal.Event.Leaving;
@@ -41,6 +42,8 @@ final class Rounds implements AutoCloseable {
   private final Slots slots;
   private final LastStarts lastStarts;
   private final MessageGather gather;
+  private final Vetting vetting;
+  private final ListenerHost host;
   private final Set<Slot> withNews = new LinkedHashSet<>();
   private boolean aRankLeaves;
   private boolean over;
@@ -52,9 +55,12 @@ final class Rounds implements AutoCloseable {
     ranks = context.links().group();
     generation = context.generation();
     queue = generation.queue;
+    host = context.host();
     gather = new MessageGather(ranks);
     List<Greeting> greetings = greet();
     lastStarts.settle(greetings, ranks.rank());
+    host.bulletins.greeted(generation.group, greetings);
+    vetting = new Vetting(generation.group, host.listeners, greetings, gather);
     slots = new Slots(context, greetings);
     noteSlots();
   }
@@ -90,6 +96,7 @@ final class Rounds implements AutoCloseable {
         apply(rank, event);
       }
     }
+    host.bulletins.hear(all);
     withNews.forEach(slots::review);
     withNews.clear();
     noteSlots();
@@ -107,12 +114,11 @@ final class Rounds implements AutoCloseable {
   }
 
   private List<Greeting> greet() throws ProtocolException {
-    List<Catalog.Entry> listeners =
-        context.host().listeners.all().stream()
-            .map(one -> new Catalog.Entry(one.name(), one.concurrency(), one.takesGroup()))
-            .toList();
+    Map<String, byte[]> bulletins = host.bulletins.greet(generation.group, context.links());
     long randomId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE / 2);
-    byte[] own = Messages.encode(new Greeting(randomId, listeners, lastStarts.own()));
+    byte[] own =
+        Messages.encode(
+            new Greeting(randomId, host.listeners.entries(), bulletins, lastStarts.own()));
     List<Greeting> all = new ArrayList<>();
     for (byte[] message : ranks.allGatherBytes(own)) {
       all.add(Messages.decodeGreeting(message));
@@ -123,6 +129,7 @@ final class Rounds implements AutoCloseable {
   private List<Event> collect() {
     List<Event> own = new ArrayList<>();
     context.outbox().drainTo(own);
+    host.bulletins.addNews(own);
     if (!aRankLeaves) {
       if (generation.isLeaving()) {
         own.add(new Leaving());
@@ -134,8 +141,10 @@ final class Rounds implements AutoCloseable {
   }
 
   private void addOffers(Pool pool, List<Event> own) {
-    addOffers(pool, pool.ready.size(), request -> true, own);
-    addOffers(pool, pool.stuck.size(), request -> request.wanted == Results.SETTLED, own);
+    Predicate<Request> admitted = host.gate::admits;
+    addOffers(pool, pool.ready.size(), admitted, own);
+    addOffers(
+        pool, pool.stuck.size(), admitted.and(request -> request.wanted == Results.SETTLED), own);
     if (slots.canGrow(pool)) {
       int lacking = Math.min(queue.countWaiting(pool.name) - pool.linking, pool.unlinked.size());
       own.addAll(Collections.nCopies(Math.max(0, lacking), new Wanted(pool.index)));
@@ -162,7 +171,7 @@ final class Rounds implements AutoCloseable {
     return all;
   }
 
-  private List<Run> start(List<Offer> offers) {
+  private List<Run> start(List<Offer> offers) throws ProtocolException {
     noteBacklogs(offers);
     List<Slot> claimed = new ArrayList<>();
     List<Invocation> chosen = new ArrayList<>();
@@ -173,16 +182,19 @@ final class Rounds implements AutoCloseable {
         chosen.add(offer.invocation().sharePayload(ranks));
       }
     }
+    Map<Integer, IncompatibleMemberException> refusals = vetting.refusals(chosen);
     lastStarts.record(chosen);
     List<Run> runs = new ArrayList<>();
     for (int i = 0; i < chosen.size(); i++) {
       Invocation invocation = chosen.get(i);
       Slot slot = claimed.get(i);
       Request caller = invocation.origin() == ranks.rank() ? queue.taken(invocation.id()) : null;
-      Run run = slot.start(invocation, caller);
       withNews.add(slot);
-      if (run != null) {
-        runs.add(run);
+      IncompatibleMemberException refusal = refusals.get(i);
+      if (refusal == null) {
+        slot.start(invocation, caller).ifPresent(runs::add);
+      } else if (caller != null) {
+        caller.fail(refusal);
       }
     }
     queue.putBack();

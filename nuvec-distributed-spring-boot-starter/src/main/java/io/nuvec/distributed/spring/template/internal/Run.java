@@ -73,7 +73,7 @@ final class Run implements Watchdog.Watched {
   /** That rank is stuck in an earlier invocation, so no call can work. */
   void peerIsAbsent(int peer) {
     if (group != null) {
-      String why = "rank " + peer + " is still in an earlier invocation, and makes no calls";
+      String why = context.nameOf(peer) + " is still in an earlier invocation, and makes no calls";
       group.refuseCalls(Answer.callFailed(peer, why));
     }
   }
@@ -104,7 +104,11 @@ final class Run implements Watchdog.Watched {
     try {
       if (begin()) {
         String tag = listeners.statisticsOf(invocation.listener()).listener;
-        Observation observation = context.host().observations.ofListener(invocation, tag, rank);
+        Observation observation =
+            context
+                .host()
+                .observations
+                .ofListener(invocation, tag, rank, context.generation().group.members());
         return Objects.requireNonNull(observation.observe(() -> callListener(observation)));
       }
     } catch (RuntimeException fromObservationHandler) {
@@ -138,7 +142,7 @@ final class Run implements Watchdog.Watched {
     checkDeadline();
     synchronized (this) {
       if (stopped) {
-        throw new GroupClosedException("rank " + rank + " is shutting down");
+        throw new GroupClosedException(context.nameOf(rank) + " is shutting down");
       }
       thread = overdue ? null : Thread.currentThread();
       return !overdue;
@@ -166,10 +170,15 @@ final class Run implements Watchdog.Watched {
         return;
       }
       String why =
-          "listener '" + invocation.listener() + "' failed on rank " + rank + ": " + thrown;
+          "listener '"
+              + invocation.listener()
+              + "' failed on "
+              + context.nameOf(rank)
+              + ": "
+              + thrown;
       failure = new Answer(Outcome.THREW, rank, why, Payload.NULL, thrown);
     }
-    log.warn("listener '{}' failed on rank {}", invocation.listener(), rank, thrown);
+    log.warn("listener '{}' failed on {}", invocation.listener(), context.nameOf(rank), thrown);
   }
 
   /** Once the deadline has passed, answers in the listener's place, and tries to end it. */
@@ -177,7 +186,7 @@ final class Run implements Watchdog.Watched {
     if (System.nanoTime() - deadline <= 0) {
       return;
     }
-    String why = Failures.overran(invocation.listener(), "rank " + rank);
+    String why = Failures.overran(invocation.listener(), context.nameOf(rank));
     synchronized (this) {
       if (overdue || ended) {
         return;

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +35,9 @@ final class Slot {
   }
 
   /** Returns this rank's part in the invocation, unless it is stuck in an earlier one. */
-  @Nullable Run start(Invocation invocation, @Nullable Request caller) {
-    Answers awaited = new Answers(invocation, caller, context.size());
+  Optional<Run> start(Invocation invocation, @Nullable Request caller) {
+    Answers awaited =
+        new Answers(invocation, caller, context.size(), context.links().communicator.names());
     answers = awaited;
     running = context.size() - stuck.size();
     run = null;
@@ -47,7 +49,7 @@ final class Slot {
     if (caller != null) {
       caller.markStarted(awaited);
     }
-    return run;
+    return Optional.ofNullable(run);
   }
 
   void answered(int rank, Answer answer) {
@@ -79,7 +81,10 @@ final class Slot {
    */
   State review() {
     boolean idle = running == 0 && stuck.isEmpty();
-    String difference = idle && pool.needsLinks ? Links.Usage.findUnmatchedCall(usages) : null;
+    String difference =
+        idle && pool.needsLinks
+            ? Links.Usage.findUnmatchedCall(usages, context.links().communicator.names())
+            : null;
     if (answers != null) {
       if (answers.allReturned()) {
         context.host().listeners.statisticsOf(answers.listener()).ran(answers.elapsedNanos());

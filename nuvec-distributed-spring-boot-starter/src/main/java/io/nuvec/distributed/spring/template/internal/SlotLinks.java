@@ -63,7 +63,7 @@ final class SlotLinks {
       Thread.sleep(pauseMillis);
       keep(context.generation().open(id));
     } catch (InterruptedException | RuntimeException e) {
-      report = "rank " + context.rank() + ": " + e;
+      report = context.nameOf(context.rank()) + ": " + e;
     } finally {
       setOpening(null);
     }
@@ -92,7 +92,7 @@ final class SlotLinks {
     Links old = links;
     links = null;
     if (old != null) {
-      old.abort("rank " + context.rank() + " has given up the links of this invocation");
+      old.abort(context.nameOf(context.rank()) + " has given up the links of this invocation");
     }
     return old;
   }

@@ -21,7 +21,7 @@ final class Slots {
 
   /** Begins to link the ordered slot. */
   Slots(RoundContext context, List<Greeting> ranks) {
-    lastLinkId = ranks.stream().mapToLong(Greeting::randomId).max().orElseThrow();
+    lastLinkId = Greeting.greatestId(ranks);
     pools = Catalog.pools(ranks, context.host().listeners);
     ordered = pools.get(0);
     for (Pool pool : pools) {

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.template.internal;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.spring.template.InvocationTimeoutException;
 import java.time.Duration;
 import java.util.Map;
@@ -18,13 +19,13 @@ class AnswersTest {
     for (int attempt = 0; attempt < 100; attempt++) {
       Request request =
           new Request(
-              "sum",
-              Payload.NULL,
-              Results.OWN,
+              new Content("sum", Results.OWN, Payload.NULL, Content.NO_ROUTE, false, Map.of()),
               Duration.ofSeconds(1),
-              Map.of(),
-              new ListenerStatistics("sum"));
-      Answers answers = new Answers(request.offer(0, System.nanoTime()), request, RANKS);
+              new ListenerStatistics("sum"),
+              false,
+              () -> "");
+      Answers answers =
+          new Answers(request.offer(0, System.nanoTime()), request, RANKS, MemberNames.RANKS);
       request.markStarted(answers);
 
       CompletableFuture<Void> expiry =
