@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.spring.actuate.GroupActuatorAutoConfiguration;
+import io.nuvec.distributed.spring.shard.ShardsAutoConfiguration;
 import io.nuvec.distributed.spring.template.GroupTemplateAutoConfiguration;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,6 +25,7 @@ public final class Instances implements AutoCloseable {
   @ImportAutoConfiguration({
     NuvecDistributedAutoConfiguration.class,
     GroupTemplateAutoConfiguration.class,
+    ShardsAutoConfiguration.class,
     GroupActuatorAutoConfiguration.class
   })
   static class Starter {}

@@ -1,0 +1,86 @@
+package io.nuvec.distributed.spring.shard.internal;
+
+import io.nuvec.distributed.spring.internal.Inspected;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** What health and the endpoint say of the shards. */
+public record ShardReport(ShardHost host) implements Inspected {
+  /**
+   * A newcomer also waits for its own shards, so that a rolling update goes at the pace of the
+   * loads.
+   */
+  @Override
+  public String whyNotReady() {
+    for (ShardSet set : host.sets()) {
+      ShardSet.View view = set.view();
+      if (view == null) {
+        return "this member has yet to be given its shards of '" + set.holder.name + "'";
+      } else if (!view.map().missing.isEmpty()) {
+        return set.whyMissing(view, view.map().missing);
+      } else if (!set.hasBeenInPlace()) {
+        return set.whyMissing(view, view.map().awaitedBy(view.group().rank()));
+      }
+    }
+    return "";
+  }
+
+  @Override
+  public void addHealth(Map<String, Object> facts) {
+    add(facts, view -> describe(view.map(), view.group().rank(), BitSet::cardinality));
+  }
+
+  @Override
+  public void addDetails(Map<String, Object> facts) {
+    add(facts, ShardReport::describeAll);
+  }
+
+  private void add(Map<String, Object> facts, Function<ShardSet.View, Object> description) {
+    Map<String, Object> byName = new LinkedHashMap<>();
+    for (ShardSet set : host.sets()) {
+      ShardSet.View view = set.view();
+      if (view != null) {
+        byName.put(set.holder.name, description.apply(view));
+      }
+    }
+    if (!byName.isEmpty()) {
+      facts.put("shards", byName);
+    }
+  }
+
+  private static Map<String, Object> describeAll(ShardSet.View view) {
+    ShardMap map = view.map();
+    List<Map<String, Object>> members = new ArrayList<>();
+    for (int rank : map.holdings.keySet()) {
+      Map<String, Object> member = new LinkedHashMap<>();
+      member.put("id", view.group().members().get(rank).id());
+      member.put("leaving", map.holdingsOf(rank).leaving());
+      member.putAll(describe(map, rank, ShardReport::numbers));
+      members.add(member);
+    }
+    Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("count", map.count);
+    facts.put("missing", numbers(map.missing));
+    facts.put("members", members);
+    return facts;
+  }
+
+  private static Map<String, Object> describe(
+      ShardMap map, int rank, Function<BitSet, Object> format) {
+    Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("ready", format.apply(map.holdingsOf(rank).ready()));
+    facts.put("loading", format.apply(map.awaitedBy(rank)));
+    if (!map.holdingsOf(rank).failure().isEmpty()) {
+      facts.put("error", map.holdingsOf(rank).failure());
+    }
+    return facts;
+  }
+
+  private static List<Integer> numbers(BitSet shards) {
+    return shards.stream().boxed().toList();
+  }
+}
