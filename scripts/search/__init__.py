@@ -1,0 +1,1 @@
+"""The trials and benchmarks of examples/vector-search, which scripts/vector-search runs."""
