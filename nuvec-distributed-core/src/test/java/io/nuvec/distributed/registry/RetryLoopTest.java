@@ -7,7 +7,6 @@ import static io.nuvec.distributed.support.PairOfRanks.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.nuvec.distributed.CallTimeoutException;
 import io.nuvec.distributed.DType;
@@ -20,17 +19,13 @@ import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.PairOfRanks;
 import io.nuvec.distributed.testing.LocalMembers;
 import io.nuvec.distributed.testing.LocalRanks;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -116,7 +111,7 @@ class RetryLoopTest {
   @Test
   void aClosedArenaEndsTheLoop() throws Exception {
     List<String> command = Child.java(SumsInAClosedArena.class);
-    command.set(0, java25().toString());
+    command.set(0, Child.java25().toString());
 
     try (Child child = Child.start(command, Map.of())) {
       assertThat(child.awaitExit(PATIENCE)).as(child::output).isZero();
@@ -147,22 +142,6 @@ class RetryLoopTest {
         both.get(0).close();
         other.join();
       }
-    }
-  }
-
-  private static Path java25() throws IOException {
-    if (Runtime.version().feature() >= 25) {
-      return Path.of(System.getProperty("java.home"), "bin", "java");
-    }
-    Path installed = Path.of("/usr/lib/jvm");
-    try (Stream<Path> homes =
-        Files.isDirectory(installed) ? Files.list(installed) : Stream.empty()) {
-      return homes
-          .filter(home -> home.getFileName().toString().contains("-25-"))
-          .map(home -> home.resolve("bin/java"))
-          .filter(Files::isExecutable)
-          .findFirst()
-          .orElseGet(() -> abort("needs Java 25"));
     }
   }
 

@@ -3,16 +3,19 @@ package io.nuvec.distributed.support;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A process that a test started. Its output is kept, and closing kills it and its descendants. */
 public final class Child implements AutoCloseable {
@@ -53,6 +56,23 @@ public final class Child implements AutoCloseable {
     List<String> command = java("-cp", System.getProperty("java.class.path"), main.getName());
     command.addAll(List.of(arguments));
     return command;
+  }
+
+  /** The {@code java} of this JVM if that is version 25 or later, or else of an installed one. */
+  public static Path java25() throws IOException {
+    if (Runtime.version().feature() >= 25) {
+      return Path.of(System.getProperty("java.home"), "bin", "java");
+    }
+    Path installed = Path.of("/usr/lib/jvm");
+    try (Stream<Path> homes =
+        Files.isDirectory(installed) ? Files.list(installed) : Stream.empty()) {
+      return homes
+          .filter(home -> home.getFileName().toString().contains("-25-"))
+          .map(home -> home.resolve("bin/java"))
+          .filter(Files::isExecutable)
+          .findFirst()
+          .orElseGet(() -> abort("needs Java 25"));
+    }
   }
 
   public Process process() {

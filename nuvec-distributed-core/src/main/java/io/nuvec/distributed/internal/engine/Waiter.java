@@ -31,6 +31,9 @@ final class Waiter implements Sleeper {
    */
   private static final long YIELD_BESIDE_OTHER_WORK = 50_000;
 
+  /** About what a sleep and a wake-up cost, for when processor time is rationed. */
+  private static final long YIELD_UNDER_A_QUOTA = 20_000;
+
   /** A call wakes this often to check on its group. */
   static final long LONGEST_SLEEP_IN_A_CALL = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -67,6 +70,7 @@ final class Waiter implements Sleeper {
   private static final long LONGEST_NAP = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
 
+  private final CpuQuota quota = CpuQuota.OF_PROCESS;
   private final int spinLimit;
   private final boolean peersAreElsewhere;
   private final List<SelectionKey> armed = new ArrayList<>();
@@ -106,7 +110,9 @@ final class Waiter implements Sleeper {
 
   /** Yields once in a call, or returns false when it is time to sleep. */
   boolean yieldInACall() {
-    if (crowded && peersAreElsewhere) {
+    if (quota.isScarce()) {
+      return yieldOnce(YIELD_UNDER_A_QUOTA);
+    } else if (crowded && peersAreElsewhere) {
       return yieldOnce(YIELD_BESIDE_OTHER_WORK);
     } else if (PATIENCE_OF_PROCESS.get() <= 0) {
       return yieldOnce(YIELD_IN_A_CALL);
@@ -119,7 +125,7 @@ final class Waiter implements Sleeper {
   }
 
   boolean yieldBetweenCalls() {
-    return yieldOnce(YIELD_BETWEEN_CALLS);
+    return yieldOnce(quota.isScarce() ? YIELD_UNDER_A_QUOTA : YIELD_BETWEEN_CALLS);
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on it but speed.
@@ -132,7 +138,8 @@ final class Waiter implements Sleeper {
     if (now - since > limitNanos || now - yieldsFrom < 0) {
       return false;
     }
-    if (Thread.currentThread() instanceof BackgroundCaller) {
+    // A virtual thread that yields is taken up again ahead of those that have just been woken.
+    if (Thread.currentThread() instanceof BackgroundCaller || VirtualThreads.isCurrent()) {
       return false;
     }
     Thread.yield();
@@ -189,6 +196,9 @@ final class Waiter implements Sleeper {
     }
     if (nanos < MILLISECOND) {
       LockSupport.parkNanos(nanos);
+    } else if (VirtualThreads.selectingBlocksCarrier()) {
+      VirtualThreads.selectElsewhere(
+          selector(), Math.min(nanos, LONGEST_SLEEP_IN_A_CALL) / MILLISECOND);
     } else {
       selector().select(key -> {}, nanos / MILLISECOND);
     }
