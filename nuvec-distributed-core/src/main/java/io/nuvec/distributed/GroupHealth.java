@@ -1,5 +1,6 @@
 package io.nuvec.distributed;
 
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,33 +12,43 @@ import org.jspecify.annotations.Nullable;
 public final class GroupHealth {
   private final @Nullable DistributedException cause;
   private final List<Peer> peers;
+  private final Map<Integer, Duration> silences;
   private final Map<String, String> details;
 
   private GroupHealth(
-      @Nullable DistributedException cause, List<Peer> peers, Map<String, String> details) {
+      @Nullable DistributedException cause,
+      List<Peer> peers,
+      Map<Integer, Duration> silences,
+      Map<String, String> details) {
     this.cause = cause;
     this.peers = List.copyOf(peers);
+    this.silences = Map.copyOf(silences);
     this.details = Collections.unmodifiableMap(new LinkedHashMap<>(details));
   }
 
   /** A working group, with no peers or details. */
   public static GroupHealth up() {
-    return new GroupHealth(null, List.of(), Map.of());
+    return new GroupHealth(null, List.of(), Map.of(), Map.of());
   }
 
   /** A group that is down, with no peers or details. */
   public static GroupHealth down(DistributedException cause) {
-    return new GroupHealth(cause, List.of(), Map.of());
+    return new GroupHealth(cause, List.of(), Map.of(), Map.of());
   }
 
   /** A copy with these peers. */
   public GroupHealth withPeers(List<Peer> peers) {
-    return new GroupHealth(cause, peers, details);
+    return new GroupHealth(cause, peers, silences, details);
+  }
+
+  /** A copy with these values of {@link #silenceOf}, by rank. */
+  public GroupHealth withSilences(Map<Integer, Duration> silences) {
+    return new GroupHealth(cause, peers, silences, details);
   }
 
   /** A copy with these details. */
   public GroupHealth withDetails(Map<String, String> details) {
-    return new GroupHealth(cause, peers, details);
+    return new GroupHealth(cause, peers, silences, details);
   }
 
   /** Whether the group can take calls. */
@@ -56,8 +67,17 @@ public final class GroupHealth {
   }
 
   /**
+   * How long nothing has come from that rank, not even a heartbeat. Empty once the group is down,
+   * on MLX's wire, and for a rank that has no connection to this one.
+   */
+  public Optional<Duration> silenceOf(int rank) {
+    return Optional.ofNullable(silences.get(rank));
+  }
+
+  /**
    * Facts for people to read: {@code backend}, {@code wire}, {@code topology}, the number of {@code
-   * hosts} if there are several and, for JACCL, {@code devices}. Later releases may add keys.
+   * hosts} if there are several and, for JACCL, {@code devices}. {@code silent} names the peers
+   * whose heartbeats are overdue. Later releases may add keys.
    */
   public Map<String, String> details() {
     return details;
@@ -87,6 +107,8 @@ public final class GroupHealth {
     /** It closed its group in good order. */
     LEFT,
     /** The group is down for another reason, or the wire says nothing of this rank. */
-    UNKNOWN
+    UNKNOWN,
+    /** Still in the group, but its heartbeats are overdue: it may be paused, frozen or cut off. */
+    SILENT
   }
 }

@@ -165,7 +165,7 @@ final class Meeting {
     } else if (isWrong) {
       throw new IllegalStateException(difference);
     }
-    throw new PeerFailedException(wrong[0], difference);
+    throw new PeerFailedException(wrong[0], group.members().get(wrong[0]).id(), difference, null);
   }
 
   /** The source of a heal that broke off may only be frozen, or a newcomer may be on its way. */

@@ -67,7 +67,7 @@ public final class LocalMembers implements AutoCloseable {
       throw new IllegalArgumentException(
           "this is not a living member. Give one that add() or members() returned.");
     }
-    rejoining.crash("rank " + member.rank() + " was failed by the test");
+    rejoining.crash("was failed by the test");
   }
 
   /**

@@ -10,12 +10,14 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.support.PairOfRanks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -116,6 +118,38 @@ class ElasticApplicationTest {
                     .containsExactly(
                         "+[a] -[]", "+[b] -[]", "+[c] -[]", "+[] -[b]", "failed", "+[] -[c]"));
     assertThat(meters.get("nuvec.group.failures").functionCounter().count()).isOne();
+  }
+
+  @Test
+  void aPeersMeterFollowsTheMemberThroughItsRanksAndGoesWithIt() throws InterruptedException {
+    instances = new Instances(folder);
+    var a = instances.join("a");
+    MeterRegistry meters = metersOf(a);
+    var b = instances.join("b");
+    var c = instances.join("c");
+    b.close();
+    instances.awaitOneGroup();
+    Group waiting = a.getBean(Group.class).current(Duration.ofSeconds(10));
+
+    CompletableFuture<Integer> sum = PairOfRanks.blockedSum(waiting);
+    Thread.sleep(200);
+    PairOfRanks.sum(c.getBean(Group.class).current(Duration.ofSeconds(10)));
+    sum.join();
+
+    assertThat(meters.get("nuvec.peer.wait").functionCounters())
+        .singleElement()
+        .satisfies(
+            counter -> {
+              assertThat(counter.getId().getTag("peer")).isEqualTo("c");
+              assertThat(counter.count()).isGreaterThan(0.1);
+            });
+    c.close();
+    instances.join("c");
+    eventually()
+        .ignoreExceptions()
+        .until(
+            () -> meters.get("nuvec.peer.wait").tag("peer", "c").functionCounter().count() < 0.1);
+    assertThat(meters.get("nuvec.peer.wait").meters()).hasSize(1);
   }
 
   @Test

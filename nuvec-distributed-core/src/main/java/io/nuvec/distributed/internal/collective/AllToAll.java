@@ -6,6 +6,7 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.MemberNames;
 
 /**
  * Gives every rank its part of every other's input, in one {@link Delivery}. With counts, another
@@ -44,7 +45,8 @@ public final class AllToAll {
     Arguments.counts(sends, "sendCounts", group.size, in, "in");
     Arguments.counts(receives, "receiveCounts", group.size, out, "out");
     if (sends[rank] != receives[rank]) {
-      throw new IllegalArgumentException(difference(rank, sends[rank], rank, receives[rank]));
+      throw new IllegalArgumentException(
+          difference(call.names(), rank, sends[rank], rank, receives[rank]));
     }
     call.begin(0, in.dtype(), 0);
     call.countBytes(Math.max(memoryOf(in).size(), memoryOf(out).size()));
@@ -69,9 +71,9 @@ public final class AllToAll {
       long offered = counts.theirs.getBits(at, Long.BYTES);
       long expected = counts.theirs.getBits(at + Long.BYTES, Long.BYTES);
       if (offered != receives[peer]) {
-        throw call.mismatch(difference(peer, offered, group.rank, receives[peer]));
+        throw call.mismatch(difference(call.names(), peer, offered, group.rank, receives[peer]));
       } else if (expected != sends[peer]) {
-        throw call.mismatch(difference(group.rank, sends[peer], peer, expected));
+        throw call.mismatch(difference(call.names(), group.rank, sends[peer], peer, expected));
       }
     }
   }
@@ -83,9 +85,9 @@ public final class AllToAll {
     delivery.amongAll();
   }
 
-  private static String difference(int from, long sent, int to, long expected) {
-    return "in allToAll, sendCounts[%d] is %d on rank %d, but receiveCounts[%d] is %d on rank %d"
-        .formatted(to, sent, from, from, expected, to);
+  private static String difference(MemberNames names, int from, long sent, int to, long expected) {
+    return "in allToAll, sendCounts[%d] is %d on %s, but receiveCounts[%d] is %d on %s"
+        .formatted(to, sent, names.of(from), from, expected, names.of(to));
   }
 
   private record Counts(Memory mine, Memory theirs) {

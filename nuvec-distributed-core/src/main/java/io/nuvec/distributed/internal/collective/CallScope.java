@@ -4,6 +4,7 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.engine.FusedLayout;
+import io.nuvec.distributed.internal.util.MemberNames;
 
 /**
  * One call, as its algorithm sees it. The algorithm checks its arguments, begins the call, and only
@@ -27,6 +28,9 @@ public interface CallScope {
 
   /** The same for a send, a receive or both. With one peer missing, both buffers are the same. */
   void beginTransfer(TypedBuffer sent, int to, TypedBuffer received, int from);
+
+  /** For messages about other ranks. */
+  MemberNames names();
 
   /** Notes the size of the call's data, for the meters. */
   void countBytes(long bytes);

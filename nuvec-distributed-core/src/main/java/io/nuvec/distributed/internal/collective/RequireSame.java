@@ -9,7 +9,7 @@ import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.memory.Memory;
-import io.nuvec.distributed.internal.util.RankNames;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -67,7 +67,7 @@ public final class RequireSame {
     for (int first = 0; first < list.size() && group.size > 1; first += BUFFERS_PER_STEP) {
       int differing = findDifference(list, first, Math.min(list.size() - first, BUFFERS_PER_STEP));
       if (differing >= 0) {
-        throw call.refuseTogether(whoDiffers(differing, list.get(differing)));
+        throw call.refuseTogether(whoDiffers(call.names(), differing, list.get(differing)));
       }
     }
   }
@@ -91,7 +91,7 @@ public final class RequireSame {
   }
 
   /** Blames the ranks that differ from most others, or in a tie from the lowest. */
-  private IllegalStateException whoDiffers(int index, TypedBuffer buffer) {
+  private IllegalStateException whoDiffers(MemberNames names, int index, TypedBuffer buffer) {
     int size = group.size;
     Memory mine = Memory.allocate(Long.BYTES);
     mine.setBits(0, Long.BYTES, digestOf(buffer));
@@ -107,7 +107,7 @@ public final class RequireSame {
         IntStream.range(0, size).filter(peer -> !most.contains(peer)).boxed().toList();
     return new IllegalStateException(
         "buffer %d (%s) is not the same on all ranks: %s other bits than %s"
-            .formatted(index, buffer, RankNames.have(others), RankNames.of(most)));
+            .formatted(index, buffer, names.have(others), names.of(most)));
   }
 
   private long digestOf(TypedBuffer buffer) {

@@ -62,8 +62,8 @@ public final class Split {
       if (!theirs.hasRoom()) {
         throw call.refuseTogether(
             new IllegalStateException(
-                "split failed: rank %d has %d sub-groups open, which is the limit. Close some."
-                    .formatted(peer, SubGroups.MOST_OPEN)));
+                "split failed: %s has %d sub-groups open, which is the limit. Close some."
+                    .formatted(call.names().of(peer), SubGroups.MOST_OPEN)));
       } else if (theirs.color() == mine.color()) {
         fellows.add(theirs);
       }

@@ -123,7 +123,10 @@ public final class ElasticMember implements AutoCloseable {
     closedSignal.thenRun(action);
   }
 
-  /** For tests: makes {@link #close} look to the others like the death of this process. */
+  /**
+   * For tests: makes {@link #close} look to the others like the death of this process. The message
+   * follows its name.
+   */
   public synchronized void crashOnClose(String message) {
     crash = message;
   }
@@ -222,7 +225,7 @@ public final class ElasticMember implements AutoCloseable {
     Standing standing = participant.standing();
     status.update(standing);
     if (group != null) {
-      group.follow(standing.generation());
+      group.follow(standing.generation(), participant.leavers());
     }
     if (abandoned && markClosed()) {
       log.info("{} leaves the group, as the application has not asked for a generation", memberId);
@@ -274,10 +277,11 @@ public final class ElasticMember implements AutoCloseable {
 
   private static void end(@Nullable LinkedGeneration group, @Nullable String crashMessage) {
     if (group != null) {
+      Communicator links = group.communicator();
       if (crashMessage != null) {
-        group.communicator().abort(group.communicator().rank(), crashMessage);
+        links.abort(links.rank(), links.nameOf(links.rank()) + " " + crashMessage);
       }
-      group.communicator().disconnect();
+      links.disconnect();
     }
   }
 

@@ -9,6 +9,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A generation with its communicator, which it ends once the store has a later generation. */
@@ -25,6 +27,10 @@ public final class LinkedGeneration implements Membership {
   // For the driver's thread.
   private boolean linkReported;
   private boolean workReported;
+
+  // Written by the driver's thread, until the next generation has linked.
+  private final Set<Long> closedProcesses = ConcurrentHashMap.newKeySet();
+  private volatile boolean dropped;
 
   // Guarded by this.
   private final Map<Object, Runnable> deferrals = new HashMap<>();
@@ -54,6 +60,21 @@ public final class LinkedGeneration implements Membership {
   @Override
   public long since() {
     return since;
+  }
+
+  @Override
+  public long processOf(int rank) {
+    return generation.members().get(rank).id();
+  }
+
+  @Override
+  public boolean hasClosed(int rank) {
+    return closedProcesses.contains(processOf(rank));
+  }
+
+  @Override
+  public boolean wasDropped() {
+    return dropped;
   }
 
   @Override
@@ -131,11 +152,15 @@ public final class LinkedGeneration implements Membership {
    * Ends this generation if the newest replaces it. Called after every step, on the driver's
    * thread.
    */
-  void follow(Generation newest) {
+  void follow(Generation newest, List<Long> leavers) {
+    closedProcesses.addAll(leavers);
+    if (!newest.includes(generation.members().get(communicator.rank()))) {
+      dropped = true;
+    }
     if (newest.session() == generation.session() || !communicator.isUp()) {
       return;
     }
-    if (!newest.includes(generation.members().get(communicator.rank()))) {
+    if (dropped) {
       fail(communicator.rank(), newest);
     } else if (newest.members().containsAll(generation.members())) {
       announce(newest.number()).forEach(Runnable::run);
@@ -178,7 +203,10 @@ public final class LinkedGeneration implements Membership {
   private void fail(int rank, Generation newest) {
     communicator.abort(
         rank,
-        "rank %s (%s) is not in generation %s, which the store now holds: its members could not work with that rank, or did not know of it"
-            .formatted(rank, generation.members().get(rank), newest.number()));
+        "%s at %s is not in generation %s, which the store now holds: its members could not work with that one, or did not know of it"
+            .formatted(
+                communicator.nameOf(rank),
+                generation.members().get(rank).address(),
+                newest.number()));
   }
 }

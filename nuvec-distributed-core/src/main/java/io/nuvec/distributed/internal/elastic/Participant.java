@@ -208,6 +208,12 @@ final class Participant {
     return leaving && !state.remainingMembers().contains(state.self);
   }
 
+  /** The ids of the processes that the record, as last read, lists as closed. */
+  List<Long> leavers() {
+    RosterRecord stored = state.store.record();
+    return stored == null ? List.of() : stored.left();
+  }
+
   /** What connections must prove. Until the record has one, no other process knows it. */
   Secret secret() {
     return state.secret;

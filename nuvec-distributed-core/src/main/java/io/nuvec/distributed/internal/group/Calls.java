@@ -17,6 +17,7 @@ import io.nuvec.distributed.internal.engine.FusedLayout;
 import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.internal.util.Uninlined;
 import org.jspecify.annotations.Nullable;
 
@@ -126,6 +127,11 @@ public final class Calls implements CallScope {
   }
 
   @Override
+  public MemberNames names() {
+    return monitor.names();
+  }
+
+  @Override
   public void countBytes(long size) {
     bytes = size;
   }
@@ -195,7 +201,7 @@ public final class Calls implements CallScope {
     if (thrown instanceof DistributedException known && monitor.hasEnded()) {
       return known;
     }
-    String message = "rank " + wiring.rank() + " failed inside a call (" + thrown + ")";
+    String message = monitor.ownName() + " failed inside a call (" + thrown + ")";
     DistributedException failed =
         monitor.fail(new Failure(Failure.Kind.PEER_FAILED, wiring.rank(), message, thrown));
     if (thrown instanceof Error error) {

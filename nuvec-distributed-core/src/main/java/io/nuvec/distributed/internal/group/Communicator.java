@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.group;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupHealth.PeerState;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.SubGroups;
@@ -15,6 +16,7 @@ import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.RankMap;
+import io.nuvec.distributed.internal.monitor.Silence;
 import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -146,6 +149,11 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     return owner == null ? 0 : owner.since();
   }
 
+  /** The same for one process in every generation. In a group of fixed size, its rank. */
+  public long processOf(int rank) {
+    return membership == null ? rank : membership.processOf(rank);
+  }
+
   /** For messages: {@code rank 2}, or in an elastic group {@code member web-7f (rank 2)}. */
   public String nameOf(int rank) {
     return names().of(rank);
@@ -221,13 +229,21 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
       all.putAll(membership.details());
     }
     GroupHealth health = cause == null ? GroupHealth.up() : GroupHealth.down(cause.toException());
+    List<String> silent = silentMembers();
+    if (!silent.isEmpty()) {
+      all.put("silent", String.join("; ", silent));
+    }
+    Map<Integer, Silence> silences = monitor.silences();
     return health
         .withDetails(all)
         .withPeers(
             IntStream.range(0, size())
                 .filter(peer -> peer != rank())
-                .mapToObj(this::peer)
-                .toList());
+                .mapToObj(peer -> peer(peer, silences.get(peer)))
+                .toList())
+        .withSilences(
+            silences.entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, peer -> peer.getValue().length())));
   }
 
   /**
@@ -431,13 +447,15 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     }
   }
 
-  private GroupHealth.Peer peer(int peer) {
+  private GroupHealth.Peer peer(int peer, @Nullable Silence silence) {
     List<Link> links = wiring.linksTo(peer);
     String transport = links.isEmpty() ? "none" : links.get(0).transport();
-    return new GroupHealth.Peer(peer, monitor.stateOf(peer), transport);
+    PeerState state = monitor.stateOf(peer);
+    boolean silent = state == PeerState.UP && silence != null && silence.overdue();
+    return new GroupHealth.Peer(peer, silent ? PeerState.SILENT : state, transport);
   }
 
   private Failure closed() {
-    return new Failure(Failure.Kind.CLOSED, rank(), "rank " + rank() + " closed the group");
+    return new Failure(Failure.Kind.CLOSED, rank(), monitor.ownName() + " closed the group");
   }
 }

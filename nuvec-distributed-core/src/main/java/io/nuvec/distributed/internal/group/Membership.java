@@ -7,6 +7,15 @@ public interface Membership {
   /** See {@link Communicator#memberSince}. */
   long since();
 
+  /** Tells that rank's process from any other, also from a restart with the same member id. */
+  long processOf(int rank);
+
+  /** Whether the store has shown that this rank closed in good order. */
+  boolean hasClosed(int rank);
+
+  /** Whether a later generation has gone on without this process. */
+  boolean wasDropped();
+
   /** For health, while the generation is up. */
   Map<String, String> details();
 

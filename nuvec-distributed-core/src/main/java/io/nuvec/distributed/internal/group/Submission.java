@@ -58,7 +58,7 @@ final class Submission extends CompletableFuture<Void> {
   private boolean giveUp(Throwable why) {
     int rank = monitor.wiring().rank();
     String message =
-        "rank " + rank + " gave up calls that it had submitted (" + why.toString() + ")";
+        monitor.ownName() + " gave up calls that it had submitted (" + why.toString() + ")";
     boolean first = decided.compareAndSet(false, true);
     if (first) {
       monitor.end(new Failure(Failure.Kind.PEER_FAILED, rank, message, why));

@@ -210,10 +210,10 @@ public final class Submissions {
         return new Failure(
             Failure.Kind.TIMEOUT,
             rank,
-            ("rank %d waited %s behind submitted work that made no call. That work must not wait"
+            ("%s waited %s behind submitted work that made no call. That work must not wait"
                     + " for a thread that calls the group. If it is only slow, raise"
                     + " nuvec.distributed.call-timeout.")
-                .formatted(rank, Deadline.describe(monitor.callTimeout())));
+                .formatted(monitor.ownName(), Deadline.describe(monitor.callTimeout())));
       }
     }
     return null;

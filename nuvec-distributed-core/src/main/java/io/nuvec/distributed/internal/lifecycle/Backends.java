@@ -17,12 +17,16 @@ import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.rdma.JacclBackend;
 import io.nuvec.distributed.internal.rendezvous.CoordinatorRendezvous;
 import io.nuvec.distributed.internal.rendezvous.ExchangeRendezvous;
 import io.nuvec.distributed.internal.rendezvous.Forming;
+import io.nuvec.distributed.internal.rendezvous.Rendezvous;
 import io.nuvec.distributed.internal.rendezvous.RingBackend;
 import io.nuvec.distributed.internal.util.MemberNames;
+import java.util.List;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -80,32 +84,37 @@ public final class Backends {
     return selection;
   }
 
+  /** {@code onMissing} hears several times a second which ranks it waits for. */
   static Communicator form(
-      GroupConfig config, Layout layout, long previousGeneration, CallStatistics statistics) {
+      GroupConfig config,
+      Layout layout,
+      long previousGeneration,
+      CallStatistics statistics,
+      Consumer<List<Integer>> onMissing) {
     if (layout.isAlone()) {
       return alone(config, previousGeneration + 1, statistics);
     }
     GroupSettings settings = ConfigAccess.of(config).settings();
+    return Forming.group(
+        settings,
+        waiting -> {
+          waiting.tellMissingRanks(onMissing);
+          return open(settings, layout, waiting);
+        },
+        previousGeneration,
+        statistics);
+  }
+
+  private static Rendezvous open(GroupSettings settings, Layout layout, FormingWait waiting) {
     if (layout instanceof RingLayout ring) {
-      return RingBackend.form(settings, ring, previousGeneration, statistics);
-    }
-    if (layout instanceof CoordinatorLayout gathered) {
-      return Forming.group(
-          settings,
-          waiting -> new CoordinatorRendezvous(settings, gathered, waiting),
-          previousGeneration,
-          statistics);
-    }
-    if (layout instanceof ExchangeLayout exchanged) {
-      return Forming.group(
-          settings,
-          waiting -> new ExchangeRendezvous(settings, exchanged, waiting),
-          previousGeneration,
-          statistics);
-    }
-    if (layout instanceof JacclLayout jaccl) {
+      return RingBackend.open(settings, ring, waiting);
+    } else if (layout instanceof CoordinatorLayout gathered) {
+      return new CoordinatorRendezvous(settings, gathered, waiting);
+    } else if (layout instanceof ExchangeLayout exchanged) {
+      return new ExchangeRendezvous(settings, exchanged, waiting);
+    } else if (layout instanceof JacclLayout jaccl) {
       requireJna();
-      return JacclBackend.form(settings, jaccl, previousGeneration, statistics);
+      return JacclBackend.open(settings, jaccl, waiting);
     }
     throw new IllegalArgumentException("no backend forms a group from " + layout);
   }

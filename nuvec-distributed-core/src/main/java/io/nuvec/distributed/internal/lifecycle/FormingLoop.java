@@ -234,7 +234,8 @@ final class FormingLoop {
     } else if (thrown instanceof GroupClosedException) {
       return new GroupClosedException(message, cause);
     } else if (thrown instanceof PeerFailedException failure) {
-      return new PeerFailedException(failure.rank(), message, cause);
+      return new PeerFailedException(
+          failure.rank(), failure.memberId().orElse(null), message, cause);
     } else if (thrown instanceof CallTimeoutException) {
       return new CallTimeoutException(message, cause);
     } else if (thrown instanceof CallMismatchException) {

@@ -170,6 +170,16 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
   }
 
   @Override
+  public List<MemberChange> changes() {
+    return cache.changes();
+  }
+
+  @Override
+  public List<Integer> missingRanks() {
+    return cache.missingRanks();
+  }
+
+  @Override
   public int rank() {
     Communicator group = lifecycle.state().latest();
     return group == null ? configuredRank : group.rank();

@@ -16,6 +16,7 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import java.util.EnumMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -30,6 +31,8 @@ public class GroupCache implements AutoCloseable {
   private final Supplier<GroupConfig> configs;
   private final CallStatistics statistics = new CallStatistics();
   private final Lifecycle lifecycle = new Lifecycle();
+  private final MemberHistory history = new MemberHistory();
+  private final MissingRanks missing = new MissingRanks();
   private final FormingLoop loop = new FormingLoop(lifecycle, this::requestNext);
 
   // Written under the lifecycle's lock.
@@ -43,6 +46,8 @@ public class GroupCache implements AutoCloseable {
   /** The configuration is asked for whenever there is a backend to select. */
   public GroupCache(Supplier<GroupConfig> configs) {
     this.configs = configs;
+    lifecycle.observe(history);
+    lifecycle.observe(missing);
   }
 
   /** Totals over all generations. */
@@ -112,6 +117,14 @@ public class GroupCache implements AutoCloseable {
     return lifecycle;
   }
 
+  List<MemberChange> changes() {
+    return history.changes();
+  }
+
+  List<Integer> missingRanks() {
+    return missing.get();
+  }
+
   FormingLoop loop() {
     return loop;
   }
@@ -151,7 +164,7 @@ public class GroupCache implements AutoCloseable {
   /** Forms a generation, on the loop's thread. Tests override it to inject faults. */
   Communicator form(GroupConfig config, Layout layout, long previousGeneration) {
     if (!(layout instanceof ElasticLayout elastic)) {
-      return Backends.form(config, layout, previousGeneration, statistics);
+      return Backends.form(config, layout, previousGeneration, statistics, missing::report);
     }
     Optional<Communicator> group =
         member().flatMap(current -> current.nextGeneration(statistics, this::delayed));

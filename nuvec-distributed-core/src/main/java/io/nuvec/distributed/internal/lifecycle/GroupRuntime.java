@@ -29,6 +29,16 @@ public interface GroupRuntime {
   /** The last calls of the newest generation, even if it has failed. */
   List<String> recentCalls();
 
+  /** The last changes of members that this process has seen, oldest first. */
+  default List<MemberChange> changes() {
+    return List.of();
+  }
+
+  /** While a group of fixed size forms: the ranks that are known to be missing now. */
+  default List<Integer> missingRanks() {
+    return List.of();
+  }
+
   /** The runtime of a group that follows the generations, as the starter's own does. */
   interface Following extends GroupRuntime {
     /** Stands for the default group of a {@code GroupRegistry}. Bad settings throw here. */

@@ -108,7 +108,7 @@ public final class MlxMonitor extends Monitor {
     boolean unread = ended.stream().anyMatch(end -> end.link().hasUnread());
     return unread && !graceEnds.hasPassed()
         ? null
-        : Failure.lostLink(wiring.rank(), ended.get(0).peer(), ended.get(0).cause());
+        : Failure.lostLink(names, wiring.rank(), ended.get(0).peer(), ended.get(0).cause());
   }
 
   private List<Ended> endedLinks() {

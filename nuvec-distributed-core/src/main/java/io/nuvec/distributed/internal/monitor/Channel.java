@@ -193,7 +193,8 @@ public abstract sealed class Channel permits RootChannel, RelayedChannel {
     if (subscriber != null && reason != null) {
       int culprit = ranks.rankOf(reason.member());
       String message =
-          "rank %d did not finish forming (%s)".formatted(reason.member(), reason.why());
+          "%s did not finish forming (%s)"
+              .formatted(node.roster().names().of(reason.member()), reason.why());
       subscriber.failed(
           new Failure(Failure.Kind.PEER_FAILED, culprit < 0 ? ranks.rank() : culprit, message));
     }

@@ -32,7 +32,8 @@ final class Children {
         int blamed = child.ranks().rankOf(cause.rank());
         int rank = blamed < 0 ? child.ranks().rank() : blamed;
         child.monitor().endedByParent = true;
-        Failure inherited = new Failure(cause.kind(), rank, cause.message(), cause.cause());
+        Failure inherited =
+            new Failure(cause.kind(), rank, cause.message(), cause.cause(), cause.memberId(), "");
         child.monitor().end(subGroup == null ? inherited : inherited.inheritedBySubGroup(subGroup));
       }
     }

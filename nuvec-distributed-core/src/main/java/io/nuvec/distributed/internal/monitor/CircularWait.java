@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.monitor.Notice.Status;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -16,7 +17,7 @@ final class CircularWait {
   private CircularWait() {}
 
   /** Describes the shortest circle through a rank that is in a send or receive, if there is one. */
-  static @Nullable String find(int rank, Map<Integer, Status> stalled) {
+  static @Nullable String find(MemberNames names, int rank, Map<Integer, Status> stalled) {
     // A collective waits for all ranks that lag behind it, so one that lags in another is a detour.
     List<Integer> inTransfers =
         stalled.keySet().stream().filter(peer -> !callOf(stalled, peer).isCollective()).toList();
@@ -35,18 +36,18 @@ final class CircularWait {
         }
       }
     }
-    return waiterOf.containsKey(rank) ? describe(rank, waiterOf, stalled) : null;
+    return waiterOf.containsKey(rank) ? describe(names, rank, waiterOf, stalled) : null;
   }
 
   private static String describe(
-      int rank, Map<Integer, Status> waiterOf, Map<Integer, Status> stalled) {
+      MemberNames names, int rank, Map<Integer, Status> waiterOf, Map<Integer, Status> stalled) {
     Deque<String> parts = new ArrayDeque<>();
     boolean allSendOrReceive = true;
     int at = rank;
     do {
       at = Objects.requireNonNull(waiterOf.get(at)).rank();
       Call call = callOf(stalled, at);
-      parts.addFirst("rank " + at + " is in " + call.numbered());
+      parts.addFirst(names.of(at) + " is in " + call.numbered());
       allSendOrReceive &=
           !call.isCollective() && (call.to() == Call.NOBODY || call.from() == Call.NOBODY);
     } while (at != rank);

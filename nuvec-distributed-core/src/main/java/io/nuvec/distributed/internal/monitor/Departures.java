@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.monitor.Notice.Goodbye;
 import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranks that have said goodbye, in order, and what that means for this rank's calls. */
 final class Departures {
+  private final MemberNames names;
   private final int rank;
   private final CallLog calls;
   private final Duration patience;
@@ -23,7 +25,8 @@ final class Departures {
   /**
    * If this rank has not caught up with a leaver within {@code patience}, the group is down anyway.
    */
-  Departures(int rank, CallLog calls, Duration patience) {
+  Departures(MemberNames names, int rank, CallLog calls, Duration patience) {
+    this.names = names;
     this.rank = rank;
     this.calls = calls;
     this.patience = patience;
@@ -52,7 +55,7 @@ final class Departures {
           || begun.receives(peer) > theirs.sendsTo(rank)
           || (begun.sends(peer) > theirs.receivesFrom(rank)
               && begun.sends(peer) > calls.finished().sends(peer))) {
-        return originOf(departure).toFailure();
+        return originOf(departure).toFailure(names);
       }
     }
     return null;
@@ -61,7 +64,7 @@ final class Departures {
   /** The first leaver, once this rank has finished every call that it shares with any of them. */
   @Nullable Failure caughtUpWith() {
     return !departures.isEmpty() && departures.stream().allMatch(this::isCaughtUpWith)
-        ? departures.get(0).toFailure()
+        ? departures.get(0).toFailure(names)
         : null;
   }
 
@@ -84,10 +87,11 @@ final class Departures {
   }
 
   private record Departure(Goodbye goodbye, Deadline deadline) {
-    Failure toFailure() {
+    Failure toFailure(MemberNames names) {
       String message =
-          "rank %d left the group after call %d (%s)"
-              .formatted(goodbye.rank(), goodbye.finished().collectives(), goodbye.reason());
+          "%s left the group after call %d (%s)"
+              .formatted(
+                  names.of(goodbye.rank()), goodbye.finished().collectives(), goodbye.reason());
       return new Failure(Failure.Kind.PEER_LEFT, goodbye.rank(), message);
     }
   }

@@ -4,7 +4,7 @@ import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.monitor.Notice.Status;
 import io.nuvec.distributed.internal.util.Deadline;
-import io.nuvec.distributed.internal.util.RankNames;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -27,6 +27,7 @@ final class Diagnosis {
   /** Reports arrive at different times, so a circle counts only once all of it has stood still. */
   private static final Duration SETTLED = Duration.ofSeconds(1);
 
+  private final MemberNames names;
   private final int rank;
   private final int size;
   private final CallLog calls;
@@ -46,23 +47,24 @@ final class Diagnosis {
   private final Map<Integer, Status> settled = new HashMap<>();
   private long toldToAll;
 
-  Diagnosis(int rank, int size, CallLog calls, Inquiry inquiry) {
+  Diagnosis(MemberNames names, int rank, int size, CallLog calls, Inquiry inquiry) {
     this.inquiry = inquiry;
+    this.names = names;
     this.rank = rank;
     this.size = size;
     this.calls = calls;
   }
 
-  static String difference(int rank, Call call, int otherRank, Call otherCall) {
+  static String difference(MemberNames names, int rank, Call call, int otherRank, Call otherCall) {
     if (otherRank < rank) {
-      return difference(otherRank, otherCall, rank, call);
+      return difference(names, otherRank, otherCall, rank, call);
     }
     if (call.isCollective() && otherCall.isCollective() && call.number() == otherCall.number()) {
-      return "call %d differs between ranks: rank %d called %s, rank %d called %s"
-          .formatted(call.number(), rank, call, otherRank, otherCall);
+      return "call %d differs between ranks: %s called %s, %s called %s"
+          .formatted(call.number(), names.of(rank), call, names.of(otherRank), otherCall);
     }
-    return "calls differ between ranks: rank %d made %s, rank %d made %s"
-        .formatted(rank, call.numbered(), otherRank, otherCall.numbered());
+    return "calls differ between ranks: %s made %s, %s made %s"
+        .formatted(names.of(rank), call.numbered(), names.of(otherRank), otherCall.numbered());
   }
 
   /** False if this or a later status of that rank is already known. */
@@ -117,13 +119,15 @@ final class Diagnosis {
       return difference;
     }
     // Every circle has a rank in a send or receive, so only those need look for one.
-    return settle() && inTransfers.containsKey(rank) ? CircularWait.find(rank, settled) : null;
+    return settle() && inTransfers.containsKey(rank)
+        ? CircularWait.find(names, rank, settled)
+        : null;
   }
 
   /** Who has not made the call that this rank is in. Safe from any thread. */
   String whoIsLate(Call call, int awaited) {
     if (!call.isCollective()) {
-      return "rank " + awaited + " has not made the matching call";
+      return names.of(awaited) + " has not made the matching call";
     }
     List<Integer> late =
         IntStream.range(0, size)
@@ -131,9 +135,9 @@ final class Diagnosis {
             .boxed()
             .toList();
     if (late.isEmpty()) {
-      return "every rank has made the call, but nothing moves on the link to rank " + awaited;
+      return "every rank has made the call, but nothing moves on the link to " + names.of(awaited);
     }
-    return RankNames.have(late) + " not made the call";
+    return names.have(late) + " not made the call";
   }
 
   private long reportedCollectives(int peer) {
@@ -152,7 +156,7 @@ final class Diagnosis {
       if (mine != null && !mine.equals(theirs) && theirs.isKnown()) {
         Deadline answerBy = inquiry.ask(mine, theirs);
         return answerBy == null || answerBy.hasPassed()
-            ? difference(rank, mine, stalled.getKey(), theirs)
+            ? difference(names, rank, mine, stalled.getKey(), theirs)
             : null;
       }
       // The newest call is counted a moment before it is logged.

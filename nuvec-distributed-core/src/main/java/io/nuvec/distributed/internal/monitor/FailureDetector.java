@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.util.Deadline;
+import io.nuvec.distributed.internal.util.MemberNames;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -18,13 +19,15 @@ final class FailureDetector {
    */
   private static final Duration GRACE = Duration.ofMillis(100);
 
+  private final MemberNames names;
   private final int rank;
   private final ControlNetwork network;
   private final Duration timeout;
   private final Deque<Suspicion> suspicions = new ArrayDeque<>();
   private final Set<Integer> gone = new HashSet<>();
 
-  FailureDetector(int rank, ControlNetwork network, Duration timeout) {
+  FailureDetector(MemberNames names, int rank, ControlNetwork network, Duration timeout) {
+    this.names = names;
     this.rank = rank;
     this.network = network;
     this.timeout = timeout;
@@ -33,7 +36,7 @@ final class FailureDetector {
   void suspect(int peer, IOException cause, boolean callsMayBeRunning) {
     gone.add(peer);
     Deadline deadline = Deadline.after(callsMayBeRunning ? GRACE : Duration.ZERO);
-    suspicions.add(new Suspicion(Failure.lostLink(rank, peer, cause), deadline));
+    suspicions.add(new Suspicion(Failure.lostLink(names, rank, peer, cause), deadline));
   }
 
   /** The member has said its last word, so the end of its connections is no news. */
@@ -57,9 +60,9 @@ final class FailureDetector {
       return null;
     }
     String message =
-        ("rank %d sent no heartbeat to rank %d for %s: it is frozen or cut off. If it was only"
+        ("%s sent no heartbeat to %s for %s: it is frozen or cut off. If it was only"
                 + " paused, raise nuvec.distributed.timeout.")
-            .formatted(silent, rank, Deadline.describe(timeout));
+            .formatted(names.of(silent), names.of(rank), Deadline.describe(timeout));
     return new Failure(Failure.Kind.PEER_FAILED, silent, message);
   }
 

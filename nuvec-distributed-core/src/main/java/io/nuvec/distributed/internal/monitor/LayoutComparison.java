@@ -108,7 +108,9 @@ final class LayoutComparison {
       String there = i < theirs.size() ? FusedLayout.describe(theirs.get(i)) : "missing";
       if (!here.equals(there)) {
         List<String> sides =
-            List.of(here + " on rank " + wiring.rank(), there + " on rank " + part.rank());
+            List.of(
+                here + " on " + channel.names().of(wiring.rank()),
+                there + " on " + channel.names().of(part.rank()));
         int lower = wiring.rank() < part.rank() ? 0 : 1;
         return "call %d differs between ranks: %s %d of %s is %s and %s"
             .formatted(

@@ -163,10 +163,10 @@ final class LinkUpkeep {
       if (fault == null) {
         // If its heartbeats are missing too, the peer is at fault, and the node will say so.
         if (tended.silent && channel.hearsFrom(tended.peer)) {
-          return Failure.lostLink(rank, tended.peer, silence());
+          return Failure.lostLink(channel.names(), rank, tended.peer, silence());
         }
       } else if (isSuspect(tended) && fault.explainedBy().hasPassed()) {
-        return Failure.lostLink(rank, tended.peer, fault.cause());
+        return Failure.lostLink(channel.names(), rank, tended.peer, fault.cause());
       }
     }
     return null;

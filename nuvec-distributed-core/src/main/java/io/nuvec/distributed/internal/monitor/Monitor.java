@@ -78,6 +78,10 @@ public abstract class Monitor implements Supervisor {
     return names;
   }
 
+  public final String ownName() {
+    return names.of(wiring.rank());
+  }
+
   public final CallLog calls() {
     return calls;
   }
@@ -177,7 +181,7 @@ public abstract class Monitor implements Supervisor {
   /** Fails the communicator over an error of the application. */
   public final void abort(Throwable cause) {
     if (!hasEnded()) {
-      String message = "rank " + wiring.rank() + " aborted the group: " + cause;
+      String message = ownName() + " aborted the group: " + cause;
       DistributedException unused =
           fail(new Failure(Kind.PEER_FAILED, wiring.rank(), message, cause));
     }
@@ -200,7 +204,7 @@ public abstract class Monitor implements Supervisor {
   }
 
   public final Failure interrupted() {
-    return own(Kind.CLOSED, "rank " + wiring.rank() + " was interrupted in a call");
+    return own(Kind.CLOSED, ownName() + " was interrupted in a call");
   }
 
   public final @Nullable Failure downCause() {
@@ -271,14 +275,14 @@ public abstract class Monitor implements Supervisor {
 
   @Override
   public RuntimeException linkBroke(int peer, IOException cause) {
-    return fail(Failure.lostLink(wiring.rank(), peer, cause));
+    return fail(Failure.lostLink(names, wiring.rank(), peer, cause));
   }
 
   @Override
   public RuntimeException callsDiffer(int peer, Call theirs) {
     Call sameNumber = theirs.isCollective() ? calls.collective(theirs.number()) : null;
     Call mine = sameNumber == null || sameNumber.equals(theirs) ? calls.current() : sameNumber;
-    return fail(own(Kind.MISMATCH, Diagnosis.difference(wiring.rank(), mine, peer, theirs)));
+    return fail(own(Kind.MISMATCH, Diagnosis.difference(names, wiring.rank(), mine, peer, theirs)));
   }
 
   /** Sees to it that some thread takes {@link #step}s from now on, or else from {@link #onEnd}. */
@@ -320,7 +324,7 @@ public abstract class Monitor implements Supervisor {
           LockSupport.parkNanos((ending.get() == null ? interval : Teardown.PAUSE).toNanos());
           return true;
         },
-        thrown -> end(Failure.crashed(wiring.rank(), thrown)));
+        thrown -> end(Failure.crashed(names, wiring.rank(), thrown)));
   }
 
   final @Nullable Failure ending() {
@@ -337,23 +341,38 @@ public abstract class Monitor implements Supervisor {
   }
 
   protected final Failure timedOut(Duration limit, String why) {
+    List<String> silent = silentMembers();
+    String wayOut =
+        silent.isEmpty()
+            ? "Make the same calls on every rank"
+            : "Look for a process that is frozen or cut off";
     return own(
         Kind.TIMEOUT,
-        "rank %d waited %s in %s: %s. Make the same calls on every rank, or raise nuvec.distributed.call-timeout."
-            .formatted(wiring.rank(), Deadline.describe(limit), calls.current().numbered(), why));
+        "%s waited %s in %s: %s. %s, or raise nuvec.distributed.call-timeout."
+            .formatted(
+                ownName(),
+                Deadline.describe(limit),
+                calls.current().numbered(),
+                joined(silent, why),
+                wayOut));
   }
 
   protected final void logLongWait(long nanos, String why) {
 
     String message =
-        "rank %d has waited %s in %s: %s. It gives up after %s (nuvec.distributed.call-timeout)."
+        "%s has waited %s in %s: %s. It gives up after %s (nuvec.distributed.call-timeout)."
             .formatted(
-                wiring.rank(),
+                ownName(),
                 roughly(Duration.ofNanos(nanos)),
                 calls.current().numbered(),
-                why,
+                joined(silentMembers(), why),
                 Deadline.describe(callTimeout()));
     log.warn("{}", explained(own(Kind.TIMEOUT, message)).text());
+  }
+
+  /** The silent come first, since others are late only because they wait for those. */
+  private static String joined(List<String> silent, String why) {
+    return silent.isEmpty() ? why : String.join("; ", silent) + "; " + why;
   }
 
   private static String roughly(Duration time) {
@@ -368,7 +387,7 @@ public abstract class Monitor implements Supervisor {
   }
 
   private Failure explained(Failure cause) {
-    return subGroup == null ? cause : cause.inSubGroup(subGroup);
+    return (subGroup == null ? cause : cause.inSubGroup(subGroup)).withMemberId(names);
   }
 
   private void signalDown() {

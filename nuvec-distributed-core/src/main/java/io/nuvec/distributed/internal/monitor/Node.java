@@ -43,7 +43,7 @@ public final class Node {
     this.roster = roster;
     network = new ControlNetwork(roster.size(), settings.timeout());
     controls.forEach(network::add);
-    detector = new FailureDetector(roster.rank(), network, settings.timeout());
+    detector = new FailureDetector(roster.names(), roster.rank(), network, settings.timeout());
     idleTickNanos = Math.min(network.beatNanos() / 2, settings.callTimeout().toNanos() / 4);
     root = new RootChannel(this);
     channels.add(root);
@@ -157,7 +157,7 @@ public final class Node {
 
   /** A message may have been lost half way, so nothing that this node knows can be trusted. */
   private void crashed(Throwable cause) {
-    root.fail(Failure.crashed(roster.rank(), cause));
+    root.fail(Failure.crashed(roster.names(), roster.rank(), cause));
   }
 
   private void deliverOwn(Envelope envelope) {

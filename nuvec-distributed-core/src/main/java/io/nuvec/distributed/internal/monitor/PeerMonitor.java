@@ -57,7 +57,7 @@ public final class PeerMonitor extends Monitor {
     super(wiring, channel.names(), statistics);
     this.channel = channel;
     this.settings = settings;
-    departures = new Departures(wiring.rank(), calls, settings.callTimeout());
+    departures = new Departures(names, wiring.rank(), calls, settings.callTimeout());
     layouts = new LayoutComparison(wiring, calls, channel);
     longWaits = new LongWaits(settings.callTimeout());
     stalls =
@@ -273,7 +273,7 @@ public final class PeerMonitor extends Monitor {
     public void announceLeaving(Failure cause) {
       sentCounts.report();
       String reason =
-          cause.kind() == Kind.PEER_LEFT ? "rank " + cause.rank() + " left first" : cause.message();
+          cause.kind() == Kind.PEER_LEFT ? names.of(cause.rank()) + " left first" : cause.message();
       Tally finished = calls.finished().tally();
       channel.sendLast(new Notice.Goodbye(wiring.rank(), finished, reason, cause.rank()).encode());
     }

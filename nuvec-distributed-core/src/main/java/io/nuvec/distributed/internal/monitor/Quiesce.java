@@ -2,7 +2,6 @@ package io.nuvec.distributed.internal.monitor;
 
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.CallLog;
-import io.nuvec.distributed.internal.util.RankNames;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -99,7 +98,7 @@ final class Quiesce {
   synchronized String whoIsLate() {
     List<Integer> late =
         IntStream.range(0, size).filter(peer -> !halted.get(peer)).boxed().toList();
-    return "new members are joining, and " + RankNames.have(late) + " not stopped for them";
+    return "new members are joining, and " + channel.names().have(late) + " not stopped for them";
   }
 
   private synchronized boolean hasFinishedLastCollective() {

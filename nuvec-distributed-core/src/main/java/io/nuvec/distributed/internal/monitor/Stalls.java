@@ -50,7 +50,7 @@ final class Stalls {
     this.calls = calls;
     this.exchange = exchange;
     this.channel = channel;
-    diagnosis = new Diagnosis(wiring.rank(), wiring.size(), calls, layouts::ask);
+    diagnosis = new Diagnosis(channel.names(), wiring.rank(), wiring.size(), calls, layouts::ask);
     reportAfterNanos = Math.min(LONGEST_UNREPORTED, callTimeout.toNanos() / 4);
     tellAllAfterNanos = longWaits.firstNanos() / 2;
   }

@@ -12,6 +12,7 @@ import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,6 +23,7 @@ import org.slf4j.event.Level;
 public final class FormingWait implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(FormingWait.class);
   private static final Duration LOG_INTERVAL = Duration.ofSeconds(5);
+  private static final Duration MISSING_INTERVAL = Duration.ofMillis(150);
   private static final long LONGEST_PAUSE_MILLIS = 200;
 
   private final GroupSettings settings;
@@ -34,6 +36,8 @@ public final class FormingWait implements Closeable {
   private @Nullable Supplier<WaitReason> lastReason;
   private @Nullable WaitReason earlierReason;
   private final List<Runnable> furtherChecks = new ArrayList<>();
+  private @Nullable Consumer<List<Integer>> onMissing;
+  private Deadline nextMissing = Deadline.after(MISSING_INTERVAL);
 
   /** A child communicator's wait logs quietly, since ranks outside Spring never join one. */
   public FormingWait(GroupSettings settings, boolean side) {
@@ -67,6 +71,11 @@ public final class FormingWait implements Closeable {
 
   Duration limit() {
     return settings.formTimeout();
+  }
+
+  /** From now on, that listener hears {@link WaitReason#missing} several times a second. */
+  public void tellMissingRanks(Consumer<List<Integer>> listener) {
+    onMissing = listener;
   }
 
   /** From now on, forming also ends with whatever this throws. */
@@ -104,6 +113,10 @@ public final class FormingWait implements Closeable {
     if (deadline.hasPassed()) {
       throw timedOut(reason.get());
     }
+    if (onMissing != null && nextMissing.hasPassed()) {
+      nextMissing = Deadline.after(MISSING_INTERVAL);
+      onMissing.accept(reason.get().missing());
+    }
     if (nextLog.hasPassed()) {
       nextLog = Deadline.after(LOG_INTERVAL);
       WaitReason now = reason.get();
@@ -140,6 +153,7 @@ public final class FormingWait implements Closeable {
     selector.close();
     // The group's mailbox keeps this to wake it, and must not keep what was checked too.
     furtherChecks.clear();
+    onMissing = null;
     if (acceptor != null) {
       acceptor.removeFollower(this);
     }

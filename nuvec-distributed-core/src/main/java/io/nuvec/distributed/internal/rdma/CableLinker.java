@@ -109,7 +109,9 @@ final class CableLinker implements Linker {
         negotiation.check();
         negotiation
             .waiting()
-            .check(() -> Negotiation.stalledOn(layout.rank(), "word from rank " + cable.peer()));
+            .check(
+                () ->
+                    Negotiation.stalledOn(negotiation.ownName(), "word from rank " + cable.peer()));
         if (deadline.hasPassed()) {
           throw unusable(cable, "nothing arrived within " + Deadline.describe(limit));
         }

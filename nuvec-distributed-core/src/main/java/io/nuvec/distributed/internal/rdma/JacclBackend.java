@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
 import io.nuvec.distributed.internal.net.Primitives;
 import io.nuvec.distributed.internal.rendezvous.Forming;
+import io.nuvec.distributed.internal.rendezvous.Rendezvous;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
@@ -44,36 +45,33 @@ public final class JacclBackend {
     }
   }
 
-  /**
-   * Blocks until the group of two or more ranks has formed, {@code form-timeout} has passed, or the
-   * thread is interrupted. A device that cannot be used fails it at once.
-   */
-  public static Communicator form(
-      GroupSettings settings,
-      JacclLayout layout,
-      long previousGeneration,
-      CallStatistics statistics) {
-    return form(Verbs.system(), settings, layout, previousGeneration, statistics);
+  /** A device that cannot be used fails it at once. */
+  public static Rendezvous open(GroupSettings settings, JacclLayout layout, FormingWait waiting) {
+    return open(Verbs.system(), settings, layout, waiting);
   }
 
+  /** See {@link Forming#group}. */
   static Communicator form(
       Verbs verbs,
       GroupSettings settings,
       JacclLayout layout,
       long previousGeneration,
       CallStatistics statistics) {
+    return Forming.group(
+        settings,
+        waiting -> open(verbs, settings, layout, waiting),
+        previousGeneration,
+        statistics);
+  }
+
+  private static Rendezvous open(
+      Verbs verbs, GroupSettings settings, JacclLayout layout, FormingWait waiting) {
     requireKey(settings, layout, verbs.platform());
     CableTransport transport =
         new CableTransport(settings, layout, verbs, usesReliableQueuePairs(verbs, layout));
     Identity self = new Identity(settings, layout, "jaccl", terms(transport));
-
-    return Forming.group(
-        settings,
-        waiting ->
-            new StarRendezvous(
-                transport, self, layout.rank() == 0 ? listen(layout, self, waiting) : null),
-        previousGeneration,
-        statistics);
+    return new StarRendezvous(
+        transport, self, layout.rank() == 0 ? listen(layout, self, waiting) : null);
   }
 
   /** On Thunderbolt only a machine at the end of a cable can join, so the cables serve as a key. */

@@ -43,7 +43,7 @@ final class DirectLinkProbe implements Closeable {
   private final SocketTransport transport;
   private final Negotiation negotiation;
   private final List<Purpose> purposes;
-  private final int own;
+  private final String own;
   private final List<Errand<Connection>> dials = new ArrayList<>();
 
   /** The dials that have yet to send their greeting. */
@@ -59,13 +59,13 @@ final class DirectLinkProbe implements Closeable {
     this.transport = transport;
     this.negotiation = negotiation;
     this.purposes = purposes;
-    own = transport.roster().rank();
+    own = negotiation.ownName();
   }
 
   void startDialling(List<Integer> members) {
     for (int member : members) {
       if (transport.addressOf(member, 0).isPlaceholder()) {
-        blocked("rank %d has no address for rank %d".formatted(own, member));
+        blocked("%s has no address for %s".formatted(own, negotiation.nameOf(member)));
         return;
       }
       for (Purpose purpose : purposes) {
@@ -100,7 +100,7 @@ final class DirectLinkProbe implements Closeable {
     if (required) {
       throw new IOException("a direct link did not come up: " + why);
     }
-    log.info("rank {} links only its neighbours, as not all ranks reach each other: {}", own, why);
+    log.info("{} links only its neighbours, as not all ranks reach each other: {}", own, why);
     return false;
   }
 
@@ -131,10 +131,12 @@ final class DirectLinkProbe implements Closeable {
             !transport.acceptor().wasGreetedBy(member, purpose);
             late = deadline.hasPassed()) {
           if (late) {
-            blocked("rank %d connected to something else than rank %d".formatted(member, own));
+            blocked(
+                "%s connected to something else than %s"
+                    .formatted(negotiation.nameOf(member), own));
             return false;
           }
-          negotiation.pause("a link from rank " + member, null);
+          negotiation.pause("a link from " + negotiation.nameOf(member), null);
         }
       }
     }
@@ -165,8 +167,8 @@ final class DirectLinkProbe implements Closeable {
               : new IOException(thrown.getMessage(), thrown);
       if (!greeted.get()) {
         blocked(
-            "rank %d could not reach rank %d at %s (%s)"
-                .formatted(own, member, address, Sockets.reason(failure)));
+            "%s could not reach %s at %s (%s)"
+                .formatted(own, negotiation.nameOf(member), address, Sockets.reason(failure)));
       }
       throw failure;
     }

@@ -202,8 +202,8 @@ public record Forming(
     Map<String, String> more = new LinkedHashMap<>(group.health().details());
     more.keySet().removeAll(Set.of("backend", "wire"));
     log.info(
-        "rank {} of {} joined the {}, generation {}, on the {} wire {}",
-        group.rank(),
+        "{} of {} joined the {}, generation {}, on the {} wire {}",
+        group.nameOf(group.rank()),
         group.size(),
         name,
         group.generation(),

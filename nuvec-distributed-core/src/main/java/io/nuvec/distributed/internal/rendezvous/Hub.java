@@ -194,7 +194,8 @@ final class Hub extends Star {
             + (left.isEmpty() ? "" : "; " + RankNames.of(left) + " joined and left again")
             + (lastRivalry.isEmpty() ? "" : "; " + lastRivalry),
         (lastRivalry.isEmpty() ? "Start " : "Give every process a rank of its own, start ")
-            + missing);
+            + missing,
+        absent);
   }
 
   private static String rivalry(int rank, Joiner member, Joiner rival) {

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.link.FramedLink;
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.link.SharedFile;
 import io.nuvec.distributed.internal.link.TcpLink;
+import io.nuvec.distributed.internal.monitor.Roster;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.Connection;
 import io.nuvec.distributed.internal.net.Sockets;
@@ -33,12 +34,12 @@ final class LinkChoice implements Closeable {
   private static final Logger log = LoggerFactory.getLogger(LinkChoice.class);
 
   private final GroupSettings settings;
-  private final int ownMember;
+  private final Roster roster;
   private final Map<Integer, List<Link>> links = new TreeMap<>();
 
-  LinkChoice(GroupSettings settings, int ownMember) {
+  LinkChoice(GroupSettings settings, Roster roster) {
     this.settings = settings;
-    this.ownMember = ownMember;
+    this.roster = roster;
   }
 
   /** Turns each peer's connections into links, and closes those that are not needed. */
@@ -47,7 +48,8 @@ final class LinkChoice implements Closeable {
     List<Pair> higher = new ArrayList<>();
     List<Pair> lower = new ArrayList<>();
     connections.forEach(
-        (peer, all) -> (all.get(0).peer() > ownMember ? higher : lower).add(new Pair(peer, all)));
+        (peer, all) ->
+            (all.get(0).peer() > roster.rank() ? higher : lower).add(new Pair(peer, all)));
     try {
       for (Pair pair : higher) {
         pair.offer();
@@ -105,9 +107,7 @@ final class LinkChoice implements Closeable {
         throw e;
       } catch (IOException e) {
         log.info(
-            "No shared memory for the link to rank {} ({}): using TCP",
-            first.peer(),
-            Sockets.reason(e));
+            "No shared memory for the link to {} ({}): using TCP", peerName(), Sockets.reason(e));
       }
       Encoder offer = new Encoder().flag(file != null);
       first.send((file == null ? offer : offer.i64(file.id()).i64(file.proof())).toBytes());
@@ -120,7 +120,7 @@ final class LinkChoice implements Closeable {
         try {
           file = SharedFile.join(folder(), id, proof);
         } catch (IOException e) {
-          log.debug("rank {} shares no memory with this one ({})", first.peer(), e.toString());
+          log.debug("{} shares no memory with this one ({})", peerName(), e.toString());
         }
       }
       Sockets.closeQuietly(file);
@@ -138,12 +138,15 @@ final class LinkChoice implements Closeable {
       if (!shared) {
         links.put(peer, connections.stream().map(LinkChoice.this::socketLink).toList());
       } else if (file == null) {
-        throw new ProtocolException(
-            "rank " + first.peer() + " confirmed a file that is not shared");
+        throw new ProtocolException(peerName() + " confirmed a file that is not shared");
       } else {
         links.put(peer, List.of(file.link(first.channel())));
         connections.stream().skip(1).forEach(Connection::close);
       }
+    }
+
+    String peerName() {
+      return roster.names().of(first.peer());
     }
 
     void discardUnusedFile() {

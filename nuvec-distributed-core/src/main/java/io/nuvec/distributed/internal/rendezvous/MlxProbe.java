@@ -121,18 +121,21 @@ final class MlxProbe implements Closeable {
     return isComplete() && (open || spoke);
   }
 
+  /** One that cannot be honoured on MLX's wire, or null if the ring may have an MLX rank. */
+  static @Nullable String settingThatExcludesMlx(GroupSettings settings) {
+    if (settings.key() != null) {
+      return "key";
+    } else if (settings.encryption() == GroupSettings.Encryption.ALL) {
+      return "encrypt=true";
+    } else if (!settings.groupId().isEmpty()) {
+      return "group-id";
+    }
+    return settings.wire() == GroupSettings.WireChoice.NUVEC ? "wire=nuvec" : null;
+  }
+
   /** Throws if a setting cannot be honoured on MLX's wire. */
   void requireMlxIsAllowed() {
-    String setting = null;
-    if (settings.key() != null) {
-      setting = "key";
-    } else if (settings.encryption() == GroupSettings.Encryption.ALL) {
-      setting = "encrypt=true";
-    } else if (!settings.groupId().isEmpty()) {
-      setting = "group-id";
-    } else if (settings.wire() == GroupSettings.WireChoice.NUVEC) {
-      setting = "wire=nuvec";
-    }
+    String setting = settingThatExcludesMlx(settings);
     if (setting != null) {
       throw new DistributedConfigurationException(
           ("rank %d has nuvec.distributed.%s, but the ring has a rank that speaks only MLX's wire,"

@@ -45,7 +45,7 @@ public final class Negotiation {
       waiting.pause(
           () ->
               new WaitReason(
-                  "rank " + node.roster().rank() + " could not open a child communicator",
+                  ownName() + " could not open a child communicator",
                   "not all of its ranks have asked for it",
                   "Open it on every rank"));
     }
@@ -58,6 +58,15 @@ public final class Negotiation {
 
   public FormingWait waiting() {
     return waiting;
+  }
+
+  /** For messages, by its rank in the roster. */
+  String nameOf(int member) {
+    return node.roster().names().of(member);
+  }
+
+  public String ownName() {
+    return nameOf(node.roster().rank());
   }
 
   /** Whether the links are the root communicator's, and so need heartbeats beside them. */
@@ -123,7 +132,7 @@ public final class Negotiation {
   /** Checks, then sleeps until something may have changed, such as on that connection. */
   void pause(String missing, @Nullable Connection also) throws IOException {
     check();
-    waiting.pause(() -> stalledOn(node.roster().rank(), missing), also);
+    waiting.pause(() -> stalledOn(ownName(), missing), also);
   }
 
   /** Whoever makes the condition true must wake {@link #waiting}. */
@@ -136,15 +145,15 @@ public final class Negotiation {
   Decoder receive(Connection connection) throws IOException {
     Decoder message;
     while ((message = connection.poll()) == null) {
-      pause("word from rank " + connection.peer(), connection);
+      pause("word from " + nameOf(connection.peer()), connection);
     }
     return message;
   }
 
   /** What the error says if forming runs out of time in a wait for this. */
-  public static WaitReason stalledOn(int rank, String missing) {
+  public static WaitReason stalledOn(String who, String missing) {
     return new WaitReason(
-        "rank " + rank + " did not get " + missing,
+        who + " did not get " + missing,
         "all ranks had joined",
         "Look for a rank that is frozen or cut off");
   }
@@ -164,7 +173,7 @@ public final class Negotiation {
       } else if (calledOff) {
         check();
       }
-      waiting.pause(() -> stalledOn(node.roster().rank(), "word from rank " + ranks.member(peer)));
+      waiting.pause(() -> stalledOn(ownName(), "word from " + nameOf(ranks.member(peer))));
     }
   }
 

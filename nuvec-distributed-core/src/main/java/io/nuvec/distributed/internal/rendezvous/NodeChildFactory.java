@@ -72,7 +72,8 @@ record NodeChildFactory(Node node, Transport transport, GroupSettings settings)
       if (!parent.isSplit()) {
         throw e;
       }
-      return new Unable("rank " + node.roster().rank() + " cannot add links: " + e.getMessage());
+      return new Unable(
+          node.roster().names().of(node.roster().rank()) + " cannot add links: " + e.getMessage());
     }
   }
 

@@ -26,6 +26,7 @@ final class RightDialer implements Closeable {
   private final RingRendezvous ring;
   private final FormingWait waiting;
   private final int right;
+  private final String rightName;
 
   private final MlxProbe probe;
 
@@ -38,6 +39,7 @@ final class RightDialer implements Closeable {
     this.waiting = waiting;
     this.probe = probe;
     right = ring.layout().right();
+    rightName = ring.names().of(right);
     waitReason = cannotReach(ring.addressOf(right), "no answer", wayToReach());
   }
 
@@ -102,7 +104,7 @@ final class RightDialer implements Closeable {
       try {
         probe.connect();
       } catch (IOException e) {
-        waitReason = cannotReach(probe.nextAddress(), Sockets.reason(e), "Start rank " + right);
+        waitReason = cannotReach(probe.nextAddress(), Sockets.reason(e), "Start " + rightName);
         return null;
       }
       if (probe.isNeedless()) {
@@ -136,8 +138,8 @@ final class RightDialer implements Closeable {
               address,
               "the connection was accepted and then closed, as by a proxy with nothing behind it: "
                   + Sockets.reason(e),
-              "Start rank "
-                  + right
+              "Start "
+                  + rightName
                   + (ring.listed()
                       ? ". If it is MLX behind a proxy, set nuvec.distributed.wire=mlx"
                       : ""));
@@ -154,15 +156,15 @@ final class RightDialer implements Closeable {
   /** A rank that is on no list was running a moment ago, and chose its address itself. */
   private String wayToReach() {
     return ring.listed()
-        ? "Start rank " + right
-        : "Open its port to this rank, or set nuvec.distributed.ring.advertise on rank %d to an address that reaches it"
-            .formatted(right);
+        ? "Start " + rightName
+        : "Open its port to this rank, or set nuvec.distributed.ring.advertise on %s to an address that reaches it"
+            .formatted(rightName);
   }
 
   private WaitReason cannotReach(HostPort address, String why, String wayOut) {
     // Every forming builds this, and %d would have a new JVM load its locale data.
-    String what = "rank %s could not reach rank %s at %s";
-    return new WaitReason(what.formatted(ring.layout().rank(), right, address), why, wayOut);
+    String what = "%s could not reach %s at %s";
+    return new WaitReason(what.formatted(ring.ownName(), rightName, address), why, wayOut);
   }
 
   sealed interface Outcome {}

@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.net.Acceptor;
+import io.nuvec.distributed.internal.net.FormingWait;
 import io.nuvec.distributed.internal.net.Identity;
 import io.nuvec.distributed.internal.net.ListenAddresses;
 import io.nuvec.distributed.internal.util.MemberNames;
@@ -21,17 +22,16 @@ public final class RingBackend {
       long previousGeneration,
       CallStatistics statistics) {
 
+    return Forming.group(
+        settings, waiting -> open(settings, layout, waiting), previousGeneration, statistics);
+  }
+
+  public static Rendezvous open(GroupSettings settings, RingLayout layout, FormingWait waiting) {
     Map<String, String> terms =
         Map.of("the number of addresses a rank", Integer.toString(layout.addressesPerRank()));
     Identity self = new Identity(settings, layout, "ring", terms);
-    return Forming.group(
-        settings,
-        waiting -> {
-          Acceptor acceptor = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
-          return new RingRendezvous(
-              settings, layout, MemberNames.RANKS, self, acceptor, 0, /* listed= */ true);
-        },
-        previousGeneration,
-        statistics);
+    Acceptor acceptor = Acceptor.open(ListenAddresses.of(layout), self, waiting, bytes -> {});
+    return new RingRendezvous(
+        settings, layout, MemberNames.RANKS, self, acceptor, 0, /* listed= */ true);
   }
 }

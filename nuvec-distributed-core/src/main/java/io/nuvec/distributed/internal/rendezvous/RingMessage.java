@@ -15,6 +15,8 @@ enum RingMessage {
   MLX,
   /** Leftwards: two ranks cannot be in one group. */
   REFUSED,
+  /** Rightwards: the nearest missing rank on the left. */
+  GAP,
   /** Of a later release, or of a node that has already started. It is skipped. */
   UNKNOWN;
 

@@ -80,6 +80,10 @@ public record RingRendezvous(
     return new Purpose(Purpose.Role.JOIN, 0, listId);
   }
 
+  String ownName() {
+    return names.of(layout.rank());
+  }
+
   HostPort addressOf(int rank) {
     return layout.hosts().get(rank).get(0);
   }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class RollCall implements Closeable {
   private static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
 
-  /** Nothing is written to the right, so only missing reports show that its host has vanished. */
+  /** Little is written to the right, so only missing reports show that its host has vanished. */
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(2);
 
   /** Rank 0 stops reporting when it opens the ring, and word of that reaches its left rank last. */
@@ -44,6 +44,7 @@ final class RollCall implements Closeable {
   private final boolean leads;
   private final MlxProbe probe;
   private final RightDialer dialer;
+  private final RingGap ringGap;
   private final Duration silenceLimit;
   private @Nullable Connection left;
   private @Nullable Connection right;
@@ -52,6 +53,9 @@ final class RollCall implements Closeable {
   private boolean mlx;
   private @Nullable Wiring mlxWiring;
   private @Nullable WaitReason furtherRight;
+
+  /** The nearest missing rank on the left, as the left neighbour has last told. */
+  private @Nullable Integer furtherLeft;
 
   /**
    * When a neighbour that has answered a greeting, and said nothing since, counts as not forming.
@@ -69,6 +73,7 @@ final class RollCall implements Closeable {
     token = leads ? new Token(Roster.newSession(), previousGeneration) : null;
     probe = new MlxProbe(ring);
     dialer = new RightDialer(ring, waiting, probe);
+    ringGap = new RingGap(ring, waiting, previousGeneration > 0);
     int hops = ring.layout().right() == 0 ? ring.layout().size() : 0;
     silenceLimit = SILENCE_LIMIT.plus(OPENING_PER_RANK.multipliedBy(hops));
   }
@@ -116,6 +121,7 @@ final class RollCall implements Closeable {
   @Override
   public void close() {
     dialer.close();
+    ringGap.close();
     probe.close();
     Sockets.closeQuietly(left);
     Sockets.closeQuietly(right);
@@ -184,10 +190,13 @@ final class RollCall implements Closeable {
     try {
       for (Decoder in = poll(left); in != null; in = poll(left)) {
         RingMessage step = in.kindOr(RingMessage.UNKNOWN);
-        Token agreed =
-            step == RingMessage.UNKNOWN ? null : hear(step, new Token(in.i64(), in.i64()));
-        if (agreed != null) {
-          return open(agreed);
+        if (step == RingMessage.GAP) {
+          furtherLeft = in.rank(ring.layout().size());
+        } else if (step != RingMessage.UNKNOWN) {
+          Token agreed = hear(step, new Token(in.i64(), in.i64()));
+          if (agreed != null) {
+            return open(agreed);
+          }
         }
       }
     } catch (IOException e) {
@@ -244,24 +253,29 @@ final class RollCall implements Closeable {
   }
 
   private void passToken() {
-    if (right != null && token != null && !tokenPassed) {
-      try {
-        right.send(token.encode(RingMessage.ROLL_CALL));
-        tokenPassed = true;
-      } catch (IOException e) {
-        redialRight();
-      }
+    if (token != null && !tokenPassed) {
+      tokenPassed = tellRight(token.encode(RingMessage.ROLL_CALL));
     }
   }
 
   /** Lets every rank name the missing one, and resets a connection whose other end has vanished. */
-  private void report() {
+  private void report() throws IOException {
     if (nextReport.hasPassed()) {
       nextReport = Deadline.after(REPORT_INTERVAL);
       WaitReason gap = gapOnTheRight();
       Encoder message = RingMessage.AWAITING.message().flag(gap != null);
       tellLeft(gap == null ? message : gap.encode(message));
+      Integer leftGap = gapOnTheLeft();
+      if (leftGap != null && right == null) {
+        ringGap.explore(leftGap);
+      } else if (leftGap != null && furtherRight != null) {
+        tellRight(RingMessage.GAP.message().u16(leftGap).toBytes());
+      }
     }
+  }
+
+  private @Nullable Integer gapOnTheLeft() {
+    return left == null ? Integer.valueOf(ring.layout().left()) : furtherLeft;
   }
 
   private WaitReason waitReason() {
@@ -271,12 +285,12 @@ final class RollCall implements Closeable {
       return gap;
     } else if (left == null) {
       return new WaitReason(
-          "rank %s was not dialled by rank %s".formatted(ring.layout().rank(), leftRank),
+          "%s was not dialled by %s".formatted(ring.ownName(), ring.names().of(leftRank)),
           "it listens on " + ring.addressOf(ring.layout().rank()),
-          "Start rank %s at %s".formatted(leftRank, ring.addressOf(leftRank)));
+          "Start %s at %s".formatted(ring.names().of(leftRank), ring.addressOf(leftRank)));
     }
     return new WaitReason(
-        "rank " + ring.layout().rank() + " has not heard from all ranks",
+        ring.ownName() + " has not heard from all ranks",
         "both its neighbours are there",
         "See the other ranks' logs");
   }
@@ -288,12 +302,16 @@ final class RollCall implements Closeable {
       return furtherRight;
     }
     WaitReason now = notForming ? dialer.notForming() : dialer.waitReason();
-    return furtherRight == null
-        ? now
-        : new WaitReason(
-            furtherRight.what(),
-            furtherRight.why() + "; since then, " + now.what(),
-            furtherRight.wayOut() + ", see the log of rank " + ring.layout().right());
+    WaitReason reason =
+        furtherRight == null
+            ? now
+            : new WaitReason(
+                furtherRight.what(),
+                furtherRight.why() + "; since then, " + now.what(),
+                furtherRight.wayOut()
+                    + ", see the log of "
+                    + ring.names().of(ring.layout().right()));
+    return reason.withMissing(ringGap.missing(gapOnTheLeft()));
   }
 
   private void linger(Encoder message) {
@@ -319,9 +337,21 @@ final class RollCall implements Closeable {
     }
   }
 
+  private boolean tellRight(byte[] message) {
+    try {
+      if (right != null) {
+        right.send(message);
+      }
+    } catch (IOException e) {
+      redialRight();
+    }
+    return right != null;
+  }
+
   private void dropLeft() {
     Sockets.closeQuietly(left);
     left = null;
+    furtherLeft = null;
     if (!leads) {
       token = null;
     }

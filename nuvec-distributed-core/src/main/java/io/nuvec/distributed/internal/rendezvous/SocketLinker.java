@@ -38,7 +38,7 @@ final class SocketLinker implements Linker {
     this.root = root;
     // Further addresses may be cables that lead only to the neighbours in the roster.
     addresses = transport.roster().isEveryoneInOrder(ranks) ? transport.addressesPerRank() : 1;
-    choice = new LinkChoice(transport.settings(), transport.roster().rank());
+    choice = new LinkChoice(transport.settings(), transport.roster());
   }
 
   @Override
@@ -163,7 +163,7 @@ final class SocketLinker implements Linker {
     for (Purpose purpose : purposes) {
       Connection connection;
       while ((connection = transport.acceptor().take(member, purpose)) == null) {
-        negotiation.pause("a link from rank " + member, null);
+        negotiation.pause("a link from " + negotiation.nameOf(member), null);
       }
       add(connection, /* dialled= */ false);
     }

@@ -107,7 +107,8 @@ final class Spoke extends Star {
     return new WaitReason(
         "rank %s could not join the coordinator at %s".formatted(self.rank(), coordinator),
         why + earlier,
-        wayOut);
+        wayOut,
+        List.of(0));
   }
 
   private static final class Silence extends IOException {

@@ -27,18 +27,20 @@ public record MemberNames(List<String> ids, boolean elastic) {
 
   /** Such as {@code rank 2} or {@code member web-7f (rank 2)}. */
   public String of(int rank) {
-    return of(List.of(rank));
+    return elastic ? "member " + withId(rank) : "rank " + rank;
   }
 
   /** Such as {@code ranks 1, 3} or {@code members a (rank 1), b (rank 3)}. */
   public String of(List<Integer> ranks) {
-    return elastic
-        ? RankNames.list("member", ranks, rank -> idOf(rank) + " (rank " + rank + ")")
-        : RankNames.of(ranks);
+    return elastic ? RankNames.list("member", ranks, this::withId) : RankNames.of(ranks);
   }
 
   /** With its verb: {@code rank 2 has} or {@code ranks 1, 3 have}. */
   public String have(List<Integer> ranks) {
     return of(ranks) + (ranks.size() == 1 ? " has" : " have");
+  }
+
+  private String withId(int rank) {
+    return idOf(rank) + " (rank " + rank + ")";
   }
 }

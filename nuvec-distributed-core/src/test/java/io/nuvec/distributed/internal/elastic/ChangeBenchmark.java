@@ -78,7 +78,7 @@ public final class ChangeBenchmark implements GroupObserver {
     for (int round = 0; round < ROUNDS; round++) {
       goodbyes.add(measure(() -> removeRankZero().close()));
       joins.add(measure(this::add));
-      deaths.add(measure(() -> removeRankZero().crash("rank 0 was failed by the benchmark")));
+      deaths.add(measure(() -> removeRankZero().crash("was failed by the benchmark")));
       joins.add(measure(this::add));
     }
     long reads = store.reads();

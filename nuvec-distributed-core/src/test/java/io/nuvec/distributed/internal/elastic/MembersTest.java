@@ -1,10 +1,18 @@
 package io.nuvec.distributed.internal.elastic;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.PeerFailedException;
+import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.config.GroupConfig;
+import io.nuvec.distributed.elastic.RosterStore;
+import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.lifecycle.Generations;
+import io.nuvec.distributed.internal.lifecycle.MemberChange;
+import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Ranks;
@@ -93,6 +101,103 @@ class MembersTest {
     }
 
     assertThat(settle(a, b, apart)).extracting(MembersTest::since).containsOnly(3L);
+  }
+
+  @Test
+  void errorsNameTheMemberAlsoInASubGroupAndAfterTheRanksHaveMoved() {
+    Group a = connect(config("a"));
+    Group b = connect(config("b"));
+    Group c = connect(config("c"));
+    settle(a, b, c);
+    a.close();
+
+    Ranks.each(
+        settle(b, c),
+        group -> {
+          assertThatThrownBy(
+                  () -> group.requireSame(List.of(TypedBuffer.of(new int[] {group.rank()}))))
+              .hasMessageEndingWith("member c (rank 1) has other bits than member b (rank 0)");
+          assertThatThrownBy(() -> group.split(0, -group.rank()).allSum(new int[1 + group.rank()]))
+              .hasMessageContaining(
+                  "member c (rank 0) called allSum(int32 x 2), member b (rank 1) called");
+        });
+    Group handle = b.current(SOON);
+    c.abort(new IllegalStateException("a bug"));
+
+    assertThat(Trial.awaitDown(handle))
+        .hasMessageStartingWith("member c (rank 1) aborted the group")
+        .isInstanceOfSatisfying(
+            PeerFailedException.class, e -> assertThat(e.memberId()).contains("c"));
+  }
+
+  @Test
+  void theLogAndTheHistorySayWhoJoinedLeftOrWasLost() {
+    Group a = connect(config("a"));
+    Group b = connect(config("b"));
+    Group c = connect(config("c").appVersion("2"));
+    settle(a, b, c);
+
+    String log =
+        Trial.logOf(
+            () -> {
+              b.close();
+              settle(a, c);
+              Generations.behind(a).crash("was killed");
+              settle(c);
+            });
+
+    assertThat(changes(c)).containsExactly("3 c JOINED", "4 b LEFT", "5 a LOST");
+    assertThat(changes(a)).containsExactly("1 a JOINED", "2 b JOINED", "3 c JOINED", "4 b LEFT");
+    assertThat(log)
+        .contains("Generation 4 has size 2: member b left (it said goodbye)")
+        .containsOnlyOnce(
+            "Generation 5 has size 1: member a was lost (member a (rank 0) was killed)");
+  }
+
+  @Test
+  void twoThatCloseAtOnceHaveBothLeft() {
+    Group a = connect(config("a"));
+    List<Group> leavers = List.of(connect(config("b")), connect(config("c")));
+    settle(a, leavers.get(0), leavers.get(1));
+
+    Ranks.each(leavers, Group::close);
+    settle(a);
+
+    assertThat(Generations.behind(a).changes())
+        .filteredOn(change -> change.generation() > 3)
+        .extracting(MemberChange::kind)
+        .containsExactly(MemberChange.Kind.LEFT, MemberChange.Kind.LEFT);
+    assertThat(since(a.current(SOON))).isOne();
+  }
+
+  @Test
+  void aMemberThatWasDroppedSpeaksOnlyOfItself() throws IOException {
+    Group a = connect(config("a").timeout(Duration.ofSeconds(1)));
+    Contact other = new Contact(1, "other", new HostPort("127.0.0.1", FreePorts.next()));
+
+    try (Stores.Opened store = Stores.open("file:" + folder)) {
+      Trial.eventually(
+          () -> {
+            RosterStore.Entry stored = store.read("default").orElseThrow();
+            RosterRecord later =
+                RosterRecord.of(
+                    RecordFormat.read(stored.text()).secret(),
+                    new Generation(2, 2, List.of(other), Lineage.NONE),
+                    1000,
+                    List.of());
+            return store.compareAndSet("default", stored.version(), RecordFormat.write(later));
+          });
+    }
+    Trial.eventually(() -> changes(a).size() > 1);
+
+    assertThat(changes(a)).containsExactly("1 a JOINED", "3 a LOST", "3 a JOINED");
+    assertThat(since(a.current(SOON))).isEqualTo(3);
+  }
+
+  private static List<String> changes(Group member) {
+    return Generations.behind(member).changes().stream()
+        .map(change -> change.generation() + " " + change.member().id() + " " + change.kind())
+        .toList();
   }
 
   private GroupConfig.Builder config(String memberId) {

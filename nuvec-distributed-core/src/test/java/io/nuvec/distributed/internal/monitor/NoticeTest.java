@@ -9,6 +9,7 @@ import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.util.Decoder;
+import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.support.Fuzz;
 import java.net.ProtocolException;
 import java.time.Duration;
@@ -51,8 +52,8 @@ class NoticeTest {
     byte[] bytes = Fuzz.mutate(NOTICES.get(which).encode(), seed);
     CallLog calls = new CallLog(SIZE);
     calls.beginCollective(3, 0);
-    Diagnosis diagnosis = new Diagnosis(0, SIZE, calls, (mine, theirs) -> null);
-    Departures departures = new Departures(0, calls, Duration.ofSeconds(1));
+    Diagnosis diagnosis = new Diagnosis(MemberNames.RANKS, 0, SIZE, calls, (mine, theirs) -> null);
+    Departures departures = new Departures(MemberNames.RANKS, 0, calls, Duration.ofSeconds(1));
 
     Fuzz.assertHarmless(
         () -> {

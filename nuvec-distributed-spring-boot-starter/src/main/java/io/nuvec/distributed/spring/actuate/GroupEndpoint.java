@@ -5,7 +5,10 @@ import java.util.Map;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 
-/** Shows the topology, each link's transport and the recent calls. It changes nothing. */
+/**
+ * Shows the topology, each link's transport, the last changes of members and the recent calls. It
+ * changes nothing.
+ */
 @Endpoint(id = "nuvec")
 final class GroupEndpoint {
   private final GroupInspector inspector;
@@ -21,6 +24,7 @@ final class GroupEndpoint {
     facts.put("status", now.isUp() ? "UP" : "DOWN");
     facts.putAll(now.facts());
     inspector.parts().forEach(part -> part.addDetails(facts));
+    facts.put("changes", inspector.changes());
     facts.put("recentCalls", inspector.recentCalls());
     return facts;
   }

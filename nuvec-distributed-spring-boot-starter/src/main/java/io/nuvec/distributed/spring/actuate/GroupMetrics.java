@@ -7,15 +7,10 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Operation;
-import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.group.GroupHandle;
-import io.nuvec.distributed.internal.lifecycle.GroupObserver;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /** Meters that read the group's running totals when scraped, so a call never enters Micrometer. */
@@ -77,31 +72,5 @@ final class GroupMetrics implements MeterBinder {
         .baseUnit(BaseUnits.BYTES)
         .tag("operation", name)
         .register(registry);
-  }
-
-  /** A counter for each peer with a link, which is known only once a generation has formed. */
-  private static final class WaitCounters implements GroupObserver {
-    private final MeterRegistry registry;
-    private final CallStatistics statistics;
-    private final Set<Integer> bound = new HashSet<>();
-
-    WaitCounters(MeterRegistry registry, CallStatistics statistics) {
-      this.registry = registry;
-      this.statistics = statistics;
-    }
-
-    @Override
-    public void formed(Communicator group) {
-      for (GroupHealth.Peer peer : group.health().peers()) {
-        int rank = peer.rank();
-        if (!peer.transport().equals("none") && bound.add(rank)) {
-          FunctionCounter.builder("nuvec.peer.wait", statistics, s -> s.waitedNanos(rank) / 1e9)
-              .description("Time in which calls could only wait for this rank")
-              .baseUnit("seconds")
-              .tag("peer", Integer.toString(rank))
-              .register(registry);
-        }
-      }
-    }
   }
 }

@@ -11,6 +11,7 @@ import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
 import io.nuvec.distributed.support.PairOfRanks;
 import java.lang.reflect.Proxy;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
@@ -22,6 +23,8 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class GroupActuatorAutoConfigurationTest {
   @AutoClose private final PairOfRanks pair = new PairOfRanks();
@@ -98,6 +101,32 @@ class GroupActuatorAutoConfigurationTest {
               .isEqualTo(Integer.BYTES);
           assertThat(meters.get("nuvec.group.up").gauge().value()).isOne();
         });
+  }
+
+  @Test
+  void theEndpointListsMembersWithVersionsAndWhoHasGoneAndIsMissing() {
+    CompletableFuture<Group> peer = pair.startPeer();
+    rankZero
+        .withPropertyValues("spring.application.version=1.10")
+        .run(
+            context -> {
+              GroupEndpoint endpoint = new GroupEndpoint(context.getBean(GroupInspector.class));
+              JsonNode up = JsonMapper.shared().valueToTree(endpoint.group());
+              assertThat(up.at("/members/0/version").asString()).isEqualTo("1.10");
+              assertThat(up.at("/members/1").propertyNames())
+                  .containsExactly("rank", "id", "address");
+              assertThat(up.at("/peers/0").propertyNames())
+                  .containsExactly("rank", "id", "state", "transport", "silence-ms");
+
+              peer.join().close();
+              soon().until(() -> List.of(1).equals(endpoint.group().get("missing")));
+
+              JsonNode change = JsonMapper.shared().valueToTree(endpoint.group()).at("/changes/1");
+              assertThat(change.propertyNames())
+                  .containsExactly("generation", "time", "member", "change", "cause");
+              assertThat(change.get("member").asString()).isEqualTo("1");
+              assertThat(change.get("change").asString()).isEqualTo("left");
+            });
   }
 
   @Test
