@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import json
+import re
 import signal
 import subprocess
 import threading
@@ -42,7 +43,8 @@ class Replica:
             "--spring.web.error.include-message=always",
             "--spring.web.error.include-exception=true",
         ]
-        with (logs / f"{self.name}.log").open("w") as log:
+        self._log = logs / f"{self.name}.log"
+        with self._log.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         threading.Thread(target=self._probe, daemon=True).start()
 
@@ -63,6 +65,11 @@ class Replica:
     def holders(self) -> list[Any]:
         """The members as this one sees them, in the order of their ranks, with their shards."""
         return self.actuator("nuvec").get("shards", {}).get("vectors", {}).get("members", [])
+
+    def generation_ends(self) -> list[float]:
+        """When its log says that a generation went down, as `time.monotonic` would have."""
+        stamps = re.findall(r"^(\S+) .* of the group is down", self._log.read_text(), re.MULTILINE)
+        return [datetime.fromisoformat(stamp).timestamp() - time.time() + time.monotonic() for stamp in stamps]
 
     def has_ended(self) -> bool:
         return self.process.poll() is not None
@@ -141,11 +148,13 @@ class Service:
         held: dict[str, set[int]] = {}
 
         def is_settled() -> bool:
-            members = self.staying()[0].holders()
+            # All are asked, since one that has just thawed still has its old view.
+            members, *other_views = [replica.holders() for replica in self.staying()]
             held.clear()
             held.update({member["id"]: set(member["ready"]) for member in members})
             return (
                 self._none_crashed()
+                and all(view == members for view in other_views)
                 and held.keys() == {replica.name for replica in self.staying()}
                 and not any(member["loading"] for member in members)
                 and sum(map(len, held.values())) == database.SHARDS * min(2, len(held))

@@ -160,7 +160,7 @@ def checker(setup: Setup) -> str:
 
 def _strike_ranks(setup: Setup, service: Service, ranks: range, timeout: int) -> str:
     """Freezes them if there is a timeout to wait for, and else kills them."""
-    changes: list[tuple[Replica, float, float]] = []
+    strikes: list[tuple[Replica, float]] = []
     with service:
         service.await_serving(*service.start(3))
         with Clients(service, setup.corpus) as clients:
@@ -168,26 +168,29 @@ def _strike_ranks(setup: Setup, service: Service, ranks: range, timeout: int) ->
                 service.start(3 - len(service.staying()))
                 victim = service.by_rank()[rank]
                 clients.await_answers()
-                struck = time.monotonic()
-                changes.append((victim, struck, struck + timeout))
+                strikes.append((victim, time.monotonic()))
                 if timeout:
-                    service.freeze(victim, seconds=timeout + RECOVERY_LIMIT + 1)
+                    service.freeze(victim, seconds=timeout + RECOVERY_LIMIT + 2)
                 else:
                     service.kill(victim)
                 service.settle()
                 clients.await_answers()
     clients.require_flawless()
-    delays = [_recovery(clients.answered(), *change) for change in changes]
-    seen = f"{clients.summary()}; reads were done {', '.join(f'{delay:.2f}' for delay in delays)} s after the change"
-    require(max(delays) <= RECOVERY_LIMIT, f"right, but late: {seen}")
+    recoveries = [_recovery(service, clients, *strike) for strike in strikes]
+    times = ", ".join(f"{since_change:.2f} ({since_fault:.2f})" for since_change, since_fault in recoveries)
+    seen = f"{clients.summary()}; seconds from the change (and the fault) until reads were done: {times}"
+    require(max(recoveries)[0] <= RECOVERY_LIMIT, f"right, but late: {seen}")
     return seen
 
 
-def _recovery(answers: list[Request], victim: Replica, struck: float, changed: float) -> float:
-    """From the change until the others had answered all reads that began before it, or in the next 0.5 s."""
-    ends = [one.ended for one in answers if one.replica is not victim and one.ended > struck and one.began < changed + 0.5]
+def _recovery(service: Service, clients: Clients, victim: Replica, struck: float) -> tuple[float, float]:
+    """A change begins when the first generation goes down. Reads count if they began up to 0.5 s after that."""
+    downs = [end for one in service.replicas if one is not victim for end in one.generation_ends() if end > struck - 0.001]
+    require(downs, f"no log says when {victim.name} was given up")
+    changed = min(downs)
+    ends = [one.ended for one in clients.answered() if one.replica is not victim and one.ended > struck and one.began < changed + 0.5]
     require(ends, f"no read met the loss of {victim.name}")
-    return max(ends) - changed
+    return max(ends) - changed, max(ends) - struck
 
 
 def _finish_update(service: Service, clients: Clients, last_old: list[Replica]) -> str:
