@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.stream.Stream;
@@ -58,8 +59,8 @@ class ArchitectureTest {
   @Test
   void noHandleForAnUninlinedCallIsAConstant() {
     assertThat(
-            CLASSES.stream()
-                .flatMap(type -> type.getFields().stream())
+            CLASSES.get(Uninlined.class).getMethodCallsToSelf().stream()
+                .flatMap(call -> call.getOriginOwner().getFields().stream())
                 .filter(field -> field.getRawType().isEquivalentTo(MethodHandle.class)))
         .isNotEmpty()
         .noneMatch(field -> field.getModifiers().contains(JavaModifier.FINAL));

@@ -2,6 +2,7 @@ package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.internal.engine.Kernels;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,6 +42,7 @@ final class BenchReport {
             .orElse("none"));
     setting.put("memory", heap ? "heap" : "direct");
     setting.put("java", Runtime.version().toString());
+    setting.put("kernels", Kernels.name());
   }
 
   void start(double[] firstCallMicros) {

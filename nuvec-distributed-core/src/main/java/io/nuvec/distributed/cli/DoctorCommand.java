@@ -10,6 +10,7 @@ import io.nuvec.distributed.internal.config.JacclLayout;
 import io.nuvec.distributed.internal.config.Layout;
 import io.nuvec.distributed.internal.config.RingLayout;
 import io.nuvec.distributed.internal.config.Selection;
+import io.nuvec.distributed.internal.engine.Kernels;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -43,6 +44,7 @@ final class DoctorCommand implements Callable<Integer> {
       report.problem(e);
     }
     RdmaCheck.listDevices(report);
+    describeJvm();
     PrintWriter out =
         new PrintWriter(
             System.out, false, json ? StandardCharsets.UTF_8 : Charset.defaultCharset());
@@ -53,6 +55,15 @@ final class DoctorCommand implements Callable<Integer> {
     }
     out.flush();
     return report.isOk() ? 0 : 1;
+  }
+
+  private void describeJvm() {
+    report.table("jvm", "java", "kernels").add(Runtime.version().toString(), Kernels.name());
+    if (!Kernels.areVector()) {
+      report.note(
+          "Sums are quicker with the vector kernels, which need JDK %d or later, its C2 compiler and %s."
+              .formatted(Kernels.FIRST_JDK, VectorFlag.FLAG));
+    }
   }
 
   private void checkBackend(Configuration configuration) {

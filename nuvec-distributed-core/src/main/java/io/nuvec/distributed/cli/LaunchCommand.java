@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -59,6 +60,9 @@ final class LaunchCommand implements Callable<Integer> {
   @Option(names = "--no-prefix", description = "Do not put the rank before each line of output.")
   private boolean noPrefix;
 
+  @Option(names = "--no-vector", description = "Do not add the Vector module to a java command.")
+  private boolean noVector;
+
   @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "What each rank runs.")
   private List<String> command = List.of();
 
@@ -67,10 +71,14 @@ final class LaunchCommand implements Callable<Integer> {
     checkRange("-n", ranks, 1, Limits.RANKS);
     checkRange("--connections", connections, 1, Limits.ADDRESSES_PER_RANK);
     checkRange("--grace", graceSeconds, 0, LONGEST_GRACE);
-    if (!ProcessTree.canRun(command.get(0))) {
+    Optional<Path> program = ProcessTree.find(command.get(0));
+    if (program.isEmpty()) {
       Job.say(
           "cannot run '%s'. Give an executable file, or a name on PATH.".formatted(command.get(0)));
       return COMMAND_NOT_FOUND;
+    }
+    if (!noVector) {
+      command = VectorFlag.addedTo(command, program.get());
     }
     Path hostfile = Files.createTempFile("nuvec-hosts-", ".json");
     try (Job job = new Job(Duration.ofSeconds(graceSeconds), keepGoing)) {

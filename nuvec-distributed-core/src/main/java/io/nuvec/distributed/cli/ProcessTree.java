@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -67,15 +68,17 @@ final class ProcessTree {
     }
   }
 
-  /** Whether this names an executable file, as a shell would look for it. */
-  static boolean canRun(String program) {
+  /** The executable file of this name, as a shell would look for it. */
+  static Optional<Path> find(String program) {
     Stream<Path> candidates =
         program.contains(File.separator)
             ? Stream.of(Path.of(program))
             : Pattern.compile(File.pathSeparator)
                 .splitAsStream(System.getenv().getOrDefault("PATH", "/usr/bin:/bin"))
                 .map(folder -> Path.of(folder, program));
-    return candidates.anyMatch(path -> Files.isRegularFile(path) && Files.isExecutable(path));
+    return candidates
+        .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+        .findFirst();
   }
 
   Process root() {
@@ -122,10 +125,10 @@ final class ProcessTree {
    * Each of these replaces itself with the command, so the process id stays. macOS has only Perl.
    */
   private static List<String> newSessionPrefix() {
-    if (canRun("setsid")) {
+    if (find("setsid").isPresent()) {
       return List.of("setsid", "--");
     }
-    return canRun("perl")
+    return find("perl").isPresent()
         ? List.of("perl", "-MPOSIX", "-e", "setsid; exec {$ARGV[0]} @ARGV or exit 127", "--")
         : List.of();
   }

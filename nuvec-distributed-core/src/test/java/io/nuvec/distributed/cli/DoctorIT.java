@@ -31,7 +31,9 @@ class DoctorIT {
 
   @Test
   void aloneThereIsNothingWrong() throws Exception {
-    assertThat(doctor(0, Map.of())).contains("group of one", "MLX_HOSTFILE", "No problems found.");
+    assertThat(doctor(0, Map.of()))
+        .contains("group of one", "MLX_HOSTFILE", "No problems found.")
+        .containsPattern("kernels\\R.* array");
   }
 
   @Test

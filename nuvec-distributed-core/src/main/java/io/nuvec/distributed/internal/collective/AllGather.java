@@ -10,7 +10,6 @@ import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.nio.ByteBuffer;
@@ -122,13 +121,15 @@ public final class AllGather {
   }
 
   private static void sendToEach(Collectives group, Memory mine, Blocks all) {
-    for (int distance = 1; distance < group.size; distance++) {
-      int peer = (group.rank + distance) % group.size;
-      QueuedLink link = group.topology.link(peer, 0);
-      group.exchange.send(link, mine, 0, mine.size(), AT_ONCE);
-      group.exchange.receive(link, all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
+    Topology topology = group.topology;
+    for (int peer : topology.others) {
+      group.exchange.send(topology.link(peer, 0), mine, 0, mine.size(), AT_ONCE);
     }
     Blocks.place(mine, mine.size(), all.memory(group.rank), all.offset(group.rank));
+    for (int peer : topology.others) {
+      group.exchange.receiveSoon(
+          topology.link(peer, 0), all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
+    }
   }
 
   private static void sumWithZeros(Collectives group, Memory mine, Blocks all, long longest) {

@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Unchecked;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Array;
@@ -76,7 +77,7 @@ public final class AllReduce {
       try {
         SCHEDULES.forSize(bytes).invokeExact(group, in, out, bytes, type.byteSize());
       } catch (Throwable e) {
-        throw Uninlined.unchecked(e);
+        throw Unchecked.of(e);
       }
     }
   }
@@ -118,17 +119,19 @@ public final class AllReduce {
     Memory partial = in;
     long last = AT_ONCE;
     for (int child : cube.children) {
-      last = exchange.reduce(topology.link(child, 0), partial, 0, out, 0, bytes, last);
+      last = exchange.reduceSoon(topology.link(child, 0), partial, out, bytes, last);
       partial = out;
     }
     if (cube.parent != NOBODY) {
       QueuedLink parent = topology.link(cube.parent, 0);
-      last =
-          exchange.receive(parent, out, 0, bytes, exchange.send(parent, partial, 0, bytes, last));
+      last = exchange.send(parent, partial, 0, bytes, last);
+      last = exchange.receiveSoon(parent, out, 0, bytes, last);
     }
     for (int partner : cube.partners) {
       exchange.finish();
-      exchange.swapAndReduce(topology.link(partner, 0), partial, out, (int) bytes);
+      QueuedLink link = topology.link(partner, 0);
+      long sent = exchange.send(link, partial, 0, bytes, AT_ONCE);
+      last = exchange.reduceSoon(link, partial, out, bytes, sent);
       partial = out;
     }
     for (int i = cube.children.length - 1; i >= 0; i--) {

@@ -43,15 +43,40 @@ public final class Broadcast {
     if (tree.parent() != NOBODY) {
       exchange.send(topology.link(tree.parent(), 0), data, 0, 0, AT_ONCE);
     }
-    for (int i = 0; i < tree.childCount(); i++) {
-      exchange.receive(topology.link(tree.child(i), 0), data, 0, 0, AT_ONCE);
+    if (bytes <= SMALL) {
+      passDownSmall(group, tree, data);
+    } else {
+      passDownLarge(group, tree, data);
     }
+    exchange.finish();
+  }
+
+  private static void passDownSmall(Collectives group, Tree tree, Memory data) {
+    Exchange exchange = group.exchange;
+    Topology topology = group.topology;
+    long arrival =
+        tree.parent() == NOBODY
+            ? AT_ONCE
+            : exchange.receiveSoon(topology.link(tree.parent(), 0), data, 0, data.size(), AT_ONCE);
+    for (int i = 0; i < tree.childCount(); i++) {
+      exchange.send(topology.link(tree.child(i), 0), data, 0, data.size(), arrival);
+    }
+    for (int i = 0; i < tree.childCount(); i++) {
+      exchange.receiveSoon(topology.link(tree.child(i), 0), data, 0, 0, AT_ONCE);
+    }
+  }
+
+  private static void passDownLarge(Collectives group, Tree tree, Memory data) {
+    Topology topology = group.topology;
+    for (int i = 0; i < tree.childCount(); i++) {
+      group.exchange.receive(topology.link(tree.child(i), 0), data, 0, 0, AT_ONCE);
+    }
+    long bytes = data.size();
     int lanes = Runs.lanes(bytes, SEGMENT, topology.linksPerNeighbour);
     long run = Runs.size(bytes, lanes);
     for (int lane = 0; lane < lanes; lane++) {
       topology.passDown(
           lane, data, Runs.start(bytes, run, lane), Runs.length(bytes, run, lane), AT_ONCE);
     }
-    exchange.finish();
   }
 }

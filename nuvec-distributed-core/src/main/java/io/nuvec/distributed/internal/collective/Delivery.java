@@ -2,6 +2,7 @@ package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.collective.Topology.SEGMENT;
 import static io.nuvec.distributed.internal.collective.Topology.SMALL;
+import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.memory.Memory;
@@ -57,24 +58,38 @@ final class Delivery implements Collectives.Pooled {
     try (sent;
         received) {
       if (relay == null) {
-        postToEach();
+        toAndFromEach();
       } else {
         relay.run(sent, received, mostParts);
+        copyOwnPart();
       }
-      copyOwnPart();
       exchange.finish();
     }
   }
 
   /** Where data goes one way, a bare header goes the other, so that both ends check the call. */
-  private void postToEach() {
-    for (int distance = 1; distance < size; distance++) {
-      int peer = (rank + distance) % size;
-      if (sent.bytes(peer) > 0 || received.bytes(peer) > 0) {
+  private void toAndFromEach() {
+    boolean small = sent.longest() <= SMALL && received.longest() <= SMALL;
+    for (int peer : topology.others) {
+      if (isInvolved(peer)) {
         post(sent, peer, /* sending= */ true);
-        post(received, peer, /* sending= */ false);
+        if (!small) {
+          post(received, peer, /* sending= */ false);
+        }
       }
     }
+    copyOwnPart();
+    for (int peer : topology.others) {
+      if (small && isInvolved(peer)) {
+        Memory target = received.memory(peer);
+        exchange.receiveSoon(
+            topology.link(peer, 0), target, received.offset(peer), received.bytes(peer), AT_ONCE);
+      }
+    }
+  }
+
+  private boolean isInvolved(int peer) {
+    return sent.bytes(peer) > 0 || received.bytes(peer) > 0;
   }
 
   private void post(Parts parts, int peer, boolean sending) {

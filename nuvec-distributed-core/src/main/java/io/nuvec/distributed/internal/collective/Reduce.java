@@ -75,11 +75,65 @@ public final class Reduce implements Collectives.Pooled {
     // A chain pays once its steps overlap, or where it spares the network.
     boolean large = bytes > (topology.placement.spansHosts() ? SMALL : SEGMENT);
     Tree tree = topology.tree.spanning(topology, root, large);
-    boolean isRoot = tree.parent() == NOBODY;
+
     // Bare headers travel down the tree, so that a rank that only sends still checks the call.
     for (int i = 0; i < tree.childCount(); i++) {
       exchange.send(topology.link(tree.child(i), 0), in, 0, 0, AT_ONCE);
     }
+    if (bytes <= SMALL) {
+      inOnePiece(tree, in, out, bytes);
+    } else if (topology.sharedPair) {
+      halfEach(tree, in, out, bytes);
+    } else {
+      inTiles(tree, in, out, bytes);
+    }
+    exchange.finish();
+  }
+
+  private void inOnePiece(Tree tree, Memory in, Memory out, long bytes) {
+    Memory partial = in;
+    long last = AT_ONCE;
+    // The last child has the fewest ranks behind it, and so is ready first.
+    for (int i = tree.childCount() - 1; i >= 0; i--) {
+      Memory target = tree.parent() == NOBODY ? out : scratch.reserve(bytes, 0);
+      last = exchange.reduceSoon(topology.link(tree.child(i), 0), partial, target, bytes, last);
+      partial = target;
+    }
+    if (tree.parent() != NOBODY) {
+      QueuedLink parent = topology.link(tree.parent(), 0);
+      exchange.send(parent, partial, 0, bytes, last);
+      exchange.receiveSoon(parent, in, 0, 0, AT_ONCE);
+    }
+  }
+
+  /**
+   * In shared memory adding takes longer than moving, so each of two ranks adds half of a tile. The
+   * root's elements go out, and their sum comes back in the same block.
+   */
+  private void halfEach(Tree tree, Memory in, Memory out, long bytes) {
+    boolean isRoot = tree.parent() == NOBODY;
+    QueuedLink link = topology.link(topology.others[0], 0);
+    long tile = 2 * topology.segment;
+    long sentBack = AT_ONCE;
+    for (long base = 0; base < bytes; base += tile) {
+      long length = Math.min(tile, bytes - base);
+      long first = (length / 2) & -Long.BYTES;
+      long second = base + first;
+      if (isRoot) {
+        long sent = exchange.send(link, in, base, first, AT_ONCE);
+        exchange.reduce(link, in, second, out, second, length - first, AT_ONCE);
+        exchange.receive(link, out, base, first, sent);
+      } else {
+        Memory sum = scratch.reserve(topology.segment, 0);
+        exchange.send(link, in, second, length - first, AT_ONCE);
+        long added = exchange.reduce(link, in, base, sum, 0, first, sentBack);
+        sentBack = exchange.send(link, sum, 0, first, added);
+      }
+    }
+  }
+
+  private void inTiles(Tree tree, Memory in, Memory out, long bytes) {
+    boolean isRoot = tree.parent() == NOBODY;
     if (!isRoot) {
       exchange.receive(topology.link(tree.parent(), 0), in, 0, 0, AT_ONCE);
     }
@@ -96,7 +150,6 @@ public final class Reduce implements Collectives.Pooled {
       long at = base;
       // The slot is overwritten as its last tile is sent.
       long leader = inBetween ? lastSend[lane] : AT_ONCE;
-      // The last child has the fewest ranks behind it, and so is ready first.
       for (int i = tree.childCount() - 1; i >= 0; i--) {
         QueuedLink child = topology.link(tree.child(i), lane);
         leader = exchange.reduce(child, partial, at, target, slot, tile, leader);
@@ -108,6 +161,5 @@ public final class Reduce implements Collectives.Pooled {
             exchange.send(topology.link(tree.parent(), lane), partial, at, tile, leader);
       }
     }
-    exchange.finish();
   }
 }

@@ -8,7 +8,6 @@ import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,14 +16,17 @@ import java.util.function.IntUnaryOperator;
 /**
  * Carries parts between ranks that have no link, through the ranks in between.
  *
- * <p>It works in rounds, each of which moves one piece of every part, so that scratch memory does
- * not grow with the parts. A round is a fixed list of stages. In each, a rank sends some peers one
- * message each, with all the pieces that go that way. A hypercube takes about log N stages: up each
- * host's tree, across the corners, and down. A ring takes N/2, in both directions at once.
+ * <p>It works in rounds, each of which starts one piece of every part on its way, so that scratch
+ * memory does not grow with the parts. A round is a fixed list of stages. In each, a rank sends
+ * some peers one message each, with all the pieces that go that way. A hypercube takes about log N
+ * stages: up each host's tree, across the corners, and down. A ring has one stage, in both
+ * directions, so its pieces follow each other one rank apart and the last arrive N/2 - 1 rounds
+ * late.
  *
  * <p>A piece names its two ranks and its length, so those in between need know nothing of the
- * counts. Each message also gives the longest part that its sender has heard of. A round passes
- * that to all ranks, which so agree on the number of rounds.
+ * counts, and read it straight into their next message. Each message also gives the longest part
+ * that its sender has heard of. That reaches all ranks with the first pieces, and so they agree on
+ * the number of rounds.
  */
 final class Relay {
   /** The length of the message and the longest part. */
@@ -47,6 +49,13 @@ final class Relay {
   private final Hop[] towards;
   private final List<Stage> stages = new ArrayList<>();
   private final long mostPairsOnALink;
+
+  private final int lateRounds;
+
+  /** For each rank, how much of its part has arrived. */
+  private final long[] arrived;
+
+  private final Memory label = Memory.allocate(LABEL);
   private long longest;
 
   Relay(Collectives group) {
@@ -59,13 +68,16 @@ final class Relay {
       addStagesOf(cube);
       nextRank = cube::towards;
       mostPairsOnALink = cube.mostPairsOnALink();
+      lateRounds = 0;
     } else {
       int left = group.wiring.left();
       int right = group.wiring.right();
-      stages.addAll(Collections.nCopies(size / 2, swapWith(left, right)));
+      stages.add(swapWith(left, right));
       nextRank = to -> Math.floorMod(to - rank, size) <= size / 2 ? right : left;
-      mostPairsOnALink = size / 2;
+      mostPairsOnALink = (long) (size / 2) * (size / 2 + 1) / 2;
+      lateRounds = size / 2 - 1;
     }
+    arrived = new long[size];
     towards = new Hop[size];
     for (int to = 0; to < size; to++) {
       if (to != rank) {
@@ -74,7 +86,10 @@ final class Relay {
     }
   }
 
-  /** Moves all parts but this rank's own. {@code mostParts} must be the same on all ranks. */
+  /**
+   * Moves all parts but this rank's own, and leaves its last sends for the caller to finish. {@code
+   * mostParts} must be the same on all ranks.
+   */
   void run(Parts sent, Parts received, long mostParts) {
     long share = MESSAGE / Math.min(mostParts, mostPairsOnALink) - LABEL;
     long piece = Math.max(SMALLEST_PIECE, share & -Long.BYTES);
@@ -82,28 +97,19 @@ final class Relay {
     for (int to = 0; to < size; to++) {
       longest = Math.max(longest, to == rank ? 0 : sent.bytes(to));
     }
-    for (long done = 0; done == 0 || done < longest; done += piece) {
-      for (int to = 0; to < size; to++) {
-        long bytes = Math.min(piece, sent.bytes(to) - done);
-        if (to != rank && bytes > 0) {
-          long label = rank | ((long) to << Short.SIZE) | (bytes << Integer.SIZE);
-          towards[to].add(label, sent.memory(to), sent.offset(to) + done);
-        }
-      }
+    Arrays.fill(arrived, 0);
+    for (long round = 0; round < Math.max(1, Runs.size(longest, piece)) + lateRounds; round++) {
+      startPieces(sent, round * piece, piece);
       for (int i = 0; i < stages.size(); i++) {
-        Stage stage = stages.get(i);
-        swapMessages(stage);
-        for (Hop hop : stage.from) {
-          unpack(hop, received, done);
-        }
+        swapMessages(stages.get(i), received);
       }
     }
   }
 
   void close() {
     for (Hop hop : hops.values()) {
-      hop.outbox.close();
-      hop.inbox.close();
+      hop.next.close();
+      hop.previous.close();
     }
   }
 
@@ -131,42 +137,51 @@ final class Relay {
     return hops.computeIfAbsent(peer, unused -> new Hop(exchange.linksTo(peer)[0]));
   }
 
-  private void swapMessages(Stage stage) {
-    for (Hop hop : stage.from) {
-      exchange.receive(hop.link, hop.inbox(PREFIX), 0, PREFIX, AT_ONCE);
+  private void startPieces(Parts sent, long start, long piece) {
+    for (int to = 0; to < size; to++) {
+      long bytes = Math.min(piece, sent.bytes(to) - start);
+      if (to != rank && bytes > 0) {
+        Hop hop = towards[to];
+        long at = hop.add(rank | ((long) to << Short.SIZE) | (bytes << Integer.SIZE));
+        sent.memory(to).copyTo(sent.offset(to) + start, hop.message(), at, bytes);
+      }
     }
-    long afterPrefixes = exchange.nextTicket();
-    for (Hop hop : stage.to) {
-      Memory message = hop.outbox.reserve(hop.filled, hop.filled);
-      message.setBits(0, Long.BYTES, hop.filled);
-      message.setBits(Long.BYTES, Long.BYTES, longest);
-      exchange.send(hop.link, message, 0, hop.filled, AT_ONCE);
-      hop.filled = PREFIX;
-    }
-    exchange.finishBefore(afterPrefixes);
-    for (Hop hop : stage.from) {
-      long bytes = hop.inbox(PREFIX).getBits(0, Long.BYTES);
-      exchange.receive(hop.link, hop.inbox(bytes), PREFIX, bytes - PREFIX, AT_ONCE);
-    }
-    exchange.finish();
   }
 
-  private void unpack(Hop hop, Parts received, long done) {
-    Memory message = hop.inbox(PREFIX);
-    long end = message.getBits(0, Long.BYTES);
-    longest = Math.max(longest, message.getBits(Long.BYTES, Long.BYTES));
-    for (long at = PREFIX; at < end; ) {
-      long label = message.getBits(at, LABEL);
-      int from = (char) label;
-      int to = (char) (label >>> Short.SIZE);
-      at += LABEL;
-      if (to == rank) {
-        message.copyTo(at, received.memory(from), received.offset(from) + done, lengthOf(label));
-      } else {
-        towards[to].add(label, message, at);
-      }
-      at += lengthOf(label);
+  private void swapMessages(Stage stage, Parts received) {
+    for (Hop hop : stage.to) {
+      hop.send();
     }
+    // All at once, so that a peer that is in another call is noticed.
+    for (Hop hop : stage.from) {
+      hop.prefixArrival = exchange.receive(hop.link, hop.prefix, 0, PREFIX, AT_ONCE);
+    }
+    for (Hop hop : stage.from) {
+      exchange.finish(hop.prefixArrival);
+      longest = Math.max(longest, hop.prefix.getBits(Long.BYTES, Long.BYTES));
+      long unread = hop.prefix.getBits(0, Long.BYTES) - PREFIX;
+      while (unread > 0) {
+        unread -= LABEL + readPiece(hop.link, received);
+      }
+    }
+  }
+
+  /** Returns its length. */
+  private long readPiece(QueuedLink link, Parts received) {
+    exchange.receiveAndWait(link, label, 0, LABEL);
+    long bits = label.getBits(0, LABEL);
+    int from = (char) bits;
+    int to = (char) (bits >>> Short.SIZE);
+    long bytes = lengthOf(bits);
+    if (to == rank) {
+      exchange.receiveAndWait(
+          link, received.memory(from), received.offset(from) + arrived[from], bytes);
+      arrived[from] += bytes;
+    } else {
+      long at = towards[to].add(bits);
+      exchange.receiveAndWait(link, towards[to].message(), at, bytes);
+    }
+    return bytes;
   }
 
   private static long lengthOf(long label) {
@@ -183,27 +198,42 @@ final class Relay {
     }
   }
 
-  /** A peer, the next message for it, and the last one from it. */
-  private static final class Hop {
+  /** A peer, and two messages for it: the next is filled while the previous is still being sent. */
+  private final class Hop {
     final QueuedLink link;
-    final Scratch outbox = new Scratch();
-    final Scratch inbox = new Scratch();
-    long filled = PREFIX;
+    final Memory prefix = Memory.allocate(PREFIX);
+    long prefixArrival;
+    Scratch next = new Scratch();
+    Scratch previous = new Scratch();
+    private long previousSend = AT_ONCE;
+    private long filled = PREFIX;
 
     Hop(QueuedLink link) {
       this.link = link;
     }
 
-    void add(long label, Memory source, long offset) {
-      long end = filled + LABEL + lengthOf(label);
-      Memory message = outbox.reserve(end, filled);
-      message.setBits(filled, LABEL, label);
-      source.copyTo(offset, message, filled + LABEL, lengthOf(label));
-      filled = end;
+    /** Makes room for a piece in the {@link #message}, and returns where its bytes go. */
+    long add(long label) {
+      long at = filled + LABEL;
+      next.reserve(at + lengthOf(label), filled).setBits(filled, LABEL, label);
+      filled = at + lengthOf(label);
+      return at;
     }
 
-    Memory inbox(long bytes) {
-      return inbox.reserve(bytes, PREFIX);
+    Memory message() {
+      return next.reserve(filled, filled);
+    }
+
+    void send() {
+      Memory message = message();
+      message.setBits(0, Long.BYTES, filled);
+      message.setBits(Long.BYTES, Long.BYTES, longest);
+      exchange.finish(previousSend);
+      previousSend = exchange.send(link, message, 0, filled, AT_ONCE);
+      Scratch free = previous;
+      previous = next;
+      next = free;
+      filled = PREFIX;
     }
   }
 }

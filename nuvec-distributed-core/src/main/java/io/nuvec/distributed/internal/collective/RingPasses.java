@@ -110,12 +110,13 @@ public final class RingPasses {
     for (int step = 0; step < size - 1; step++) {
       for (int lane = 0; lane < lanes; lane++) {
         int sent = ahead(lane, step);
-        if (step < stepsOfBlock(sent, lane)) {
-          long sending = sendPart(writesTo[lane], mine, blocks, sent, lanes, lane, lastReceive);
-          if (step == 0 && placing) {
-            long start = startOfPart(mine.size(), lanes, lane);
-            exchange.alsoCopy(sending, blocks.memory(rank), blocks.offset(rank) + start);
-          }
+        if (step == 0 && placing && stepsOfBlock(rank, lane) > 0) {
+          long start = startOfPart(mine.size(), lanes, lane);
+          long bytes = lengthOfPart(mine.size(), lanes, lane);
+          exchange.sendAndCopy(
+              writesTo[lane], mine, start, bytes, blocks.memory(rank), blocks.offset(rank) + start);
+        } else if (step < stepsOfBlock(sent, lane)) {
+          sendPart(writesTo[lane], mine, blocks, sent, lanes, lane, lastReceive);
         }
         int received = ahead(lane, step + 1);
         if (step < stepsOfBlock(received, lane)) {
@@ -171,10 +172,10 @@ public final class RingPasses {
   }
 
   /** Sends a lane's part of the owner's block, as it arrives on that lane. */
-  private long sendPart(
+  private void sendPart(
       QueuedLink link, Memory mine, Blocks blocks, int owner, int lanes, int lane, long[] leaders) {
     long bytes = blocks.bytes(owner);
-    return exchange.send(
+    exchange.send(
         link,
         owner == rank ? mine : blocks.memory(owner),
         (owner == rank ? 0 : blocks.offset(owner)) + startOfPart(bytes, lanes, lane),

@@ -6,7 +6,9 @@ import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.QueuedLink;
 import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.SharedMemoryLink;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.util.stream.IntStream;
 
 /**
  * The paths that data can take among the ranks: direct links, the ring and trees.
@@ -37,6 +39,9 @@ final class Topology {
   /** What a lane moves in one step of a sum. */
   final long segment;
 
+  /** Whether there are two ranks, and they share memory. */
+  final boolean sharedPair;
+
   final int linksPerNeighbour;
 
   /**
@@ -44,6 +49,9 @@ final class Topology {
    * as long, which moves the same bytes in half the system calls.
    */
   final int socketsPerAddress;
+
+  /** All other ranks, starting with the next, so that not all turn to the same one first. */
+  final int[] others;
 
   final RingPasses ring;
   final Tree tree;
@@ -55,11 +63,18 @@ final class Topology {
     this.exchange = exchange;
     graph = wiring.graph();
     placement = wiring.placement();
-    segment = placement.spansHosts() ? SEGMENT_BETWEEN_HOSTS : SEGMENT;
+    others =
+        IntStream.range(1, wiring.size()).map(i -> (wiring.rank() + i) % wiring.size()).toArray();
     QueuedLink[] left = exchange.linksTo(placement.beside(wiring.rank(), -1));
     QueuedLink[] right = exchange.linksTo(placement.beside(wiring.rank(), 1));
     // Two ranks have one way round, on which each link carries both directions at once.
     boolean pair = wiring.size() == 2;
+    sharedPair = pair && right[0].sharesMemory();
+    if (sharedPair) {
+      segment = SharedMemoryLink.BLOCK;
+    } else {
+      segment = placement.spansHosts() ? SEGMENT_BETWEEN_HOSTS : SEGMENT;
+    }
     linksPerNeighbour = pair ? right.length : wiring.linksPerNeighbour();
     socketsPerAddress = linksPerNeighbour > wiring.linksPerNeighbour() ? 2 : 1;
     int lanesPerLink = pair ? 1 : 2;

@@ -3,7 +3,6 @@ package io.nuvec.distributed.internal.engine;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.link.Link;
-import io.nuvec.distributed.internal.link.SharedMemoryLink;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
 import java.util.Arrays;
@@ -24,6 +23,9 @@ public final class Exchange {
 
   /** Posting waits for room past this many. No step of any schedule posts half as many. */
   private static final int WINDOW = 256;
+
+  /** The longest message that may bypass the queues. */
+  private static final long SHORT = 32 * 1024;
 
   private final CallStatistics statistics;
   private final CallContext call;
@@ -56,8 +58,7 @@ public final class Exchange {
             .toArray(QueuedLink[][]::new);
     allLinks = Arrays.stream(linksByPeer).flatMap(Arrays::stream).toArray(QueuedLink[]::new);
     Arrays.setAll(transfers, i -> new Transfer());
-    boolean shared =
-        Arrays.stream(allLinks).anyMatch(queued -> queued.link instanceof SharedMemoryLink);
+    boolean shared = Arrays.stream(allLinks).anyMatch(QueuedLink::sharesMemory);
     pump = new Pump(allLinks, new Waiter(shared, peersAreElsewhere), supervisor, statistics);
   }
 
@@ -130,17 +131,36 @@ public final class Exchange {
     call.op = op;
   }
 
-  /** Each of the three posting methods returns a ticket that later transfers can follow. */
+  /**
+   * Each method that posts a transfer returns a ticket that later ones can follow, or {@link
+   * #AT_ONCE} if it is done already. A short send that need not wait bypasses the queue, whose
+   * upkeep takes longer than shared memory does.
+   */
   public long send(QueuedLink queued, Memory source, long offset, long bytes, long leader) {
+    long sent = 0;
+    if (bytes <= SHORT && leader == AT_ONCE && queued.sends.isEmpty()) {
+      try {
+        sent = queued.sends.sendAtOnce(source, offset, bytes);
+      } catch (IOException e) {
+        throw pump.failureOf(queued, e);
+      }
+      if (sent == bytes && queued.sends.isEmpty() && queued.sends.headerBytesDue == 0) {
+        return AT_ONCE;
+      }
+    }
     Transfer transfer = post(queued, source, offset, bytes, leader);
+    transfer.done = sent;
     queued.sends.add(transfer);
     return transfer.ticket;
   }
 
-  /** Has the send that was just posted also copy its bytes to the target. */
-  public void alsoCopy(long send, Memory target, long offset) {
-    transferOf(send).copy = target;
-    transferOf(send).copyOffset = offset;
+  /** A send that follows none, and also copies its bytes to the target. */
+  public void sendAndCopy(
+      QueuedLink queued, Memory source, long offset, long bytes, Memory target, long targetOffset) {
+    Transfer transfer = post(queued, source, offset, bytes, AT_ONCE);
+    transfer.copy = target;
+    transfer.copyOffset = targetOffset;
+    queued.sends.add(transfer);
   }
 
   public long receive(QueuedLink queued, Memory target, long offset, long bytes, long leader) {
@@ -166,26 +186,54 @@ public final class Exchange {
   }
 
   /**
-   * Sends {@code mine}, and returns once the target holds it combined with what the peer sent.
-   * Nothing may be posted. A short message that needs no waiting bypasses the queues, whose upkeep
-   * takes longer than shared memory does.
+   * As {@link #receive}, but if nothing is posted it waits a little for a short message, and takes
+   * that past the queue. So it comes after every send that could go first.
    */
-  public void swapAndReduce(QueuedLink queued, Memory mine, Memory target, int bytes) {
+  public long receiveSoon(QueuedLink queued, Memory target, long offset, long bytes, long leader) {
+    if (!arrivesSoon(queued, bytes)) {
+      return receive(queued, target, offset, bytes, leader);
+    }
+    if (bytes == 0) {
+      return AT_ONCE;
+    }
+    queued.link.window().copyTo(queued.link.windowOffset(), target, offset, bytes);
+    return consume(queued, bytes);
+  }
+
+  /** As {@link #reduce} from the start of both memories, in the manner of {@link #receiveSoon}. */
+  public long reduceSoon(
+      QueuedLink queued, Memory operand, Memory target, long bytes, long leader) {
+    if (!arrivesSoon(queued, bytes)) {
+      return reduce(queued, operand, 0, target, 0, bytes, leader);
+    }
+    Link link = queued.link;
+    call.reducer.combine(
+        call.type, call.op, operand, 0, link.window(), link.windowOffset(), target, 0, bytes);
+    return consume(queued, bytes);
+  }
+
+  /**
+   * Returns once the bytes have arrived, on a link whose earlier receives in this call are done, of
+   * which there is one at least. Posted transfers move meanwhile, and since this keeps no ticket,
+   * any number may come before those finish.
+   */
+  public void receiveAndWait(QueuedLink queued, Memory target, long offset, long bytes) {
+    long read;
     try {
-      long sent = queued.sends.sendAtOnce(mine, bytes);
-      boolean done =
-          sent == bytes
-              && queued.sends.isEmpty()
-              && pump.awaitBriefly(queued)
-              && queued.receives.reduceAtOnce(mine, target, bytes);
-      if (!done) {
-        long sending = send(queued, mine, 0, bytes, AT_ONCE);
-        transferOf(sending).done = sent;
-        reduce(queued, mine, 0, target, 0, bytes, sending);
-        finish();
-      }
+      read = queued.link.read(target, offset, bytes);
     } catch (IOException e) {
       throw pump.failureOf(queued, e);
+    }
+    if (read < bytes) {
+      finish(receive(queued, target, offset + read, bytes - read, AT_ONCE));
+      nextTicket--;
+    }
+  }
+
+  /** Returns once that transfer is done. Others move meanwhile. */
+  public void finish(long ticket) {
+    if (ticket != AT_ONCE && transferOf(ticket).ticket == ticket) {
+      pump.finish(transferOf(ticket));
     }
   }
 
@@ -213,6 +261,26 @@ public final class Exchange {
   /** Moves what can move now, for a schedule that has work of its own to get on with. */
   public void moveWithoutWaiting() {
     pump.moveWithoutWaiting();
+  }
+
+  private boolean arrivesSoon(QueuedLink queued, long bytes) {
+    try {
+      return bytes <= SHORT
+          && pump.isIdle()
+          && (queued.receives.expectsNothing(bytes) || pump.awaitBriefly(queued))
+          && queued.receives.hasInOnePiece(bytes);
+    } catch (IOException e) {
+      throw pump.failureOf(queued, e);
+    }
+  }
+
+  private long consume(QueuedLink queued, long bytes) {
+    try {
+      queued.link.consume((int) bytes);
+      return AT_ONCE;
+    } catch (IOException e) {
+      throw pump.failureOf(queued, e);
+    }
   }
 
   private Transfer post(QueuedLink queued, Memory memory, long offset, long bytes, long leader) {

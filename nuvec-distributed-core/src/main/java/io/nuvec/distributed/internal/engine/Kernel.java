@@ -4,6 +4,7 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Unchecked;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -16,7 +17,7 @@ import java.lang.invoke.MethodHandles;
  * cache, and each operation is a plain loop of its own.
  */
 abstract class Kernel {
-  static final int BLOCK_BYTES = 16 * 1024;
+  static final int BLOCK_BYTES = 8 * 1024;
 
   private static MethodHandle combine = Uninlined.method(MethodHandles.lookup(), "combine");
 
@@ -45,7 +46,7 @@ abstract class Kernel {
     try {
       combine.invokeExact(this, type, op, bytes);
     } catch (Throwable e) {
-      throw Uninlined.unchecked(e);
+      throw Unchecked.of(e);
     }
   }
 

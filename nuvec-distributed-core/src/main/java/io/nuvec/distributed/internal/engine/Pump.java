@@ -40,6 +40,10 @@ final class Pump implements Uninlined.Step {
     }
   }
 
+  boolean isIdle() {
+    return busyCount == 0;
+  }
+
   /** Returns once no link has a transfer left. */
   void finishAll() {
     waiter.reset();

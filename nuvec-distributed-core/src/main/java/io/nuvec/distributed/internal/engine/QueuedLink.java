@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.engine;
 
 import io.nuvec.distributed.internal.link.Link;
+import io.nuvec.distributed.internal.link.SharedMemoryLink;
 import io.nuvec.distributed.internal.link.Sleeper;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.io.IOException;
@@ -21,7 +22,11 @@ public final class QueuedLink {
     this.peer = peer;
     this.link = link;
     sends = new SendQueue(link, call);
-    receives = new ReceiveQueue(link, call);
+    receives = new ReceiveQueue(link, call, sends);
+  }
+
+  public boolean sharesMemory() {
+    return link instanceof SharedMemoryLink;
   }
 
   boolean isIdle() {

@@ -9,32 +9,34 @@ import java.io.IOException;
  */
 final class ReceiveQueue extends TransferQueue {
 
+  private final SendQueue sends;
+
   /** Collects a header or an element that arrives in parts. */
   private final Memory carry = Memory.allocate(Call.HEADER_BYTES);
 
   private int carried;
 
-  ReceiveQueue(Link link, CallContext call) {
+  ReceiveQueue(Link link, CallContext call, SendQueue sends) {
     super(link, call);
+    this.sends = sends;
   }
 
   /**
-   * Reduces past the queue, which must be empty, if all the bytes have arrived in one piece. If
-   * not, it takes none of them and returns false.
+   * Whether the call's header has been checked, and this many bytes behind it lie in the link's
+   * window, from where the caller may take them past the queue. That must be empty.
    */
-  boolean reduceAtOnce(Memory operand, Memory target, int bytes) throws IOException {
-
+  boolean hasInOnePiece(long bytes) throws IOException {
     beginCall();
     if (headerBytesDue > 0) {
       readHeader();
     }
-    if (headerBytesDue > 0 || link.poll() < bytes) {
-      return false;
-    }
-    call.reducer.combine(
-        call.type, call.op, operand, 0, link.window(), link.windowOffset(), target, 0, bytes);
-    link.consume(bytes);
-    return true;
+    return headerBytesDue == 0 && (bytes == 0 || link.poll() >= bytes);
+  }
+
+  /** Whether a receive of this many bytes would have nothing to wait for, not even a header. */
+  boolean expectsNothing(long bytes) {
+    beginCall();
+    return bytes + headerBytesDue == 0;
   }
 
   boolean isEmpty() {
@@ -102,12 +104,29 @@ final class ReceiveQueue extends TransferQueue {
     int available = link.poll();
     if (carried == 0 && available >= elementBytes) {
       int bytes = (int) Math.min(wanted, available & -elementBytes);
-      combine(transfer, operand, link.window(), link.windowOffset(), bytes);
+      if (bytes == available && sends.waitsFor(transfer, bytes) && link.writeOverWindow()) {
+        combineAndSendBack(transfer, operand, bytes);
+      } else {
+        combine(transfer, operand, link.window(), link.windowOffset(), bytes);
+      }
       link.consume(bytes);
     } else if (available > 0 && collect(elementBytes)) {
       combine(transfer, operand, carry, 0, elementBytes);
     }
     return available > 0;
+  }
+
+  /**
+   * Puts the result where the peer's elements were. What shared memory costs is a cache line that
+   * changes cores, and this uses each such line both ways.
+   */
+  private void combineAndSendBack(Transfer transfer, Memory operand, int bytes) throws IOException {
+    for (int at = 0; at < bytes; at += Kernel.BLOCK_BYTES) {
+      int run = Math.min(Kernel.BLOCK_BYTES, bytes - at);
+      combine(transfer, operand, link.window(), link.windowOffset() + at, run);
+      sends.writeUnflushed(run);
+    }
+    sends.run();
   }
 
   private void combine(Transfer transfer, Memory operand, Memory incoming, long at, int bytes) {

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.engine;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Unchecked;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -26,6 +27,7 @@ public final class Reducer {
   private final Kernel doubles = new DoubleKernel();
   private final Kernel integers = new IntegerKernel();
   private final Kernel halves = new HalfKernel(floats, bridge.buffer);
+  private final Kernel float16Sums = Kernels.JDK_FLOAT16 ? new Float16SumKernel() : halves;
 
   /** Sets {@code out} to {@code a op b}. It may be the very range of either operand. */
   public void combine(
@@ -41,7 +43,7 @@ public final class Reducer {
     try {
       combineRun.invokeExact(this, type, op, a, aOffset, b, bOffset, out, outOffset, bytes);
     } catch (Throwable e) {
-      throw Uninlined.unchecked(e);
+      throw Unchecked.of(e);
     }
   }
 
@@ -65,14 +67,22 @@ public final class Reducer {
       }
       return;
     }
-    Kernel kernel = kernelFor(type);
-    long block = kernel.blockBytes();
-    for (long at = 0; at < bytes; at += block) {
-      int run = (int) Math.min(block, bytes - at);
-      bridge.copy(a, aOffset + at, kernel.left, 0, run);
-      bridge.copy(b, bOffset + at, kernel.right, 0, run);
-      kernel.combineUninlined(type, op, run);
-      bridge.copy(kernel.left, 0, out, outOffset + at, run);
+    boolean sum = op == ReduceOp.SUM;
+    Kernel kernel = sum && type == DType.FLOAT16 ? float16Sums : kernelFor(type);
+    for (long at = 0; at < bytes; ) {
+      int run = (int) Math.min(kernel.blockBytes(), bytes - at);
+      int done =
+          sum && Kernels.VECTOR
+              ? VectorSums.sum(type, a, aOffset + at, b, bOffset + at, out, outOffset + at, run)
+              : 0;
+      if (done == 0) {
+        bridge.copy(a, aOffset + at, kernel.left, 0, run);
+        bridge.copy(b, bOffset + at, kernel.right, 0, run);
+        kernel.combineUninlined(type, op, run);
+        bridge.copy(kernel.left, 0, out, outOffset + at, run);
+        done = run;
+      }
+      at += done;
     }
   }
 

@@ -1,5 +1,7 @@
 package io.nuvec.distributed.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.Memory;
 import java.io.IOException;
@@ -17,19 +19,35 @@ final class SendQueue extends TransferQueue {
    * Writes past the queue, which must be empty, and returns how many of the bytes the link took.
    * Unless that is all and this {@link #isEmpty}, the caller must queue the rest.
    */
-  long sendAtOnce(Memory source, long bytes) throws IOException {
+  long sendAtOnce(Memory source, long offset, long bytes) throws IOException {
 
     beginCall();
     if (headerBytesDue > 0) {
       writeHeader();
     }
-    long taken = headerBytesDue == 0 ? link.write(source, 0, bytes) : 0;
+    long taken = headerBytesDue == 0 && bytes > 0 ? link.write(source, offset, bytes) : 0;
     unflushed = !link.flush();
     return taken;
   }
 
   boolean isEmpty() {
     return first == null && !unflushed;
+  }
+
+  /** Whether the first send follows that receive, has kept up with it, and has this much to go. */
+  boolean waitsFor(Transfer receive, int bytes) {
+    Transfer transfer = first;
+    return transfer != null
+        && headerBytesDue == 0
+        && transfer.leaderTicket == receive.ticket
+        && transfer.done == receive.done
+        && transfer.bytes - transfer.done >= bytes;
+  }
+
+  /** Writes more of the first send, and leaves the flush to the next turn. */
+  void writeUnflushed(int bytes) throws IOException {
+    write(requireNonNull(first), bytes);
+    unflushed = true;
   }
 
   /** Whether only the peer holds up the first send. */

@@ -18,7 +18,7 @@ import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.util.MemberNames;
-import io.nuvec.distributed.internal.util.Uninlined;
+import io.nuvec.distributed.internal.util.Unchecked;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,7 +83,7 @@ public final class Calls implements CallScope {
       running = false;
       failure = failGroup(thrown);
     }
-    return Uninlined.unchecked(thrown);
+    return Unchecked.of(thrown);
   }
 
   /** Ends the call, however it went, and returns the group's failure that it met. */

@@ -51,9 +51,13 @@ final class BlockPool {
     return free == 0 ? NO_BLOCK : Long.numberOfTrailingZeros(free);
   }
 
+  static boolean roams(int block) {
+    return block != NO_BLOCK && block < ROAMING;
+  }
+
   /** Keeps a block that has been read, or returns false if it must be handed back. */
   boolean keep(int block) {
-    if (block >= ROAMING) {
+    if (!roams(block)) {
       return false;
     }
     roaming[roamingCount++] = block;

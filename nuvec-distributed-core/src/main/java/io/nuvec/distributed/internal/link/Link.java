@@ -42,6 +42,15 @@ public interface Link {
   /** Discards bytes from the start of the window, at most as many as {@link #poll} gave. */
   void consume(int bytes) throws IOException;
 
+  /**
+   * Has the next writes replace the bytes of the window, from its start, if the link can do that
+   * now. It then takes as many as {@link #poll} gave. The caller must read each byte before it
+   * writes the one that replaces it, and must not flush until it has read them all.
+   */
+  default boolean writeOverWindow() {
+    return false;
+  }
+
   /** Moves up to {@code bytes} received bytes to the target, and returns how many. */
   default long read(Memory target, long offset, long bytes) throws IOException {
     int count = (int) Math.min(poll(), bytes);

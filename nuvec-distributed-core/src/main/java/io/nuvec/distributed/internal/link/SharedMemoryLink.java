@@ -41,7 +41,7 @@ public final class SharedMemoryLink implements Link {
   private static final int INLINE = 64 - STAMP;
 
   /** Holds a whole step of a ring, so that each step is written where the last was just read. */
-  private static final int BLOCK = 128 * 1024;
+  public static final int BLOCK = 128 * 1024;
 
   // What each side writes. RETURNED has a bit for each block, flipped as that block is handed back.
   private static final int CONSUMED = 0;
@@ -111,11 +111,8 @@ public final class SharedMemoryLink implements Link {
     if (end != null) {
       throw end;
     }
-    if (published - knownConsumed == CELLS) {
-      knownConsumed = (long) WORD.getVolatile(words, theirs + CONSUMED);
-      if (published - knownConsumed == CELLS) {
-        return 0;
-      }
+    if (!hasFreeCell()) {
+      return 0;
     }
     if (writeBlock == NO_BLOCK && bytes <= INLINE - inlineFilled) {
       source.copyTo(offset, memory, cell(mine, published) + STAMP + inlineFilled, bytes);
@@ -123,6 +120,21 @@ public final class SharedMemoryLink implements Link {
       return bytes;
     }
     return writeToBlock(source, offset, bytes);
+  }
+
+  /** The block that the window is in becomes the one that is written to. */
+  @Override
+  public boolean writeOverWindow() {
+    boolean possible =
+        BlockPool.roams(readBlock)
+            && windowStart == startOf(readBlock)
+            && writeBlock == NO_BLOCK
+            && hasFreeCell();
+    if (possible) {
+      writeBlock = readBlock;
+      readBlock = NO_BLOCK;
+    }
+    return possible;
   }
 
   @Override
@@ -230,6 +242,13 @@ public final class SharedMemoryLink implements Link {
     Sockets.closeQuietly(doorbell);
   }
 
+  private boolean hasFreeCell() {
+    if (published - knownConsumed == CELLS) {
+      knownConsumed = (long) WORD.getVolatile(words, theirs + CONSUMED);
+    }
+    return published - knownConsumed < CELLS;
+  }
+
   private int writeToBlock(Memory source, long offset, long bytes) throws IOException {
     if (writeBlock == NO_BLOCK) {
       writeBlock = takeBlock();
@@ -238,7 +257,7 @@ public final class SharedMemoryLink implements Link {
       }
     }
     int count = (int) Math.min(bytes, BLOCK - blockFilled);
-    source.copyTo(offset, memory, FIRST_BLOCK + writeBlock * BLOCK + blockFilled, count);
+    source.copyTo(offset, memory, startOf(writeBlock) + blockFilled, count);
     blockFilled += count;
     if (blockFilled == BLOCK) {
       flush();
@@ -268,9 +287,13 @@ public final class SharedMemoryLink implements Link {
   }
 
   private void showBlock() {
-    windowStart = FIRST_BLOCK + readBlock * BLOCK;
+    windowStart = startOf(readBlock);
     windowEnd = windowStart + blockUnseen;
     blockUnseen = 0;
+  }
+
+  private static int startOf(int block) {
+    return FIRST_BLOCK + block * BLOCK;
   }
 
   private static int cell(int half, long number) {

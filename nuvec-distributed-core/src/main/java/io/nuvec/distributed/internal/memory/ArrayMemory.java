@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.memory;
 
 import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Memory in a {@code short[]}, {@code int[]}, {@code long[]}, {@code float[]} or {@code double[]}.
@@ -107,6 +108,16 @@ public final class ArrayMemory extends Memory {
     if (copied < bytes) {
       copyBytewise(offset + copied, target, targetOffset + copied, bytes - copied);
     }
+  }
+
+  @Override
+  public float @Nullable [] floats() {
+    return array instanceof float[] floats ? floats : null;
+  }
+
+  @Override
+  public int indexOf(long offset) {
+    return index(offset);
   }
 
   @Override

@@ -132,6 +132,16 @@ public final class BufferMemory extends Memory {
     chunk(offset).returnCursor(lent);
   }
 
+  @Override
+  public @Nullable Object segment(long offset, int bytes) {
+    return isDirect() && room(offset) >= bytes ? chunk(offset).segment() : null;
+  }
+
+  @Override
+  public int indexOf(long offset) {
+    return position(offset);
+  }
+
   /** Copies to or from an array: whole elements in bulk, and parts of elements byte by byte. */
   void exchange(long offset, ArrayMemory array, long arrayOffset, long bytes, boolean intoArray) {
     int kind = array.kind();

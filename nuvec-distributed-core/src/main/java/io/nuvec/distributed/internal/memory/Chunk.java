@@ -15,6 +15,9 @@ final class Chunk {
       new AtomicReferenceArray<>(ArrayKind.COUNT * Long.BYTES);
   private final AtomicReference<@Nullable ByteBuffer> spareCursor = new AtomicReference<>();
 
+  /** A segment is immutable, so threads may race to set it. */
+  private @Nullable Object segment;
+
   Chunk(ByteBuffer source) {
     bytes = source.slice().order(ByteOrder.LITTLE_ENDIAN);
   }
@@ -28,6 +31,16 @@ final class Chunk {
       views.setRelease(slot, view);
     }
     return view;
+  }
+
+  /** The bytes as a {@code MemorySegment}. */
+  Object segment() {
+    Object made = segment;
+    if (made == null) {
+      made = Segments.of(bytes);
+      segment = made;
+    }
+    return made;
   }
 
   /**

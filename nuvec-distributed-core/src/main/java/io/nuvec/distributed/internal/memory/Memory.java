@@ -1,9 +1,11 @@
 package io.nuvec.distributed.internal.memory;
 
+import io.nuvec.distributed.internal.util.Unchecked;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A run of little-endian bytes, in a primitive array or in byte buffers.
@@ -51,11 +53,24 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
     try {
       copyRun.invokeExact(this, offset, target, targetOffset, bytes);
     } catch (Throwable e) {
-      throw Uninlined.unchecked(e);
+      throw Unchecked.of(e);
     }
   }
 
   abstract void copyRun(long offset, Memory target, long targetOffset, long bytes);
+
+  /** The native {@code MemorySegment} that holds all of a range, or null. Needs JDK 21. */
+  public @Nullable Object segment(long offset, int bytes) {
+    return null;
+  }
+
+  /** The {@code float[]} that holds the bytes, or null. */
+  public float @Nullable [] floats() {
+    return null;
+  }
+
+  /** Where an offset lies in its {@link #segment}, or in its array. */
+  public abstract int indexOf(long offset);
 
   /** What holds the bytes, for telling whether two instances share them. */
   abstract Object owner();

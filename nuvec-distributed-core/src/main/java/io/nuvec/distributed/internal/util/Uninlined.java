@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
 
 /**
  * Calls that the JIT compiler cannot inline, for a few nanoseconds each.
@@ -40,18 +39,7 @@ public final class Uninlined {
     if (thrown instanceof IOException checked) {
       return checked;
     }
-    throw unchecked(thrown);
-  }
-
-  /** What a method that declares no exception has thrown, to be thrown again. */
-  public static RuntimeException unchecked(Throwable thrown) {
-    if (thrown instanceof Error error) {
-      throw error;
-    }
-    // An application's combiner, written in Kotlin say, can throw what it does not declare.
-    return thrown instanceof RuntimeException unchecked
-        ? unchecked
-        : new UndeclaredThrowableException(thrown, thrown.toString());
+    throw Unchecked.of(thrown);
   }
 
   private static MethodHandle method(MethodHandles.Lookup caller, Class<?> owner, String name) {

@@ -7,7 +7,9 @@ import com.sun.management.ThreadMXBean;
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.Memory;
+import io.nuvec.distributed.internal.util.Deadline;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -96,6 +98,14 @@ class ReducerTest {
   }
 
   @Example
+  void usesTheVectorApiWhereTheJvmWasGivenIt() {
+    boolean given =
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+            .anyMatch(flag -> flag.contains(Kernels.VECTOR_MODULE));
+    assertThat(Kernels.areVector()).isEqualTo(given && Runtime.version().feature() >= 21);
+  }
+
+  @Example
   void refusesToDivideIntegers() {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> reducer.divide(DType.INT32, Memory.allocate(4), 0, 4, 2))
@@ -107,8 +117,10 @@ class ReducerTest {
     ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
     Memory data = storage.allocate(type, 20_000);
     long least = Long.MAX_VALUE;
-    // The JVM itself may allocate in a round, as it links or recompiles a method.
-    for (int round = 0; round < 5; round++) {
+    // The JVM itself may allocate in a round, as it links or recompiles a method. Vectors are
+    // objects until C2 has compiled their loop.
+    Deadline compiled = Deadline.after(Duration.ofSeconds(Kernels.areVector() ? 30 : 0));
+    for (int round = 0; least > 0 && (round < 5 || !compiled.hasPassed()); round++) {
       long before = threads.getCurrentThreadAllocatedBytes();
       reducer.combine(type, ReduceOp.SUM, data, 0, data, 0, data, 0, data.size());
       reducer.combine(type, ReduceOp.MAX, data, 0, data, 0, data, 0, 8);
