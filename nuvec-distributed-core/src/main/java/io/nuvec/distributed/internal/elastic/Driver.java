@@ -32,6 +32,9 @@ final class Driver implements Effects {
   /** For noting in the record that this process has left, which only saves others some time. */
   private static final Duration LEAVE_LIMIT = Duration.ofSeconds(1);
 
+  /** A member that is frozen must not hold up the goodbye to the others. */
+  private static final Duration ANNOUNCE_LIMIT = Duration.ofMillis(500);
+
   private static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(5);
 
   private final Contact self;
@@ -46,6 +49,7 @@ final class Driver implements Effects {
 
   private @Nullable JoinWaitReason storeProblem;
   private @Nullable Deadline stopBy;
+  private @Nullable CountDownLatch announcing;
 
   /** {@code secret} is kept up to date with what connections must prove. */
   Driver(
@@ -98,6 +102,17 @@ final class Driver implements Effects {
   /** Takes over a membership connection. Safe from any thread. */
   void accept(Connection connection) {
     execute(() -> messenger.accept(connection));
+  }
+
+  /** Returns once the members have been sent word that this process closes. */
+  void announceClosing() {
+    CountDownLatch sent = new CountDownLatch(1);
+    execute(
+        () -> {
+          participant.announceClosing();
+          announcing = sent;
+        });
+    Deadline.after(ANNOUNCE_LIMIT).awaitUninterruptibly(sent);
   }
 
   /** Stops taking part, at once and without a word unless it is {@code orderly}. */
@@ -164,6 +179,9 @@ final class Driver implements Effects {
     runTasks();
     secret.set(participant.secret());
     ready.forEach(messenger::serve);
+    if (announcing != null && !messenger.isDialling()) {
+      announcing.countDown();
+    }
     if (stopBy != null && (stopBy.hasPassed() || participant.hasLeft())) {
       synchronized (stopped) {
         runTasks();

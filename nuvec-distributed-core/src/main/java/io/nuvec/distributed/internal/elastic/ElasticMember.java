@@ -225,7 +225,7 @@ public final class ElasticMember implements AutoCloseable {
     Standing standing = participant.standing();
     status.update(standing);
     if (group != null) {
-      group.follow(standing.generation(), participant.leavers());
+      group.follow(standing.generation(), participant.closers());
     }
     if (abandoned && markClosed()) {
       log.info("{} leaves the group, as the application has not asked for a generation", memberId);

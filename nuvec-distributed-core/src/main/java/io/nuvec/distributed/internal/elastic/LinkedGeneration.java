@@ -29,7 +29,7 @@ public final class LinkedGeneration implements Membership {
   private boolean workReported;
 
   // Written by the driver's thread, until the next generation has linked.
-  private final Set<Long> closedProcesses = ConcurrentHashMap.newKeySet();
+  private final Set<Contact> closers = ConcurrentHashMap.newKeySet();
   private volatile boolean dropped;
 
   // Guarded by this.
@@ -69,7 +69,7 @@ public final class LinkedGeneration implements Membership {
 
   @Override
   public boolean hasClosed(int rank) {
-    return closedProcesses.contains(processOf(rank));
+    return closers.contains(generation.members().get(rank));
   }
 
   @Override
@@ -152,8 +152,8 @@ public final class LinkedGeneration implements Membership {
    * Ends this generation if the newest replaces it. Called after every step, on the driver's
    * thread.
    */
-  void follow(Generation newest, List<Long> leavers) {
-    closedProcesses.addAll(leavers);
+  void follow(Generation newest, Set<Contact> closing) {
+    closers.addAll(closing);
     if (!newest.includes(generation.members().get(communicator.rank()))) {
       dropped = true;
     }

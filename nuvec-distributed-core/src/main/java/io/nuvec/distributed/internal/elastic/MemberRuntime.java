@@ -123,11 +123,15 @@ record MemberRuntime(
   }
 
   /**
-   * Closes the port first, so that whoever hears of the end finds this process gone.
+   * Closes the port before the generation, so that whoever hears of the end finds this process
+   * gone.
    *
    * @param endGeneration says goodbye, or fails to
    */
   void close(boolean orderly, Runnable endGeneration) {
+    if (orderly) {
+      driver.announceClosing();
+    }
     listener.close();
     driver.stop(orderly);
     endGeneration.run();

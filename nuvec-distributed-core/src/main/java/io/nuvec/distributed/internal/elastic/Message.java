@@ -37,6 +37,9 @@ sealed interface Message {
   /** The receiver has dialled the sender, and only its small packets have arrived. */
   record LargePacketsLost(Generation.Id known) implements Message {}
 
+  /** The sender is closing in good order. A goodbye cannot say so while the members regroup. */
+  record Closing(Generation.Id known) implements Message {}
+
   /** Passes on a generation that the store has accepted. */
   record News(Generation generation) implements Message {
     @Override

@@ -19,6 +19,7 @@ final class MessageFormat {
   private static final int APPLY = 2;
   private static final int NEWS = 3;
   private static final int LARGE_PACKETS_LOST = 4;
+  private static final int CLOSING = 5;
 
   private MessageFormat() {}
 
@@ -35,6 +36,8 @@ final class MessageFormat {
     } else if (message instanceof News news) {
       writeContacts(start(out, NEWS, news), news.generation().members());
       write(out, news.generation().lineage());
+    } else if (message instanceof Message.Closing) {
+      start(out, CLOSING, message);
     } else {
       start(out, LARGE_PACKETS_LOST, message);
     }
@@ -49,6 +52,7 @@ final class MessageFormat {
       case APPLY -> new Apply(readKnown(in), readSeniority(in));
       case NEWS -> new News(new Generation(in.i64(), in.i64(), readContacts(in), readLineage(in)));
       case LARGE_PACKETS_LOST -> new Message.LargePacketsLost(readKnown(in));
+      case CLOSING -> new Message.Closing(readKnown(in));
       default -> null;
     };
   }

@@ -93,6 +93,10 @@ final class Messenger implements Closeable {
     }
   }
 
+  boolean isDialling() {
+    return !dials.isEmpty();
+  }
+
   /** Takes over a connection that the listener has greeted. */
   void accept(Connection socket) {
 

@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.elastic.Message.LargePacketsLost;
 import io.nuvec.distributed.internal.elastic.Message.News;
 import io.nuvec.distributed.internal.elastic.Message.Ping;
 import io.nuvec.distributed.internal.elastic.Message.Pong;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -37,6 +38,7 @@ final class Participant {
 
   private final ParticipantState state;
   private final Effects effects;
+  private final Set<Contact> closers = new HashSet<>();
 
   /** Null until the store has first answered. */
   private @Nullable Role role;
@@ -99,6 +101,8 @@ final class Participant {
         state.applicants.add(from, apply, state.now);
       }
       answer(from, List.of());
+    } else if (message instanceof Message.Closing) {
+      closers.add(from);
     } else if (message instanceof LargePacketsLost) {
       state.peers.lostLargePackets(from);
     } else if (message instanceof News news && news.known().isAfter(state.generation.id())) {
@@ -208,10 +212,19 @@ final class Participant {
     return leaving && !state.remainingMembers().contains(state.self);
   }
 
-  /** The ids of the processes that the record, as last read, lists as closed. */
-  List<Long> leavers() {
-    RosterRecord stored = state.store.record();
-    return stored == null ? List.of() : stored.left();
+  /** Tells the members that it will leave. That changes nothing but what they say of it. */
+  void announceClosing() {
+    if (state.generation.includes(state.self)) {
+      state
+          .generation
+          .members()
+          .forEach(member -> state.send(member, new Message.Closing(state.generation.id())));
+    }
+  }
+
+  /** The members of this generation and the last that have announced their closing. */
+  Set<Contact> closers() {
+    return closers;
   }
 
   /** What connections must prove. Until the record has one, no other process knows it. */
@@ -266,6 +279,7 @@ final class Participant {
     Generation previous = state.generation;
     state.generation = next;
     state.adoptedAt = state.now;
+    closers.removeIf(peer -> !previous.includes(peer) && !next.includes(peer));
     state.lineages.heardOf(next.lineage(), state.now);
     state.strikes.changed(previous, next, state.self, state.now);
     if (next.includes(state.self)) {

@@ -10,7 +10,7 @@ public interface Membership {
   /** Tells that rank's process from any other, also from a restart with the same member id. */
   long processOf(int rank);
 
-  /** Whether the store has shown that this rank closed in good order. */
+  /** Whether that rank has said that it closes, be it after this generation ended. */
   boolean hasClosed(int rank);
 
   /** Whether a later generation has gone on without this process. */

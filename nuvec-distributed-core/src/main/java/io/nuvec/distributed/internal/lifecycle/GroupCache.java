@@ -117,8 +117,11 @@ public class GroupCache implements AutoCloseable {
     return lifecycle;
   }
 
+  /** Under the lock, so that whoever has seen a generation also sees what changed in it. */
   List<MemberChange> changes() {
-    return history.changes();
+    synchronized (lifecycle) {
+      return history.changes();
+    }
   }
 
   List<Integer> missingRanks() {

@@ -1,7 +1,6 @@
 package io.nuvec.distributed.internal.lifecycle;
 
 import io.nuvec.distributed.DistributedException;
-import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupHealth.PeerState;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.group.Communicator;
@@ -27,7 +26,7 @@ final class MemberHistory implements GroupObserver {
   private static final Logger log = LoggerFactory.getLogger(MemberHistory.class);
   private static final int KEPT = 64;
 
-  private volatile List<MemberChange> changes = List.of();
+  private List<MemberChange> changes = List.of();
   private @Nullable Communicator last;
 
   /** In a group of fixed size, the rank over which the last generation ended. */
@@ -71,7 +70,7 @@ final class MemberHistory implements GroupObserver {
         && cause instanceof PeerFailedException failure
         && failure.rank() != group.rank()) {
       awaitedRank = failure.rank();
-      Kind kind = leaversOf(group.health()).contains(failure.rank()) ? Kind.LEFT : Kind.LOST;
+      Kind kind = hasSaidGoodbye(group, failure.rank()) ? Kind.LEFT : Kind.LOST;
       keep(
           List.of(
               change(group, group, failure.rank(), kind, String.valueOf(failure.getMessage()))));
@@ -81,8 +80,7 @@ final class MemberHistory implements GroupObserver {
   private static void addElasticChanges(
       Communicator previous, Communicator next, List<MemberChange> news) {
     Membership before = Objects.requireNonNull(previous.membership());
-    GroupHealth end = previous.health();
-    DistributedException cause = end.cause().orElse(null);
+    DistributedException cause = previous.health().cause().orElse(null);
     String why = cause == null ? "it was replaced" : String.valueOf(cause.getMessage());
     if (before.wasDropped()) {
       // It cannot tell how or when others came and went meanwhile.
@@ -96,11 +94,11 @@ final class MemberHistory implements GroupObserver {
       news.add(change(next, next, next.rank(), Kind.JOINED, "this process is back"));
       return;
     }
-    Set<Integer> leavers = leaversOf(end);
+
     for (int rank : ranksOnlyIn(previous, next)) {
-      if (before.hasClosed(rank) || leavers.contains(rank)) {
+      if (before.hasClosed(rank) || (isBlamed(rank, cause) && hasSaidGoodbye(previous, rank))) {
         news.add(change(next, previous, rank, Kind.LEFT, "it said goodbye"));
-      } else if (cause instanceof PeerFailedException failure && failure.rank() == rank) {
+      } else if (isBlamed(rank, cause)) {
         news.add(change(next, previous, rank, Kind.LOST, why));
       } else {
         news.add(
@@ -117,13 +115,16 @@ final class MemberHistory implements GroupObserver {
     }
   }
 
-  /** At a join every rank says goodbye to the old generation, which tells nothing. */
-  private static Set<Integer> leaversOf(GroupHealth end) {
-    boolean overAPeer = end.cause().orElse(null) instanceof PeerFailedException;
-    return end.peers().stream()
-        .filter(peer -> overAPeer && peer.state() == PeerState.LEFT)
-        .map(GroupHealth.Peer::rank)
-        .collect(Collectors.toSet());
+  private static boolean isBlamed(int rank, @Nullable DistributedException cause) {
+    return cause instanceof PeerFailedException failure && failure.rank() == rank;
+  }
+
+  /**
+   * This counts only for the rank that ended the generation: those that stay say goodbye to it too.
+   */
+  private static boolean hasSaidGoodbye(Communicator group, int rank) {
+    return group.health().peers().stream()
+        .anyMatch(peer -> peer.rank() == rank && peer.state() == PeerState.LEFT);
   }
 
   private static List<Integer> ranksOnlyIn(Communicator one, Communicator other) {

@@ -144,9 +144,9 @@ class MembersTest {
               settle(a, c);
               Generations.behind(a).crash("was killed");
               settle(c);
+              assertThat(changes(c)).containsExactly("3 c JOINED", "4 b LEFT", "5 a LOST");
             });
 
-    assertThat(changes(c)).containsExactly("3 c JOINED", "4 b LEFT", "5 a LOST");
     assertThat(changes(a)).containsExactly("1 a JOINED", "2 b JOINED", "3 c JOINED", "4 b LEFT");
     assertThat(log)
         .contains("Generation 4 has size 2: member b left (it said goodbye)")

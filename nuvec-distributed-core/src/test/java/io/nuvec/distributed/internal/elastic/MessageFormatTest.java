@@ -34,7 +34,8 @@ class MessageFormatTest {
         arguments(
             new Message.News(new Generation(7, -1, PEERS, LINEAGE)),
             "03" + KNOWN_BYTES + PEERS_BYTES + LINEAGE_BYTES),
-        arguments(new Message.LargePacketsLost(KNOWN), "04" + KNOWN_BYTES));
+        arguments(new Message.LargePacketsLost(KNOWN), "04" + KNOWN_BYTES),
+        arguments(new Message.Closing(KNOWN), "05" + KNOWN_BYTES));
   }
 
   @ParameterizedTest
