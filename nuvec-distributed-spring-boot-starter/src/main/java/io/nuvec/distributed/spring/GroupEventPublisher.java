@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -34,6 +35,7 @@ final class GroupEventPublisher implements GroupObserver, SmartLifecycle {
   private final ThreadPoolExecutor readiness = newThread();
 
   private volatile boolean started;
+  private volatile @Nullable Thread inReadyListener;
 
   // For the observer.
   private long generation;
@@ -55,6 +57,7 @@ final class GroupEventPublisher implements GroupObserver, SmartLifecycle {
   @Override
   public void start() {
     started = true;
+    runtime.beforeLending(this::letFormedListenersGoFirst);
     runtime.observe(this);
   }
 
@@ -112,12 +115,27 @@ final class GroupEventPublisher implements GroupObserver, SmartLifecycle {
     }
   }
 
+  /** A generation that has ended before its turn gets no event. */
   private void ready(Communicator group) {
+    readiness.getQueue().clear();
     readiness.execute(
         () -> {
-          publish(new GroupReadyEvent(context, group.borrowedHandle(), lastReady));
-          lastReady = group.members();
+          if (group.isUp()) {
+            inReadyListener = Thread.currentThread();
+            publish(new GroupReadyEvent(context, group.borrowedHandle(), lastReady));
+            lastReady = group.members();
+          }
         });
+  }
+
+  /**
+   * Work that a ready event began may go on into the next generation, where its calls would mix
+   * with theirs.
+   */
+  private void letFormedListenersGoFirst(Communicator group, Duration wait) {
+    if (Thread.currentThread().equals(inReadyListener)) {
+      preparation.awaitPrepared(group, wait);
+    }
   }
 
   private void publishChange(GroupEvent event) {

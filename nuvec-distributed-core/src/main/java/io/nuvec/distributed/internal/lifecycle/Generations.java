@@ -24,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,8 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
 
   /** The generation that served the last direct call, until a caller has learnt of its end. */
   private final AtomicReference<@Nullable Communicator> served = new AtomicReference<>();
+
+  private volatile BiConsumer<Communicator, Duration> beforeLending = (group, wait) -> {};
 
   /** One that forms nothing until it is started. Bad settings throw here. */
   public Generations(GroupCache cache) {
@@ -209,7 +212,14 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
 
   @Override
   public Group current(Duration wait) {
-    return lifecycle.awaitUp(wait).borrowedHandle();
+    Communicator group = lifecycle.awaitUp(wait);
+    beforeLending.accept(group, wait);
+    return group.borrowedHandle();
+  }
+
+  @Override
+  public void beforeLending(BiConsumer<Communicator, Duration> action) {
+    beforeLending = action;
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.group.Communicator;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the starter may know of a group beyond {@link Group}. The starter has it as a bean. */
@@ -63,6 +64,12 @@ public interface GroupRuntime {
 
     /** Frees the links and ports of a generation that is down. Never blocks. */
     void evict();
+
+    /**
+     * Has {@code current} call this with the generation and its own wait, before it returns. It may
+     * block or throw.
+     */
+    void beforeLending(BiConsumer<Communicator, Duration> action);
 
     /** Adds an observer, and brings it up to date. */
     void observe(GroupObserver observer);

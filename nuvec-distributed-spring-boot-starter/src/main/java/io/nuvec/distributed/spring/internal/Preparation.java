@@ -1,12 +1,17 @@
 package io.nuvec.distributed.spring.internal;
 
+import io.nuvec.distributed.GroupClosedException;
+import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.Communicator;
+import io.nuvec.distributed.internal.util.Deadline;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -23,13 +28,17 @@ public final class Preparation {
       Pattern.compile("^(org\\.springframework|java|jdk)\\.|\\$\\$");
 
   /** Keeps a listener that always throws from forming generations without pause. */
-  private static final long RETRY_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private static final Duration LONGEST_WAIT = Duration.ofDays(36_525);
 
   private final @Nullable Consumer<Communicator> onReady;
+  private final AtomicReference<@Nullable Communicator> lastReady = new AtomicReference<>();
   private volatile @Nullable Runnable onPrepared;
   private volatile @Nullable Communicator prepared;
   private volatile @Nullable Thread publishing;
   private volatile boolean servesRequests;
+  private volatile @Nullable Throwable stumbledOver;
 
   /**
    * With null there are no events, as for a group of the application's own, so it is always
@@ -51,15 +60,19 @@ public final class Preparation {
 
   /**
    * A listener has thrown, and may have left the state half moved. If requests would run on it, the
-   * generation fails, and all members prepare the next.
+   * generation fails, and all members prepare the next. An elastic group soon leaves out a member
+   * that keeps failing it.
    */
   public void failed(Communicator group, Throwable thrown) {
     if (servesRequests && group.canOpenChild()) {
       if (group.isUp()) {
+        stumbledOver = thrown;
         LockSupport.parkNanos(RETRY_PAUSE_NANOS);
+        stumbledOver = null;
       }
       group.abort(
-          new IllegalStateException("a listener of GroupFormedEvent threw " + thrown, thrown));
+          group.rank(),
+          "a listener of GroupFormedEvent on " + group.nameOf(group.rank()) + " threw " + thrown);
     } else {
       prepared(group);
     }
@@ -70,9 +83,20 @@ public final class Preparation {
     servesRequests = true;
   }
 
+  /**
+   * Some member has no template to tell through. Where no request depends on it, the others go
+   * ahead.
+   */
+  public void othersDoNotAnswer(Communicator group) {
+    if (!servesRequests && isPrepared(group)) {
+      ready(group);
+    }
+  }
+
   /** Notes that this member is prepared. If nobody asks the others, that makes it ready. */
   public void prepared(Communicator group) {
     prepared = group;
+    wakeWaiters();
     Runnable tellOthers = onPrepared;
     if (tellOthers != null && group.canOpenChild()) {
       tellOthers.run();
@@ -86,15 +110,39 @@ public final class Preparation {
     onPrepared = tellOthers;
   }
 
-  /** Once for each generation at most. */
+  /** Only the first call for a generation counts. */
   public void ready(Communicator group) {
-    if (onReady != null) {
+    if (onReady != null && !group.equals(lastReady.getAndSet(group))) {
       onReady.accept(group);
     }
   }
 
   public boolean isPrepared(Communicator group) {
     return onReady == null || group.equals(prepared);
+  }
+
+  /**
+   * Returns once this member is prepared for that generation, or it is down. Otherwise it throws as
+   * {@code current} does.
+   */
+  public void awaitPrepared(Communicator group, Duration wait) {
+    BooleanSupplier over = () -> isPrepared(group) || !group.isUp();
+    if (over.getAsBoolean()) {
+      return;
+    }
+    group.whenDown(this::wakeWaiters);
+    try {
+      synchronized (this) {
+        Deadline.after(Collections.min(List.of(wait, LONGEST_WAIT))).awaitOn(this, over);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new GroupClosedException("interrupted while waiting for the group", e);
+    }
+    if (!over.getAsBoolean()) {
+      throw new GroupUnavailableException(
+          "the listeners of GroupFormedEvent are still at work on the new generation");
+    }
   }
 
   public boolean isPublishingOnThisThread() {
@@ -105,7 +153,10 @@ public final class Preparation {
    * The event listener that runs now, such as {@code com.example.Model.resync}. Spring does not
    * tell, but the stack does.
    */
-  public Optional<String> runningListener() {
+  public String runningListener() {
+    if (stumbledOver != null) {
+      return "one that threw " + stumbledOver;
+    }
     Thread thread = publishing;
     List<StackTraceElement> frames =
         Arrays.asList(thread == null ? new StackTraceElement[0] : thread.getStackTrace());
@@ -114,6 +165,11 @@ public final class Preparation {
         .dropWhile(frame -> !frame.getClassName().startsWith("org.springframework."))
         .filter(frame -> !PLUMBING.matcher(frame.getClassName()).find())
         .findFirst()
-        .map(frame -> frame.getClassName() + "." + frame.getMethodName());
+        .map(frame -> frame.getClassName() + "." + frame.getMethodName())
+        .orElse("one of them");
+  }
+
+  private synchronized void wakeWaiters() {
+    notifyAll();
   }
 }

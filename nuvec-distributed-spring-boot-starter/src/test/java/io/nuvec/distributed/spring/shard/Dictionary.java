@@ -64,6 +64,17 @@ class Dictionary {
         index.words.stream().filter(word -> word.startsWith(prefix)).toList());
   }
 
+  /** Gives a part of the state itself. */
+  @ShardListener("all")
+  Set<String> all(Index index) {
+    return index.words;
+  }
+
+  @ShardListener("large")
+  byte[] large(Index index) {
+    return new byte[400_000 + index.shard];
+  }
+
   @ShardListener("refresh")
   void refresh(Index index, String word) {
     if (word.equals("poison")) {

@@ -19,6 +19,7 @@ import io.nuvec.distributed.spring.template.ListenerFailedException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -188,6 +189,42 @@ class ShardsTest {
   }
 
   @Test
+  void aResultThatIsPartOfTheStateIsNotReadBesideAnUpdate() {
+    var a = up("a");
+    CompletableFuture<Void> writer =
+        async(() -> IntStream.range(0, 3000).forEach(i -> write(a, "new " + i)));
+    for (long seen = 0; !writer.isDone(); ) {
+      long now =
+          shards(a).invokeEach("all", null, String[].class).stream()
+              .flatMap(Arrays::stream)
+              .count();
+      assertThat(now).isGreaterThanOrEqualTo(seen);
+      seen = now;
+    }
+    writer.join();
+  }
+
+  @Test
+  void theLimitOnResultsHoldsForEachShardAndNotForAMember() {
+    assertThat(shards(up("a")).invokeEach("large", null, byte[].class))
+        .extracting(bytes -> bytes.length - 400_000)
+        .containsExactly(0, 1, 2, 3, 4, 5, 6, 7);
+  }
+
+  @Test
+  void anUpdateInATransactionIsRefusedAndWhatIsCommittedAllTheSameIsLoaded() {
+    var a = up("a");
+    var transaction =
+        new TransactionTemplate(
+            new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+    transaction.executeWithoutResult(
+        status ->
+            assertThatThrownBy(() -> write(a, "new"))
+                .hasMessageContaining("before its transaction had ended"));
+    eventually().untilAsserted(() -> assertComplete(a));
+  }
+
+  @Test
   void callsThatCouldOnlyBeWrongAreRefused() {
     var a = up("a");
     assertThatThrownBy(() -> shards(a).invokeEach("refresh", "x", Object.class))
@@ -197,12 +234,6 @@ class ShardsTest {
         .hasMessageContaining("cannot read shard 0");
     assertThatThrownBy(() -> shards(a).invokeEach("find", "", int.class))
         .hasMessageContaining("ran on shard 0, but the result cannot be read");
-    var transaction =
-        new TransactionTemplate(
-            new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
-    assertThatThrownBy(
-            () -> transaction.executeWithoutResult(status -> shards(a).update("x", "refresh", "x")))
-        .hasMessageContaining("in a transaction");
 
     Shards<?> stopped = shards(a);
     a.close();

@@ -3,12 +3,15 @@ package io.nuvec.distributed.spring.template;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.shard.ShardListener;
+import io.nuvec.distributed.spring.shard.Shards;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,9 +19,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 
 /** One rank of {@link InvocationBenchmark}. It measures one case for each line of its input. */
 final class BenchmarkRank {
@@ -64,13 +69,40 @@ final class BenchmarkRank {
 
     @GroupListener("empty")
     void empty() {}
+
+    @GroupListener(value = "trivial", concurrency = 16)
+    int trivial(int request) {
+      return request;
+    }
+
+    @Bean
+    static Shards<Integer> few() {
+      return Shards.of(64, shard -> shard);
+    }
+
+    @Bean
+    static Shards<Integer> many() {
+      return Shards.of(640, shard -> shard);
+    }
+
+    @ShardListener(value = "trivial", shards = "few")
+    int ofFew(int shard, int request) {
+      return shard + request;
+    }
+
+    @ShardListener(value = "trivial", shards = "many")
+    int ofMany(int shard, int request) {
+      return shard + request;
+    }
   }
 
+  private final ConfigurableApplicationContext context;
   private final GroupOperations template;
   private final Listening listening;
   private final AtomicInteger lastRequest = new AtomicInteger();
 
   private BenchmarkRank(ConfigurableApplicationContext context) {
+    this.context = context;
     template = context.getBean(GroupOperations.class);
     listening = context.getBean(Listening.class);
   }
@@ -86,8 +118,8 @@ final class BenchmarkRank {
   }
 
   /**
-   * Commands: {@code rate LISTENER CALLERS TIMEOUT_MS BAD_PERCENT}, {@code time LISTENER} and
-   * {@code quick SLOW_CALLERS}.
+   * Commands: {@code rate LISTENER CALLERS TIMEOUT_MS BAD_PERCENT}, {@code time LISTENER}, {@code
+   * all}, {@code each SHARDS} and {@code quick SLOW_CALLERS}.
    */
   private String measure(String[] words) {
     return switch (words[0]) {
@@ -97,6 +129,18 @@ final class BenchmarkRank {
               Integer.parseInt(words[2]),
               Integer.parseInt(words[3]),
               Integer.parseInt(words[4]));
+      case "all" ->
+          ""
+              + percentile(
+                  time(
+                      () ->
+                          require(
+                              template.invokeAll("trivial", 7, int.class).equals(List.of(7, 7, 7))),
+                      1,
+                      0),
+                  50);
+      case "each" ->
+          "" + percentile(time(readOf(context.getBean(words[1], Shards.class)), 1, 0), 50);
       case "time" -> "" + percentile(time(invocationOf(words[1]), 1, 0), 50);
       default -> {
         var slow = Probes.async(() -> rate("concurrent", Integer.parseInt(words[1]), 30_000, 0));
@@ -106,6 +150,11 @@ final class BenchmarkRank {
         yield "" + percentile(nanos, 99);
       }
     };
+  }
+
+  private static Runnable readOf(Shards<?> shards) {
+    List<Integer> expected = IntStream.range(7, 7 + shards.count()).boxed().toList();
+    return () -> require(shards.invokeEach("trivial", 7, int.class).equals(expected));
   }
 
   private Runnable invocationOf(String listener) {

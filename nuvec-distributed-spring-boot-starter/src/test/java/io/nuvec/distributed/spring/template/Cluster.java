@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.net.FreePorts;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import io.nuvec.distributed.spring.shard.ShardsAutoConfiguration;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +23,8 @@ public final class Cluster implements AutoCloseable {
 
   @ImportAutoConfiguration({
     NuvecDistributedAutoConfiguration.class,
-    GroupTemplateAutoConfiguration.class
+    GroupTemplateAutoConfiguration.class,
+    ShardsAutoConfiguration.class
   })
   static class Starter {}
 

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.CallMismatchException;
 import io.nuvec.distributed.internal.util.Deadline;
-import io.nuvec.distributed.spring.template.Shards.Order;
+import io.nuvec.distributed.spring.template.Deeds.Order;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -35,7 +35,7 @@ class ConcurrentListenerTest {
 
   @BeforeAll
   static void start() {
-    cluster = Cluster.of(3, Shards.class, "nuvec.distributed.template.queue-capacity=100");
+    cluster = Cluster.of(3, Deeds.class, "nuvec.distributed.template.queue-capacity=100");
     template = cluster.template(0);
   }
 
@@ -60,7 +60,7 @@ class ConcurrentListenerTest {
       Order order = new Order(100 * i, -1, "all wait", true);
       sums.add(cluster.template(i % 3).invokeAsync("concurrent", order, int.class));
     }
-    shards(1).entered.acquire(Shards.CONCURRENCY);
+    shards(1).entered.acquire(Deeds.CONCURRENCY);
 
     assertThat(template.invoke("ordered", Order.sum(1), int.class)).isEqualTo(6);
     assertThat(template.invokeAllAsync("unlinked", 7, int.class).get()).containsExactly(7, 7, 7);
@@ -162,7 +162,7 @@ class ConcurrentListenerTest {
   @ParameterizedTest(name = "{0}, frozen on rank {1}")
   @CsvSource({"ordered, 1", "concurrent, 0"})
   void aFrozenShardCostsOnlyItsOwnAnswerHoweverLongItStays(String listener, int frozen) {
-    int freezes = listener.equals("ordered") ? 1 : Shards.CONCURRENCY;
+    int freezes = listener.equals("ordered") ? 1 : Deeds.CONCURRENCY;
     for (int i = 0; i < freezes + 8; i++) {
       List<RankResult<Integer>> results =
           template
@@ -266,11 +266,11 @@ class ConcurrentListenerTest {
     everyRank(shards -> assertThat(shards.started).doesNotContain(89));
   }
 
-  private static Shards shards(int rank) {
-    return cluster.bean(rank, Shards.class);
+  private static Deeds shards(int rank) {
+    return cluster.bean(rank, Deeds.class);
   }
 
-  private static void everyRank(Consumer<Shards> action) {
+  private static void everyRank(Consumer<Deeds> action) {
     IntStream.range(0, 3).forEach(rank -> action.accept(shards(rank)));
   }
 }

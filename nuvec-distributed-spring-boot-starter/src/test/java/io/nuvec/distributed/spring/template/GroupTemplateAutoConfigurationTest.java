@@ -80,7 +80,7 @@ class GroupTemplateAutoConfigurationTest {
   @Test
   void aListenerThatIsConcurrentOnOnlySomeRanksStillRuns() {
     try (Cluster cluster =
-        Cluster.of(2, false, rank -> rank == 0 ? Shards.class : NotYetConcurrent.class)) {
+        Cluster.of(2, false, rank -> rank == 0 ? Deeds.class : NotYetConcurrent.class)) {
       for (int rank = 0; rank < 2; rank++) {
         assertThat(cluster.template(rank).invokeAll("unlinked", 1, int.class))
             .containsExactly(1, -1);

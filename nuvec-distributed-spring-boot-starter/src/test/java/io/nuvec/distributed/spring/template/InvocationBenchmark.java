@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Compares pairs of cases on three processes, in alternating rounds, into
- * target/invocation-benchmark.txt. It runs only when asked for by name.
+ * target/invocation-benchmark.txt and target/shard-benchmark.txt. It runs only when asked for by
+ * name.
  */
 class InvocationBenchmark {
   private static final int ROUNDS = 3;
@@ -73,6 +74,16 @@ class InvocationBenchmark {
         new Case(now, "quick 0"));
 
     Files.writeString(Path.of("target", "invocation-benchmark.txt"), report);
+  }
+
+  @Test
+  @Timeout(value = 5, unit = TimeUnit.MINUTES)
+  void measureShards() throws IOException, InterruptedException {
+    Child now = startGroup();
+    Case few = new Case(now, "each few");
+    compareWarm("64 shards, against invokeAll (us)", few, new Case(now, "all"));
+    compareWarm("640 shards, against 64 (us)", new Case(now, "each many"), few);
+    Files.writeString(Path.of("target", "shard-benchmark.txt"), report);
   }
 
   private void compareWarm(String title, Case first, Case second)

@@ -28,7 +28,7 @@ import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.spring.actuate.GroupActuatorAutoConfiguration;
-import io.nuvec.distributed.spring.template.Shards.Order;
+import io.nuvec.distributed.spring.template.Deeds.Order;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -53,7 +53,7 @@ class ObservedTemplateTest {
   private static final Queue<MutableSpan> spans = new ConcurrentLinkedQueue<>();
   private static Cluster cluster;
 
-  @Import(Shards.class)
+  @Import(Deeds.class)
   @ImportAutoConfiguration(GroupActuatorAutoConfiguration.class)
   static class Observed {
     @Bean
@@ -192,14 +192,14 @@ class ObservedTemplateTest {
     var calls = meters.get("nuvec.calls").tag("operation", "all_reduce").functionTimer();
     double callsBefore = calls.count();
     var running = template.invokeAsync("ordered", new Order(1, 0, "waits", true));
-    cluster.bean(0, Shards.class).entered.acquire();
+    cluster.bean(0, Deeds.class).entered.acquire();
     var queued = template.invokeAsync("ordered", Order.sum(1));
 
     assertThatThrownBy(() -> template.withTimeout(Duration.ofMillis(1)).invoke("ordered", null))
         .isInstanceOf(InvocationTimeoutException.class);
     assertThat(meters.get("nuvec.template.queue.depth").tag("listener", "ordered").gauge().value())
         .isOne();
-    cluster.bean(0, Shards.class).released.release();
+    cluster.bean(0, Deeds.class).released.release();
     running.join();
     queued.join();
 

@@ -15,6 +15,7 @@ import io.nuvec.distributed.spring.GroupFormedEvent;
 import io.nuvec.distributed.spring.GroupReadyEvent;
 import io.nuvec.distributed.spring.Instances;
 import io.nuvec.distributed.spring.actuate.GroupActuatorAutoConfiguration;
+import io.nuvec.distributed.state.ReplicatedState;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,10 +87,55 @@ class ReadinessTest {
 
   static class Training {
     final CountDownLatch end = new CountDownLatch(1);
+    volatile boolean began;
 
     @EventListener
     void train(GroupReadyEvent event) throws InterruptedException {
+      began = true;
       end.await();
+    }
+  }
+
+  /**
+   * Trains through all generations from the first ready event, beside a slow resync that makes
+   * calls too.
+   */
+  static class TrainingBesideResync {
+    static final long STEPS = 600;
+
+    final long[] total = {0};
+    final ReplicatedState state =
+        ReplicatedState.builder().add("total", TypedBuffer.of(total)).build();
+    private final Group bean;
+
+    TrainingBesideResync(Group bean) {
+      this.bean = bean;
+    }
+
+    @EventListener
+    void resync(GroupFormedEvent event) throws InterruptedException {
+      Thread.sleep(100);
+      event.getGroup().broadcast(TypedBuffer.of(new int[3]), 0);
+    }
+
+    @EventListener
+    void train(GroupReadyEvent event) {
+      state.run(
+          bean,
+          STEPS,
+          step -> {
+            long[] ranks = {1};
+            step.group().allSum(ranks);
+            Thread.sleep(ranks[0] == 1 ? 50 : 0);
+            return () -> total[0] += step.number();
+          });
+    }
+  }
+
+  static class Broken {
+    @EventListener
+    void prepare(GroupFormedEvent event) {
+      throw new IllegalStateException("no model");
     }
   }
 
@@ -172,14 +218,15 @@ class ReadinessTest {
     CountDownLatch slowBean = new CountDownLatch(1);
     SmartInitializingSingleton slowStart =
         () -> Deadline.after(Cluster.PATIENCE).awaitUninterruptibly(slowBean);
+    var first = fixedRank(ranks.get(0)).properties("nuvec.distributed.startup=background").run();
     SpringApplicationBuilder slow =
         fixedRank(ranks.get(1))
             .initializers(
                 (GenericApplicationContext context) ->
                     context.registerBean(SmartInitializingSingleton.class, () -> slowStart));
     var second = CompletableFuture.supplyAsync(() -> slow.run(), task -> new Thread(task).start());
-    try (var first = fixedRank(ranks.get(0)).run()) {
-      assertThat(first.getBean(Group.class).health().isUp()).isTrue();
+    try (first) {
+      first.getBean(Group.class).current(Cluster.PATIENCE);
       assertThat(isUp(first)).isFalse();
       assertThatThrownBy(
               () ->
@@ -219,6 +266,18 @@ class ReadinessTest {
   }
 
   @Test
+  void trainingThatOutlivesItsGenerationLetsTheNextBePreparedFirst() {
+    try (Instances instances = new Instances(folder, TrainingBesideResync.class)) {
+      var a = instances.join("a");
+      eventually().until(() -> a.getBean(TrainingBesideResync.class).state.step() > 0);
+      TrainingBesideResync newcomer = instances.join("b").getBean(TrainingBesideResync.class);
+      eventually().until(() -> newcomer.state.step() == TrainingBesideResync.STEPS);
+      assertThat(newcomer.total).containsExactly(599 * 300);
+      assertThat(a.getBean(Group.class).generation()).isEqualTo(2);
+    }
+  }
+
+  @Test
   void noRequestRunsOnStateThatAnEventListenerHasLeftHalfMoved() {
     try (Instances instances = new Instances(folder, ThrowingOnce.class)) {
       var a = instances.join("a");
@@ -228,6 +287,31 @@ class ReadinessTest {
               .ignoreException(GroupUnavailableException.class)
               .until(() -> template.invoke("calls", null, int.class), calls -> true);
       assertThat(seen).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void aNewcomerThatCanNeverPrepareIsLeftOutAndTheOthersServe() {
+    try (Instances instances = new Instances(folder, Echo.class)) {
+      var a = instances.join("a");
+      eventually().until(() -> isUp(a));
+      var b = instances.start("b", Broken.class);
+      eventually()
+          .until(() -> String.valueOf(health(b).getDetails().get("forming")).contains("no model"));
+      eventually().until(() -> isUp(a));
+      assertThat(a.getBean(GroupTemplate.class).invokeAll("echo", 1, int.class)).containsExactly(1);
+      assertThat(isUp(b)).isFalse();
+    }
+  }
+
+  @Test
+  void anApplicationWithNoListenersGetsReadyBesideARankWithNoTemplate() {
+    try (Instances instances = new Instances(folder)) {
+      instances.join("a", "template.enabled=false");
+      Training training =
+          instances.join("b", Training.class, "form-timeout=2").getBean(Training.class);
+      eventually().until(() -> training.began);
+      training.end.countDown();
     }
   }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.spring.Instances;
-import io.nuvec.distributed.spring.template.Shards.Order;
+import io.nuvec.distributed.spring.template.Deeds.Order;
 import io.nuvec.distributed.spring.template.internal.AdvisedRanks;
 import io.nuvec.distributed.spring.template.internal.Links;
 import java.time.Duration;
@@ -57,7 +57,7 @@ class SlotLinksTest {
             .mapToObj(
                 i -> template.invokeAsync("concurrent", new Order(i, 1, "waits", true), int.class))
             .toList();
-    Shards waiting = ranks.bean(1, Shards.class);
+    Deeds waiting = ranks.bean(1, Deeds.class);
     waiting.entered.acquire(Math.max(1, most - 1));
     Instances.eventually().until(() -> opened.get() > most);
     waiting.released.release(6);
@@ -71,7 +71,7 @@ class SlotLinksTest {
     Semaphore mayLink = new Semaphore(2);
     GroupTemplate template =
         ranks.start(
-            Shards.class,
+            Deeds.class,
             (root, id) -> {
               if (id != Communicator.UNCOUNTED_CHILD) {
                 mayLink.acquireUninterruptibly();
@@ -79,23 +79,23 @@ class SlotLinksTest {
               return Links.open(root, id);
             });
     template.invoke("concurrent", Order.sum(0));
-    Shards waiting = ranks.bean(1, Shards.class);
+    Deeds waiting = ranks.bean(1, Deeds.class);
     ranks.assumeRunsTake("concurrent", Duration.ofSeconds(10));
 
     // Each has time for its own run, but not to wait for another's.
     GroupOperations tight = template.withTimeout(Duration.ofSeconds(12));
     List<CompletableFuture<Integer>> sums = new ArrayList<>();
-    for (int i = 0; i < Shards.CONCURRENCY + 2; i++) {
+    for (int i = 0; i < Deeds.CONCURRENCY + 2; i++) {
       sums.add(tight.invokeAsync("concurrent", new Order(i, 1, "waits", true), int.class));
       if (i == 0) {
         waiting.entered.acquireUninterruptibly();
       }
     }
-    assertThatThrownBy(sums.get(Shards.CONCURRENCY + 1)::join).hasMessageContaining("was shed");
-    mayLink.release(Shards.CONCURRENCY);
+    assertThatThrownBy(sums.get(Deeds.CONCURRENCY + 1)::join).hasMessageContaining("was shed");
+    mayLink.release(Deeds.CONCURRENCY);
     waiting.released.release(sums.size());
 
-    assertThat(sums.subList(0, Shards.CONCURRENCY))
+    assertThat(sums.subList(0, Deeds.CONCURRENCY))
         .map(CompletableFuture::join)
         .containsExactly(1, 3, 5, 7);
   }
@@ -104,7 +104,7 @@ class SlotLinksTest {
   void anErrorWhileASlotGetsItsLinksCostsNeitherTheSlotNorARequest() throws InterruptedException {
     GroupTemplate template =
         ranks.start(
-            Shards.class,
+            Deeds.class,
             (root, id) -> {
               if (id != Communicator.UNCOUNTED_CHILD && opened.incrementAndGet() == 1) {
                 throw new OutOfMemoryError("injected");
@@ -113,20 +113,20 @@ class SlotLinksTest {
             });
 
     List<CompletableFuture<Integer>> sums =
-        IntStream.range(0, Shards.CONCURRENCY)
+        IntStream.range(0, Deeds.CONCURRENCY)
             .mapToObj(
                 i -> template.invokeAsync("concurrent", new Order(i, 1, "waits", true), int.class))
             .toList();
-    Shards waiting = ranks.bean(1, Shards.class);
-    waiting.entered.acquire(Shards.CONCURRENCY);
-    waiting.released.release(Shards.CONCURRENCY);
+    Deeds waiting = ranks.bean(1, Deeds.class);
+    waiting.entered.acquire(Deeds.CONCURRENCY);
+    waiting.released.release(Deeds.CONCURRENCY);
 
     assertThat(sums).map(CompletableFuture::join).containsExactly(1, 3, 5, 7);
   }
 
   private GroupTemplate start(int mostSlots) {
     return ranks.start(
-        Shards.class,
+        Deeds.class,
         (root, id) -> {
           if (id != Communicator.UNCOUNTED_CHILD && opened.incrementAndGet() > mostSlots) {
             throw new GroupUnavailableException("injected: no queue pair is left");

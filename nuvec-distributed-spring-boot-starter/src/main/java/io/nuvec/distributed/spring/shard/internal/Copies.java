@@ -107,9 +107,9 @@ final class Copies {
   }
 
   /** Empty if no copy is ready here. */
-  Optional<Copy.Result> read(int shard, Copy.Work work) throws Throwable {
+  <T> Optional<T> read(int shard, Copy.Read<T> read) throws Throwable {
     Copy copy = ready.get(shard);
-    return copy == null ? Optional.empty() : copy.read(work);
+    return copy == null ? Optional.empty() : copy.read(read);
   }
 
   /** One update at a time. It does nothing if this member neither has nor loads the shard. */

@@ -16,8 +16,12 @@ final class Copy {
     @Nullable Object on(Object state) throws Throwable;
   }
 
-  /** What a read gave. */
-  record Result(@Nullable Object value) {}
+  /**
+   * A read. What it gives must not be a part of the state, which may change once it has returned.
+   */
+  interface Read<T> {
+    T of(Object state) throws Throwable;
+  }
 
   private final Object state;
   private final ReadWriteLock lock = new ReentrantReadWriteLock();
@@ -28,10 +32,10 @@ final class Copy {
   }
 
   /** Empty if it has been retired. */
-  Optional<Result> read(Work work) throws Throwable {
+  <T> Optional<T> read(Read<T> read) throws Throwable {
     lock.readLock().lock();
     try {
-      return retired ? Optional.empty() : Optional.of(new Result(work.on(state)));
+      return retired ? Optional.empty() : Optional.of(read.of(state));
     } finally {
       lock.readLock().unlock();
     }

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  */
 final class History {
   /** A member that returns from an era before these makes all load their copies again. */
-  private static final int ERAS_KEPT = 256;
+  private static final int ERAS_KEPT = 128;
 
   /** The id is random, since a store that has lost its record gives a generation's number twice. */
   record Era(long generation, long id) implements Comparable<Era> {
@@ -96,7 +96,7 @@ final class History {
   synchronized void begin(Era next, Collection<Report> all) {
     all.forEach(
         report -> report.updates.forEach((known, count) -> updates.merge(known, count, Math::max)));
-    updates.values().removeIf(count -> count == 0);
+
     while (updates.size() >= ERAS_KEPT) {
       updates.pollFirstEntry();
     }

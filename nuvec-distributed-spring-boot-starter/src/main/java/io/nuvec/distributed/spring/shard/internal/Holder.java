@@ -25,14 +25,12 @@ final class Holder {
   final Copies copies;
 
   private final History history = new History();
+  private final FailedUpdates failedUpdates = new FailedUpdates();
   private final Runnable onChange;
   private volatile boolean leaving;
 
-  /** Shards whose update has failed here, until they are in a message. Guarded by itself. */
-  private final BitSet failedUpdates = new BitSet();
-
   // For the thread of the rounds.
-  private final BitSet unheard = new BitSet();
+
   private @Nullable ShardMap map;
   private int rank;
 
@@ -52,9 +50,7 @@ final class Holder {
 
   /** The storage has a write that some copies may never get, so all are to be loaded again. */
   void updateFailed(long hash) {
-    synchronized (failedUpdates) {
-      failedUpdates.set(definition.shardOf(hash));
-    }
+    failedUpdates.add(definition.shardOf(hash));
     onChange.run();
   }
 
@@ -68,7 +64,10 @@ final class Holder {
     if (memberSince > history.generation()) {
       dropAll("it was out of the group");
     }
-    return history.report().encode(holdings().encode()).toBytes();
+    return history
+        .report()
+        .encode(copies.holdings(leaving, failedUpdates.forGreeting()).encode())
+        .toBytes();
   }
 
   ShardMap greeted(History.Era era, int ownRank, Map<Integer, byte[]> greetings)
@@ -92,7 +91,7 @@ final class Holder {
   }
 
   byte[] news() {
-    return holdings().encode().toBytes();
+    return copies.holdings(leaving, failedUpdates.forNews()).encode().toBytes();
   }
 
   ShardMap heard(Map<Integer, byte[]> news) throws ProtocolException {
@@ -101,14 +100,6 @@ final class Holder {
       holdings.put(one.getKey(), Holdings.decode(new Decoder(one.getValue())));
     }
     return follow(requireNonNull(map).with(holdings), holdings);
-  }
-
-  private Holdings holdings() {
-    synchronized (failedUpdates) {
-      unheard.or(failedUpdates);
-      failedUpdates.clear();
-    }
-    return copies.holdings(leaving, Bits.copy(unheard));
   }
 
   private void catchUpWith(History.Report own, Collection<History.Report> all) {
@@ -125,12 +116,10 @@ final class Holder {
 
   private ShardMap follow(ShardMap next, Map<Integer, Holdings> news) {
     for (Holdings one : news.values()) {
-      boolean numbersApply = one.count() == definition.count() || one.doubted().isEmpty();
-      copies.doubt(numbersApply ? one.doubted() : Bits.all(definition.count()));
+      boolean numbersApply = one.count() == definition.count() || one.failedUpdates().isEmpty();
+      copies.doubt(numbersApply ? one.failedUpdates() : Bits.all(definition.count()));
     }
-    if (news.containsKey(rank)) {
-      unheard.clear();
-    }
+    failedUpdates.heard();
     map = next;
     copies.follow(next, rank);
     return next;

@@ -11,7 +11,8 @@ import java.util.BitSet;
  * @param count its number of shards. Only members with the same count share shards.
  * @param copies how many of each it asks for
  * @param leaving whether it waits to shut down
- * @param doubted shards whose update has failed at this member, so that all are to load them again
+ * @param failedUpdates shards whose update has failed at this member, so that all are to load them
+ *     again
  * @param failure why it could not load some shard, or nothing
  */
 record Holdings(
@@ -20,7 +21,7 @@ record Holdings(
     boolean leaving,
     BitSet ready,
     BitSet loading,
-    BitSet doubted,
+    BitSet failedUpdates,
     String failure) {
   static Holdings decode(Decoder in) throws ProtocolException {
     return new Holdings(
@@ -37,11 +38,11 @@ record Holdings(
     Encoder out = new Encoder().u16(count).u16(copies).flag(leaving);
     return out.bytes(ready.toByteArray())
         .bytes(loading.toByteArray())
-        .bytes(doubted.toByteArray())
+        .bytes(failedUpdates.toByteArray())
         .text(failure);
   }
 
   Holdings withoutCopies() {
-    return new Holdings(count, copies, leaving, new BitSet(), new BitSet(), doubted, "");
+    return new Holdings(count, copies, leaving, new BitSet(), new BitSet(), failedUpdates, "");
   }
 }

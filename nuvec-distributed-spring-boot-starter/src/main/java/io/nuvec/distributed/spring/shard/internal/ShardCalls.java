@@ -23,7 +23,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -66,13 +65,14 @@ public final class ShardCalls {
     int count = set.holder.definition.count();
     Payload[] results = new Payload[count];
     BitSet unanswered = Bits.all(count);
-    retry(
-        timeout,
-        () -> "'%s' has no answer from %s".formatted(read, Bits.describe(unanswered)),
+    Supplier<String> unfinished =
+        () -> "'%s' has no answer from %s".formatted(read, Bits.describe(unanswered));
+    Attempt forMore =
         (view, attempt) -> {
           if (view.map().missing.intersects(unanswered)) {
             return set.whyMissing(view, Bits.both(view.map().missing, unanswered));
           }
+          int before = unanswered.cardinality();
           byte[] route =
               ShardMessages.readRoute(count, view.map().route(unanswered, turn.getAndIncrement()));
           for (byte[] ofRank :
@@ -85,23 +85,24 @@ public final class ShardCalls {
                   unanswered.clear(shard);
                 });
           }
-          return unanswered.isEmpty() ? "" : "their copies have moved";
-        });
+          return unanswered.cardinality() < before ? "" : "their copies have moved";
+        };
+    Limit limit = limitOf(timeout);
+    while (!unanswered.isEmpty()) {
+      retry(limit, unfinished, forMore);
+    }
     return convert(read, results, resultType);
   }
 
   public void update(
       long hash, String listener, @Nullable Object request, @Nullable Duration timeout) {
-    if (HAS_TRANSACTIONS
-        && TransactionSynchronizationManager.isActualTransactionActive()
-        && TransactionSynchronizationManager.isSynchronizationActive()) {
-      throw new IllegalStateException(
-          "update was called in a transaction, whose writes the other members cannot see yet. Call it after the @Transactional method has returned.");
+    if (HAS_TRANSACTIONS) {
+      Transactions.refuseWithin(() -> set.holder.updateFailed(hash));
     }
     String update = ShardListeners.updateName(name, listener);
     try {
       retry(
-          timeout,
+          limitOf(timeout),
           () ->
               "'%s' has not reached every copy of shard %d"
                   .formatted(update, set.holder.definition.shardOf(hash)),
@@ -119,19 +120,29 @@ public final class ShardCalls {
     String make(ShardSet.View view, Invoker invoker);
   }
 
-  private void retry(@Nullable Duration timeout, Supplier<String> unfinished, Attempt attempt) {
-    Duration limit = Objects.requireNonNullElse(timeout, invoker.timeout());
-    long deadline = System.nanoTime() + limit.toNanos();
-    String why = "this member has not joined a group yet";
+  /** The time that one call has for all its attempts. */
+  private record Limit(Duration timeout, long startedAt) {
+    long nanosLeft() {
+      return timeout.toNanos() - (System.nanoTime() - startedAt);
+    }
+  }
+
+  private Limit limitOf(@Nullable Duration timeout) {
+    return new Limit(Objects.requireNonNullElse(timeout, invoker.timeout()), System.nanoTime());
+  }
+
+  private void retry(Limit limit, Supplier<String> unfinished, Attempt attempt) {
+    String why = "there was no time left";
     boolean mayHaveStarted = false;
-    for (long left = limit.toNanos(); left > 0; left = deadline - System.nanoTime()) {
+    for (long left = limit.nanosLeft(); left > 0; left = limit.nanosLeft()) {
       invoker.dispatcher().checkInvocable(name);
       ShardSet.View view = set.view();
+      mayHaveStarted |= view != null;
       try {
-        if (view != null) {
-          mayHaveStarted = true;
-          why = attempt.make(view, invoker.withTimeout(Duration.ofNanos(left)));
-        }
+        why =
+            view == null
+                ? "this member has not joined a group yet"
+                : attempt.make(view, invoker.withTimeout(Duration.ofNanos(left)));
         if (why.isEmpty()) {
           return;
         }
@@ -143,16 +154,16 @@ public final class ShardCalls {
       } catch (DistributedException changeOfMembers) {
         why = String.valueOf(changeOfMembers.getMessage());
       }
-      pause(view, deadline, unfinished);
+      pause(view, limit, unfinished);
     }
     throw new InvocationTimeoutException(
-        "%s within %s: %s".formatted(unfinished.get(), Deadline.describe(limit), why),
+        "%s within %s: %s".formatted(unfinished.get(), Deadline.describe(limit.timeout), why),
         mayHaveStarted);
   }
 
-  private void pause(ShardSet.@Nullable View seen, long deadline, Supplier<String> unfinished) {
+  private void pause(ShardSet.@Nullable View seen, Limit limit, Supplier<String> unfinished) {
     try {
-      set.awaitChange(seen, Math.min(PAUSE_NANOS, deadline - System.nanoTime()));
+      set.awaitChange(seen, Math.min(PAUSE_NANOS, limit.nanosLeft()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new DistributedException(unfinished.get() + ", and its caller was interrupted", e);

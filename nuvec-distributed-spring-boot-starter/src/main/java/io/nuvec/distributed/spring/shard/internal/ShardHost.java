@@ -129,18 +129,19 @@ public final class ShardHost implements Extension, SmartLifecycle, DisposableBea
     for (ShardSet.View view = set.view(); view != null; view = set.view()) {
       int rank = view.group().rank();
       BitSet left = view.map().toHandOver(rank);
-      if (view.group().isUp()) {
-        if (view.map().holdingsOf(rank).leaving() && left.isEmpty()) {
-          return;
-        }
-        nextGeneration = Deadline.after(REFORM_LIMIT);
-      } else if (nextGeneration.hasPassed()) {
+      if (view.group().isUp() && view.map().holdingsOf(rank).leaving() && left.isEmpty()) {
         return;
       }
-      if (deadline - System.nanoTime() <= 0) {
+      if (runtime.isUpOrChanging()) {
+        nextGeneration = Deadline.after(REFORM_LIMIT);
+      }
+      if (nextGeneration.hasPassed() || deadline - System.nanoTime() <= 0) {
         log.warn(
-            "This member shuts down before the others have loaded its shards of '{}', so reads may wait for them. Give them longer with handOverWithin.",
-            set.holder.name);
+            "This member shuts down before it knows that others have its shards of '{}', so reads may wait for them. {}",
+            set.holder.name,
+            nextGeneration.hasPassed()
+                ? "The group is down."
+                : "Give them longer with handOverWithin.");
         return;
       }
       set.awaitChange(view, LOOK_NANOS);

@@ -62,17 +62,28 @@ record ShardListeners(Holder holder, Payloads payloads) {
     return method.result().equals(void.class) ? List.of(update) : List.of(read, update);
   }
 
-  /** Leaves out a shard that has moved since the caller routed it. The caller then asks again. */
+  /**
+   * Leaves out shards that have moved, or for which the message has no room. The caller asks for
+   * those again.
+   */
   private byte[] read(BeanMethod<?> method, Content content, int rank) throws Throwable {
     BitSet shards = ShardMessages.shardsOf(content.route(), rank, holder.definition.count());
+    if (shards.isEmpty()) {
+      return new byte[0];
+    }
+    Copy.Work listener = bind(method, content.payload());
+    Copy.Read<Payload> read = state -> payloads.writeToSend(listener.on(state), "result");
     Encoder results = new Encoder();
-    if (!shards.isEmpty()) {
-      Copy.Work work = bind(method, content.payload());
-      for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
-        Copy.Result result = holder.copies.read(shard, work).orElse(null);
-        if (result != null) {
-          ShardMessages.addResult(results, shard, payloads.writeToSend(result.value(), "result"));
+    long bytes = 0;
+    for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+      Payload result = holder.copies.read(shard, read).orElse(null);
+      if (result != null) {
+        long more = result.bytes().length + ShardMessages.RESULT_OVERHEAD;
+        if (bytes > 0 && bytes + more > payloads.limit()) {
+          break;
         }
+        bytes += more;
+        ShardMessages.addResult(results, shard, result);
       }
     }
     return results.toBytes();

@@ -11,6 +11,9 @@ import java.util.function.ObjIntConsumer;
 
 /** The bytes of the routes of reads and updates, and of a rank's results. */
 final class ShardMessages {
+  /** The most that a result takes beside its own bytes. */
+  static final long RESULT_OVERHEAD = 10;
+
   private ShardMessages() {}
 
   static byte[] readRoute(int count, List<BitSet> byRank) {

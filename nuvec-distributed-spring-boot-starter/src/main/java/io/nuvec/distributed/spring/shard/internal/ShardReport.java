@@ -11,8 +11,9 @@ import java.util.function.Function;
 /** What health and the endpoint say of the shards. */
 public record ShardReport(ShardHost host) implements Inspected {
   /**
-   * A newcomer also waits for its own shards, so that a rolling update goes at the pace of the
-   * loads.
+   * A newcomer waits for its own shards too, so that a rolling update goes at the pace of the
+   * loads. Later, reads can wait for a shard that is loading, and taking all members out of service
+   * would not help them.
    */
   @Override
   public String whyNotReady() {
@@ -20,10 +21,13 @@ public record ShardReport(ShardHost host) implements Inspected {
       ShardSet.View view = set.view();
       if (view == null) {
         return "this member has yet to be given its shards of '" + set.holder.name + "'";
-      } else if (!view.map().missing.isEmpty()) {
-        return set.whyMissing(view, view.map().missing);
-      } else if (!set.hasBeenInPlace()) {
-        return set.whyMissing(view, view.map().awaitedBy(view.group().rank()));
+      }
+      BitSet missing = view.map().missing;
+      if (!set.hasBeenInPlace()) {
+        return set.whyMissing(
+            view, missing.isEmpty() ? view.map().awaitedBy(view.group().rank()) : missing);
+      } else if (view.failureToLoad(missing).isPresent()) {
+        return set.whyMissing(view, missing);
       }
     }
     return "";

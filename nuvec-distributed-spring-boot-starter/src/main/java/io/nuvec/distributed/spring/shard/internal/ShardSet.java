@@ -9,6 +9,7 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -30,6 +31,17 @@ final class ShardSet extends Bulletin {
    * @param replaced opens with the next. On a monitor, a virtual thread would pin its carrier.
    */
   record View(ShardMap map, Communicator group, CountDownLatch replaced) {
+    /** What an owner of one of those shards has said of its loader. */
+    Optional<String> failureToLoad(BitSet shards) {
+      return map.holdings.keySet().stream()
+          .filter(
+              rank ->
+                  map.assignedTo(rank).intersects(shards)
+                      && !map.holdingsOf(rank).failure().isEmpty())
+          .map(rank -> "On " + group.nameOf(rank) + ", " + map.holdingsOf(rank).failure())
+          .findFirst();
+    }
+
     boolean isInPlace() {
       return map.missing.isEmpty() && map.awaitedBy(group.rank()).isEmpty();
     }
@@ -72,17 +84,7 @@ final class ShardSet extends Bulletin {
 
   /** Why those shards have no copy, as far as their owners have said. */
   String whyMissing(View now, BitSet shards) {
-    String failures =
-        now.map.holdings.keySet().stream()
-            .filter(
-                rank ->
-                    now.map.assignedTo(rank).intersects(shards)
-                        && !now.map.holdingsOf(rank).failure().isEmpty())
-            .map(
-                rank ->
-                    ". On " + now.group.nameOf(rank) + ", " + now.map.holdingsOf(rank).failure())
-            .findFirst()
-            .orElse("");
+    String failures = now.failureToLoad(shards).map(why -> ". " + why).orElse("");
     return "%s of '%s' %s still to be loaded%s"
         .formatted(
             Bits.describe(shards), holder.name, shards.cardinality() == 1 ? "is" : "are", failures);

@@ -47,6 +47,10 @@ public final class Gate extends Bulletin {
     }
   }
 
+  void linksDidNotComeUp(Communicator group) {
+    preparation.othersDoNotAnswer(group);
+  }
+
   /** An event listener would otherwise wait for itself. */
   boolean letsThisThreadPass() {
     return preparation.isPublishingOnThisThread();
@@ -121,7 +125,7 @@ public final class Gate extends Bulletin {
   }
 
   private String busyWith(Communicator group) {
-    return preparation.isPrepared(group) ? "" : preparation.runningListener().orElse("one of them");
+    return preparation.isPrepared(group) ? "" : preparation.runningListener();
   }
 
   private void followListeners(Communicator group) {

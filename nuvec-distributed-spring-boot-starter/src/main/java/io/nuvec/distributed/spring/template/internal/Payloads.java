@@ -28,6 +28,11 @@ public final class Payloads {
     this.limit = limit;
   }
 
+  /** The most bytes that a payload may have. */
+  public long limit() {
+    return limit;
+  }
+
   /** Always a copy: the owner may reuse its value while it is queued, or after a time-out. */
   Payload write(@Nullable Object value, String role) {
     if (value == null) {

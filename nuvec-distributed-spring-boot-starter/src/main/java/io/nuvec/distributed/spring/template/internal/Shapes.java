@@ -3,12 +3,15 @@ package io.nuvec.distributed.spring.template.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import java.lang.reflect.AccessibleObject;
+import io.nuvec.distributed.TypedBuffer;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -16,6 +19,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.annotation.JsonDeserialize;
 import tools.jackson.databind.type.TypeFactory;
 
 /**
@@ -37,42 +41,65 @@ final class Shapes {
       return NONE;
     }
     Shapes shapes = new Shapes();
-    shapes.visit(shapes.types.constructType(request));
+    shapes.visitValue(shapes.types.constructType(request));
     String all = request.getTypeName() + shapes.facts;
     return UUID.nameUUIDFromBytes(all.getBytes(UTF_8)).getMostSignificantBits();
   }
 
-  private void visit(JavaType type) {
-    Class<?> raw = type.getRawClass();
+  private void visitValue(JavaType type) {
     if (type.isArrayType()) {
-      visit(type.getContentType());
-    } else if (!raw.isPrimitive() && !raw.getName().startsWith("java.") && visited.add(raw)) {
-      describe(raw);
-      Stream.concat(Stream.ofNullable(type.getSuperClass()), type.getInterfaces().stream())
-          .forEach(this::visit);
+      visitValue(type.getContentType());
+    } else if (type.isAbstract() && !type.isEnumType() && isOwn(type)) {
+      addUnknown();
     }
-    type.getBindings().getTypeParameters().forEach(this::visit);
+    type.getBindings().getTypeParameters().forEach(this::visitValue);
+    visitClass(type);
+  }
+
+  private void visitClass(JavaType type) {
+    if (isOwn(type) && visited.add(type.getRawClass())) {
+      describe(type.getRawClass());
+      List<JavaType> parents =
+          Stream.concat(Stream.ofNullable(type.getSuperClass()), type.getInterfaces().stream())
+              .toList();
+      parents.forEach(parent -> parent.getBindings().getTypeParameters().forEach(this::visitValue));
+      parents.forEach(this::visitClass);
+    }
+  }
+
+  private static boolean isOwn(JavaType type) {
+    return !type.isPrimitive()
+        && !type.isArrayType()
+        && !type.getRawClass().getName().startsWith("java.")
+        && !type.hasRawClass(TypedBuffer.class);
   }
 
   private void describe(Class<?> type) {
-    facts.add(type + Arrays.toString(type.getAnnotations()));
-    Stream.<AccessibleObject[]>of(type.getDeclaredFields(), type.getDeclaredMethods())
-        .flatMap(Arrays::stream)
-        .forEach(member -> facts.add(member + Arrays.toString(member.getAnnotations())));
-    if (type.isAnnotationPresent(JsonTypeInfo.class)) {
-      addUnknown();
+    describe(type, type.getAnnotations());
+    for (Executable[] all :
+        List.<Executable[]>of(type.getDeclaredMethods(), type.getDeclaredConstructors())) {
+      for (Executable one : all) {
+        describe(one, one.getAnnotations());
+        Stream.of(one.getParameterAnnotations()).forEach(marks -> describe(one, marks));
+      }
     }
     for (Field field : type.getDeclaredFields()) {
-      if (field.isAnnotationPresent(JsonTypeInfo.class)) {
-        addUnknown();
-      } else if (!Modifier.isStatic(field.getModifiers())) {
-        facts.add(field.toGenericString());
-        visit(types.constructType(field.getGenericType()));
+      describe(field.toGenericString(), field.getAnnotations());
+      if (!Modifier.isStatic(field.getModifiers())) {
+        visitValue(types.constructType(field.getGenericType()));
       }
     }
   }
 
-  /** Its subtypes cannot be listed, so it must equal no other member's. */
+  private void describe(Object element, Annotation[] marks) {
+    facts.add(element + Arrays.toString(marks));
+    if (Stream.of(marks)
+        .anyMatch(mark -> mark instanceof JsonTypeInfo || mark instanceof JsonDeserialize)) {
+      addUnknown();
+    }
+  }
+
+  /** What such a type is read as cannot be told from here, so it must equal no other member's. */
   private void addUnknown() {
     facts.add(UUID.randomUUID().toString());
   }

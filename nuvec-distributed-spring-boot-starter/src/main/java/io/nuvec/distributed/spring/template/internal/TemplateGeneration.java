@@ -85,6 +85,7 @@ final class TemplateGeneration {
         Thread.sleep(REOPEN_PAUSE_MILLIS);
       }
       if (!isOver()) {
+        host.gate.linksDidNotComeUp(group);
         log.warn(
             "GroupTemplate's links did not come up, and it tries again. A rank may be stuck in a"
                 + " listener, or run without the template: {}",

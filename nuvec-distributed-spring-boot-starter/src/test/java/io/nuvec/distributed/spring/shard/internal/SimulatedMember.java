@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -58,9 +57,7 @@ final class SimulatedMember {
 
   /** Empty if it has no copy. */
   Optional<Set<Integer>> read(int shard) {
-    Set<Integer> writes = new HashSet<>();
-    return unchecked(() -> holder.copies.read(shard, state -> writes.addAll(usable(state).writes)))
-        .map(result -> writes);
+    return unchecked(() -> holder.copies.read(shard, state -> Set.copyOf(usable(state).writes)));
   }
 
   /** Returns false if the listener threw. */

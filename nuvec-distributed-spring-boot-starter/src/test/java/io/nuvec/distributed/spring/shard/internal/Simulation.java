@@ -83,6 +83,7 @@ final class Simulation {
       case 7 -> writeCutShort();
       case 8 -> workApart();
       case 9 -> settle();
+      case 10 -> roundCutShort();
       default -> work();
     }
   }
@@ -94,7 +95,7 @@ final class Simulation {
   private void work() {
     switch (random.nextInt(5)) {
       case 0 -> write(members);
-      case 1 -> round(members);
+      case 1 -> round();
       default -> runTask(pick(members));
     }
   }
@@ -214,16 +215,29 @@ final class Simulation {
     }
   }
 
-  private void round(List<SimulatedMember> group) {
+  private Map<Integer, byte[]> news() {
     Map<Integer, byte[]> news = new TreeMap<>();
-    for (SimulatedMember member : group) {
+    for (SimulatedMember member : members) {
       if (member.hasNews) {
         member.hasNews = false;
-        news.put(group.indexOf(member), member.holder.news());
+        news.put(members.indexOf(member), member.holder.news());
       }
     }
+    return news;
+  }
+
+  /** The links fail when only one member has heard a round. */
+  private void roundCutShort() {
+    Map<Integer, byte[]> news = news();
+    SimulatedMember quickest = pick(members);
+    unchecked(() -> quickest.holder.heard(news));
+    meet(members);
+  }
+
+  private void round() {
+    Map<Integer, byte[]> news = news();
     Set<String> served = served();
-    group.forEach(member -> member.map = unchecked(() -> member.holder.heard(news)));
+    members.forEach(member -> member.map = unchecked(() -> member.holder.heard(news)));
     assertThat(served()).containsAll(served);
     leaveIfHandedOver();
   }
@@ -277,7 +291,7 @@ final class Simulation {
         turn++) {
       assertThat(turn).as("turns until all is in place").isLessThan(1000);
       members.forEach(this::runTask);
-      round(members);
+      round();
     }
     faulty = wasFaulty;
   }

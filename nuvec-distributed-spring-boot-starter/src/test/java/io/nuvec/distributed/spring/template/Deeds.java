@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 
 /** Concurrent listeners that do what the tests need to see. */
-class Shards {
+class Deeds {
   static final int CONCURRENCY = 4;
 
   /** What {@code rank} does in an invocation, while the others behave. */
