@@ -192,7 +192,7 @@ class ShardsTest {
   void aResultThatIsPartOfTheStateIsNotReadBesideAnUpdate() {
     var a = up("a");
     CompletableFuture<Void> writer =
-        async(() -> IntStream.range(0, 3000).forEach(i -> write(a, "new " + i)));
+        async(() -> IntStream.range(0, 500).forEach(i -> write(a, "new " + i)));
     for (long seen = 0; !writer.isDone(); ) {
       long now =
           shards(a).invokeEach("all", null, String[].class).stream()

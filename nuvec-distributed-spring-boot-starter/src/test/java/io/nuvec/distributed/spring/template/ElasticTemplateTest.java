@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
+import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.group.Communicator;
 import io.nuvec.distributed.internal.lifecycle.Generations;
 import io.nuvec.distributed.spring.Instances;
@@ -111,7 +112,11 @@ class ElasticTemplateTest {
     Generations.behind(b.getBean(Group.class)).crash("injected");
     b.getBean(Probes.class).released.release();
 
-    assertThatThrownBy(running::get).hasMessageContaining("injected");
+    assertThatThrownBy(running::get)
+        .hasMessageContaining("injected")
+        .cause()
+        .isInstanceOfSatisfying(
+            PeerFailedException.class, lost -> assertThat(lost.memberId()).hasValue("b"));
     assertThatThrownBy(queued::get).hasCauseInstanceOf(GroupUnavailableException.class);
     b.close();
     instances.awaitOneGroup();

@@ -134,7 +134,8 @@ final class Answers {
       case ABORTED, CALL_FAILED ->
           answer.culprit() == Answer.NOBODY
               ? new DistributedException(message)
-              : new PeerFailedException(answer.culprit(), message);
+              : new PeerFailedException(
+                  answer.culprit(), names.idOf(answer.culprit()), message, null);
       case SLOW -> timeout(slow, "");
       case BUSY -> timeout(slow, ", where an earlier invocation is still running");
       case WAITING ->

@@ -58,7 +58,7 @@ final class Failures {
     if (cause instanceof CallMismatchException) {
       return new CallMismatchException(message, cause);
     } else if (cause instanceof PeerFailedException peer) {
-      return new PeerFailedException(peer.rank(), message, cause);
+      return new PeerFailedException(peer.rank(), peer.memberId().orElse(null), message, cause);
     } else if (cause instanceof GroupClosedException) {
       return new GroupClosedException(message, cause);
     }

@@ -221,8 +221,8 @@ final class ListenerGroup implements HandleSource {
   }
 
   private PeerFailedException asException(Answer why) {
-    return new PeerFailedException(
-        why.culprit() == Answer.NOBODY ? rank() : why.culprit(), why.why());
+    int culprit = why.culprit() == Answer.NOBODY ? rank() : why.culprit();
+    return new PeerFailedException(culprit, communicator.names().idOf(culprit), why.why(), null);
   }
 
   private boolean lacksPartner(Operation operation) {
