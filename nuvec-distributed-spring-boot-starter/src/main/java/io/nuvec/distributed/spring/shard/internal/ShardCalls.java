@@ -147,8 +147,7 @@ public final class ShardCalls {
           return;
         }
       } catch (InvocationTimeoutException e) {
-        why = String.valueOf(e.getMessage());
-        break;
+        throw new InvocationTimeoutException(unfinished.get() + ": " + e.getMessage(), true);
       } catch (ListenerFailedException | InvocationRejectedException | GroupClosedException e) {
         throw e;
       } catch (DistributedException changeOfMembers) {

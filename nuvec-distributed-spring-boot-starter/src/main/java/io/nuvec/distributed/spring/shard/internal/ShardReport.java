@@ -20,7 +20,8 @@ public record ShardReport(ShardHost host) implements Inspected {
     for (ShardSet set : host.sets()) {
       ShardSet.View view = set.view();
       if (view == null) {
-        return "this member has yet to be given its shards of '" + set.holder.name + "'";
+        return "this member has yet to be given its shards of '%s'. That needs GroupTemplate on every member, and so no MLX process"
+            .formatted(set.holder.name);
       }
       BitSet missing = view.map().missing;
       if (!set.hasBeenInPlace()) {

@@ -28,7 +28,7 @@ final class Backlog {
   final Deque<Request> waiting = new ArrayDeque<>();
 
   /** How many of its requests can run at once. */
-  int slots = 1;
+  int slots;
 
   /** The slots that run nothing. As many requests need not wait for a run to end. */
   int idleSlots;
@@ -38,8 +38,10 @@ final class Backlog {
 
   private long nanosHere;
 
-  Backlog(String pool) {
+  /** Until the ranks have agreed on its slots, it counts on this rank's concurrency. */
+  Backlog(String pool, int concurrency) {
     this.pool = pool;
+    slots = Math.max(1, concurrency);
   }
 
   @Nullable Request first(Predicate<Request> suitable) {

@@ -203,6 +203,6 @@ final class RequestQueue {
   }
 
   private Backlog backlog(String pool) {
-    return backlogs.computeIfAbsent(pool, Backlog::new);
+    return backlogs.computeIfAbsent(pool, name -> new Backlog(name, listeners.concurrencyOf(name)));
   }
 }

@@ -19,7 +19,7 @@ class ShapesTest {
   }
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Tree(List<Tree> children, float[] weights, Order order, Map<String, Integer> counts)
+  record Tree(List<Tree> children, float[] weights, Order order, Map<String, Integer> counts)
       implements Comparable<Tree> {
     @Override
     public int compareTo(Tree other) {
