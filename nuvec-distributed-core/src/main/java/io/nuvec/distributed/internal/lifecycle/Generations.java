@@ -17,6 +17,7 @@ import io.nuvec.distributed.internal.group.GroupHandle;
 import io.nuvec.distributed.internal.group.HandleSource;
 import io.nuvec.distributed.internal.group.Submissions;
 import io.nuvec.distributed.internal.monitor.Monitor;
+import io.nuvec.distributed.internal.rendezvous.PracticePair;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -139,6 +140,14 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
   @Override
   public Group handle() {
     return handle;
+  }
+
+  @Override
+  public void practise(Consumer<Communicator> work) {
+    PracticePair.run(/* sharedMemory= */ false, work);
+    if (ConfigAccess.of(cache.config()).settings().sharedMemory()) {
+      PracticePair.run(/* sharedMemory= */ true, work);
+    }
   }
 
   @Override

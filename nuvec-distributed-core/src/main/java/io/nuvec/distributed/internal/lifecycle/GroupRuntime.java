@@ -6,6 +6,7 @@ import io.nuvec.distributed.internal.group.Communicator;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the starter may know of a group beyond {@link Group}. The starter has it as a bean. */
@@ -58,6 +59,12 @@ public interface GroupRuntime {
      * @param reform whether to form again after each failure
      */
     void start(boolean wait, boolean reform);
+
+    /**
+     * Runs the work on both ranks of a private pair, once for each kind of link that the group may
+     * use.
+     */
+    void practise(Consumer<Communicator> work);
 
     /** Whether this process waits for a place in an elastic group that is full. */
     boolean isSpare();

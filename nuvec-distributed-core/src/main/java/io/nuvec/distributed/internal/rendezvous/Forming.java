@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -74,6 +75,18 @@ public record Forming(
       long previousGeneration,
       Introductions introductions,
       CallStatistics statistics) {
+    return group(
+        settings, open, previousGeneration, introductions, statistics, Forming::logJoining);
+  }
+
+  /** {@code announce} gets the group, and the name of its rendezvous. */
+  static Communicator group(
+      GroupSettings settings,
+      Function<FormingWait, Rendezvous> open,
+      long previousGeneration,
+      Introductions introductions,
+      CallStatistics statistics,
+      BiConsumer<Communicator, String> announce) {
     try (FormingWait waiting = new FormingWait(settings, false);
         Rollback rollback = new Rollback()) {
       Rendezvous rendezvous = open.apply(waiting);
@@ -88,7 +101,7 @@ public record Forming(
               null,
               rendezvous::close);
       Communicator group = rollback.commit(forming.retry(rendezvous::form));
-      logJoining(group, rendezvous.name());
+      announce.accept(group, rendezvous.name());
       return group;
     }
   }

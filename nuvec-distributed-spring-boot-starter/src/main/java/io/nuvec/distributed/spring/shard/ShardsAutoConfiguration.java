@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.shard;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.nuvec.distributed.internal.config.Durations;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
+import io.nuvec.distributed.spring.shard.internal.Rehearsal;
 import io.nuvec.distributed.spring.shard.internal.ShardHost;
 import io.nuvec.distributed.spring.shard.internal.ShardMetrics;
 import io.nuvec.distributed.spring.shard.internal.ShardReport;
@@ -12,6 +13,7 @@ import io.nuvec.distributed.spring.template.internal.Invoker;
 import io.nuvec.distributed.spring.template.internal.Observations;
 import io.nuvec.distributed.spring.template.internal.Payloads;
 import java.time.Duration;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -48,12 +50,23 @@ public final class ShardsAutoConfiguration {
       Observations observations) {
     Duration timeout = Durations.parse(TIMEOUT, environment.getProperty(TIMEOUT, DEFAULT_TIMEOUT));
     ShardHost host =
-        new ShardHost(beans, runtime, new Invoker(dispatcher, payloads, observations, timeout));
+        new ShardHost(
+            beans,
+            runtime,
+            new Invoker(dispatcher, payloads, observations, timeout),
+            LoggerFactory.getLogger(Shards.class));
     for (String name : beans.getBeanNamesForType(Shards.class)) {
       Shards<?> shards = beans.getBean(name, Shards.class);
       shards.bind(host.add(name, shards.definition()));
     }
     return host;
+  }
+
+  /** It has shards too, and so is here. */
+  @Bean
+  @Lazy(false)
+  Rehearsal nuvecRehearsal(GroupRuntime runtime, Payloads payloads) {
+    return new Rehearsal(runtime, payloads);
   }
 
   @Bean

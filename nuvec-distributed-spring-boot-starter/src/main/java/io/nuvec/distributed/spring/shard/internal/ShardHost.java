@@ -19,7 +19,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.SmartLifecycle;
@@ -30,7 +29,7 @@ import org.springframework.core.ResolvableType;
  * shutdown.
  */
 public final class ShardHost implements Extension, SmartLifecycle, DisposableBean {
-  private static final Logger log = LoggerFactory.getLogger(ShardHost.class);
+
   private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   /** A group that stays down for longer has nobody to hand over to. */
@@ -40,10 +39,13 @@ public final class ShardHost implements Extension, SmartLifecycle, DisposableBea
   private final ConfigurableListableBeanFactory beans;
   private final GroupRuntime runtime;
   private final Invoker invoker;
+  private final Logger log;
   private final Set<String> listenerNames = ConcurrentHashMap.newKeySet();
   private volatile boolean running;
 
-  public ShardHost(ConfigurableListableBeanFactory beans, GroupRuntime runtime, Invoker invoker) {
+  public ShardHost(
+      ConfigurableListableBeanFactory beans, GroupRuntime runtime, Invoker invoker, Logger log) {
+    this.log = log;
     this.beans = beans;
     this.runtime = runtime;
     this.invoker = invoker;
@@ -51,7 +53,7 @@ public final class ShardHost implements Extension, SmartLifecycle, DisposableBea
 
   /** Takes a bean on, before the template starts. */
   public ShardCalls add(String name, Definition definition) {
-    ShardSet set = new ShardSet(name, definition);
+    ShardSet set = new ShardSet(name, definition, log);
     sets.put(name, set);
     return new ShardCalls(set, invoker, listenerNames);
   }
@@ -113,10 +115,8 @@ public final class ShardHost implements Extension, SmartLifecycle, DisposableBea
   }
 
   @Override
-  public void destroy() throws InterruptedException {
-    for (ShardSet set : sets()) {
-      set.close();
-    }
+  public void destroy() {
+    sets().forEach(ShardSet::close);
   }
 
   List<ShardSet> sets() {

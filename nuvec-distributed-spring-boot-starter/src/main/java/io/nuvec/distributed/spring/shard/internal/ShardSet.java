@@ -15,14 +15,13 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One {@code Shards} bean in the running application: its {@link Holder}, on the template's rounds
  * and on real threads.
  */
 final class ShardSet extends Bulletin {
-  private static final Logger log = LoggerFactory.getLogger(ShardSet.class);
+
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(1);
 
   /**
@@ -48,13 +47,15 @@ final class ShardSet extends Bulletin {
   }
 
   final Holder holder;
+  private final Logger log;
   private final ScheduledThreadPoolExecutor threads;
   private final CountDownLatch joined = new CountDownLatch(1);
   private volatile @Nullable View view;
   private volatile boolean hasBeenInPlace;
 
-  ShardSet(String name, Definition definition) {
+  ShardSet(String name, Definition definition, Logger log) {
     super("shards " + name);
+    this.log = log;
     // One more, so that slow loaders do not keep the memory of dropped copies.
     threads =
         new ScheduledThreadPoolExecutor(
@@ -91,12 +92,15 @@ final class ShardSet extends Bulletin {
   }
 
   /** Closes the copies, before the beans that they use are destroyed. */
-  void close() throws InterruptedException {
+  void close() {
     holder.copies.dropAll();
     threads.shutdown();
-    if (!threads.awaitTermination(CLOSE_LIMIT.toNanos(), TimeUnit.NANOSECONDS)) {
-      threads.shutdownNow();
+    try {
+      threads.awaitTermination(CLOSE_LIMIT.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
+    threads.shutdownNow();
   }
 
   @Override
