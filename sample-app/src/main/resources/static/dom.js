@@ -10,10 +10,13 @@ export const html = (tag, attributes, ...children) => fill(document.createElemen
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Leaves unchanged text alone, since a screen reader would read it out again. */
+/** Leaves alone what has not changed, since a screen reader would read it out again. */
 export function showIfChanged(node, ...children) {
-  const text = children.map((child) => child.textContent ?? child).join("");
-  if (node.textContent !== text) node.replaceChildren(...children);
+  const next = fill(node.cloneNode(), {}, children);
+  if (!next.isEqualNode(node)) node.replaceChildren(...next.childNodes);
 }
+
+/** A name such as "app-1" keeps its case. */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 
 export const errorNote = (text) => html("p", { class: "error" }, text);

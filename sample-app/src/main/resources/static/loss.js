@@ -16,7 +16,8 @@ export function drawLoss({ losses, steps, score }) {
       .map((step) => svg("text", { x: x(step), y: height - 10 }, step || "step 0")),
     svg("polygon", { points: `${x(0)},${y(0)} ${points} ${x(Math.max(0, losses.length - 1))},${y(0)}` }),
     svg("polyline", { points }));
+  const progress = `step ${losses.length} of ${steps}`;
   byId("training-facts").textContent = score
-    ? `${score.loss.toFixed(5)} · ${score.right} of ${score.heldOut} held-out digits right`
-    : `step ${losses.length} of ${steps}`;
+    ? `loss ${score.loss.toFixed(5)} · ${score.right} of ${score.heldOut} right`
+    : losses.length ? `loss ${losses.at(-1).toFixed(5)} · ${progress}` : progress;
 }

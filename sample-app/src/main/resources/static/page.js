@@ -1,40 +1,37 @@
 import { call } from "./api.js";
 import { loadDigits, refreshAnswers } from "./answers.js";
-import { byId, showIfChanged } from "./dom.js";
+import { listChanges } from "./changes.js";
+import { byId, sentence, showIfChanged } from "./dom.js";
+import { causeOf, stateOf } from "./group.js";
 import { drawLoss } from "./loss.js";
-import { drawRing, listChanges } from "./ring.js";
+import { drawRing } from "./ring.js";
+import { drawShards } from "./shards.js";
 
-function stateOf({ downBecause, changing, details }) {
-  if (!downBecause) return "UP";
-  if (changing) return "CHANGING";
-  return details.place === "spare" ? "SPARE" : "DOWN";
-}
+let group, training;
 
-function showState(state, cause) {
-  byId("state").className = state;
+function showGroup(state, cause) {
+  document.querySelector("header").className = state;
   showIfChanged(byId("state"), state);
-  showIfChanged(byId("cause"), cause);
+  showIfChanged(byId("cause"), cause.split("\n").filter(Boolean).map(sentence).join("\n"));
+  if (!group) return;
+  drawRing(group, state);
+  listChanges(group);
+  drawShards(group, state);
 }
 
-let lastStatus;
-async function watchStatus() {
+async function watch() {
   try {
-    lastStatus = await call("status");
-    const state = stateOf(lastStatus);
-    const { downBecause, details: { forming } } = lastStatus;
-    const causes = [downBecause, !downBecause?.includes(forming) && forming];
-    showState(state, state === "CHANGING" ? "" : causes.filter(Boolean).join("\n"));
-    drawRing(lastStatus, state);
-    listChanges(lastStatus);
-    drawLoss(lastStatus);
-    refreshAnswers(lastStatus, state);
+    [group, training] = await Promise.all([call("actuator/nuvec"), call("training")]);
+    showGroup(stateOf(group), causeOf(group));
+    drawLoss(training);
+    refreshAnswers(training);
   } catch (error) {
-    showState("UNKNOWN", `${error.message} The page will ask again.`);
-    if (lastStatus) drawRing(lastStatus, "UNKNOWN");
+    showGroup("UNKNOWN", `${error.message} The page will ask again.`);
+  } finally {
+    setTimeout(watch, 500);
   }
-  setTimeout(watchStatus, 500);
 }
 
-new ResizeObserver(() => lastStatus && drawLoss(lastStatus)).observe(byId("loss").parentNode);
-watchStatus();
+new ResizeObserver(() => training && drawLoss(training)).observe(byId("loss").parentNode);
+watch();
 loadDigits();

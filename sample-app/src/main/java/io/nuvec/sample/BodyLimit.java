@@ -8,11 +8,9 @@ import org.springframework.core.MethodParameter;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpInputMessage;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
 import org.springframework.http.converter.HttpMessageConverter;
-import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
-import org.springframework.web.server.ContentTooLargeException;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.mvc.method.annotation.RequestBodyAdviceAdapter;
 
 /** Refuses a long request before it is parsed, whether or not it states its length. */
@@ -35,16 +33,11 @@ class BodyLimit extends RequestBodyAdviceAdapter {
       throws IOException {
     byte[] body = request.getBody().readNBytes(MAX_BYTES + 1);
     if (body.length > MAX_BYTES) {
-      throw new ContentTooLargeException(null);
+      throw new ResponseStatusException(
+          HttpStatus.CONTENT_TOO_LARGE,
+          "the body has more than " + MAX_BYTES + " bytes. Send one digit of 64 pixels at a time.");
     }
     return new Buffered(request.getHeaders(), new ByteArrayInputStream(body));
-  }
-
-  @ExceptionHandler(ContentTooLargeException.class)
-  ProblemDetail tooLarge() {
-    return ProblemDetail.forStatusAndDetail(
-        HttpStatus.CONTENT_TOO_LARGE,
-        "the body has more than " + MAX_BYTES + " bytes. Send one digit of 64 pixels at a time.");
   }
 
   private record Buffered(HttpHeaders getHeaders, InputStream getBody)

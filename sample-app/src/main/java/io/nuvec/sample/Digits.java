@@ -2,7 +2,6 @@ package io.nuvec.sample;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.nuvec.distributed.Group;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,10 +40,10 @@ class Digits {
     return heldOut;
   }
 
-  /** This rank's part: the digits are dealt out like cards. */
-  static List<Digit> share(List<Digit> digits, Group group) {
-    return IntStream.iterate(group.rank(), i -> i < digits.size(), i -> i + group.size())
-        .mapToObj(digits::get)
+  /** Every so many of the training digits: they are dealt out like cards. */
+  List<Digit> part(int index, int parts) {
+    return IntStream.iterate(index, i -> i < training.size(), i -> i + parts)
+        .mapToObj(training::get)
         .toList();
   }
 }

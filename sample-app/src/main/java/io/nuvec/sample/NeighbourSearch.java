@@ -1,8 +1,8 @@
 package io.nuvec.sample;
 
 import io.nuvec.distributed.Group;
-import io.nuvec.distributed.spring.template.GroupListener;
-import io.nuvec.distributed.spring.template.GroupOperations;
+import io.nuvec.distributed.spring.shard.ShardListener;
+import io.nuvec.distributed.spring.shard.Shards;
 import io.nuvec.sample.Digits.Digit;
 import java.util.Comparator;
 import java.util.List;
@@ -10,11 +10,17 @@ import java.util.stream.Stream;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.stereotype.Component;
 
-/** Finds the training digits most like a query. Each rank searches only its share. */
+/**
+ * Finds the training digits most like a query. Each shard is searched by a member that holds it.
+ */
 @Component
 class NeighbourSearch {
-  /** A digit, its squared distance from the query, and the rank that found it. */
-  record Neighbour(Digit digit, int distance, int rank) {}
+  record Shard(int number, List<Digit> digits) {}
+
+  /**
+   * A digit, its squared distance from the query, and the shard and the rank that it was found in.
+   */
+  record Neighbour(Digit digit, int distance, int shard, int rank) {}
 
   private static final ParameterizedTypeReference<List<Neighbour>> NEIGHBOURS =
       new ParameterizedTypeReference<>() {};
@@ -22,26 +28,27 @@ class NeighbourSearch {
   private static final Comparator<Neighbour> NEAREST_FIRST =
       Comparator.comparingInt(Neighbour::distance).thenComparingInt(found -> found.digit().row());
 
-  private final GroupOperations template;
-  private final Digits digits;
+  private final Shards<Shard> shards;
+  private final Group group;
 
-  NeighbourSearch(GroupOperations template, Digits digits) {
-    this.template = template;
-    this.digits = digits;
+  NeighbourSearch(Shards<Shard> shards, Group group) {
+    this.shards = shards;
+    this.group = group;
   }
 
-  /** Runs on the rank that got the request, on any thread. */
+  /** Runs on the member that got the request. Every shard answers once, whoever comes or goes. */
   List<Neighbour> search(Query query) {
     return nearest(
-        template.invokeAll("search", query, NEIGHBOURS).stream().flatMap(List::stream), query);
+        shards.invokeEach("search", query, NEIGHBOURS).stream().flatMap(List::stream), query);
   }
 
-  /** Runs on every rank. It only reads, so several searches can run at once and in any order. */
-  @GroupListener(value = "search", concurrency = 8)
-  List<Neighbour> searchShare(Query query, Group group) {
+  /** Runs on one copy of each shard, beside other searches. */
+  @ShardListener("search")
+  List<Neighbour> searchShard(Shard shard, Query query) {
+    int rank = group.rank();
     return nearest(
-        Digits.share(digits.training(), group).stream()
-            .map(digit -> new Neighbour(digit, distance(digit, query), group.rank())),
+        shard.digits().stream()
+            .map(digit -> new Neighbour(digit, distance(digit, query), shard.number(), rank)),
         query);
   }
 

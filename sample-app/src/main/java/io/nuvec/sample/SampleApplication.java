@@ -1,8 +1,11 @@
 package io.nuvec.sample;
 
 import io.nuvec.distributed.Group;
+import io.nuvec.distributed.spring.shard.Shards;
 import io.nuvec.distributed.state.ReplicatedState;
+import io.nuvec.sample.NeighbourSearch.Shard;
 import java.nio.file.Path;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.web.server.ConfigurableWebServerFactory;
@@ -13,8 +16,21 @@ import org.springframework.core.env.Environment;
 /** One rank of the sample. Every rank runs the same jar. */
 @SpringBootApplication(proxyBeanMethods = false)
 public class SampleApplication {
+  private static final int SHARDS = 12;
+
   public static void main(String[] args) {
     SpringApplication.run(SampleApplication.class, args);
+  }
+
+  /** Two members hold each shard. A real loader would query a database, and take its time. */
+  @Bean
+  Shards<Shard> digitShards(Digits digits, @Value("${sample.load-millis:0}") long loadMillis) {
+    return Shards.of(
+        SHARDS,
+        number -> {
+          Thread.sleep(loadMillis);
+          return new Shard(number, digits.part(number, SHARDS));
+        });
   }
 
   /** As a bean, it has meters. With sample.checkpoints it also outlives the death of all ranks. */

@@ -1,22 +1,18 @@
 package io.nuvec.sample;
 
 import io.nuvec.distributed.DType;
-import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.TypedBuffer;
-import io.nuvec.distributed.spring.GroupFormedEvent;
+import io.nuvec.distributed.spring.GroupReadyEvent;
 import io.nuvec.distributed.state.ReplicatedState;
 import io.nuvec.distributed.state.Step;
 import io.nuvec.sample.Digits.Digit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
@@ -25,13 +21,13 @@ import org.springframework.stereotype.Component;
  * Trains the model with the other ranks. {@link ReplicatedState} sees to those that come and go.
  */
 @Component
-class Trainer implements DisposableBean {
+class Trainer {
   static final int STEPS = 300;
 
   private static final Logger log = LoggerFactory.getLogger(Trainer.class);
 
-  /** How the finished model does, and the generation in which this rank found that. */
-  record Score(long generation, float loss, int right, int heldOut) {}
+  /** How the finished model does. */
+  record Score(float loss, int right, int heldOut) {}
 
   private final Group group;
   private final ReplicatedState state;
@@ -39,7 +35,6 @@ class Trainer implements DisposableBean {
   private final Digits digits;
   private final long pauseMillis;
   private final boolean bfloat16;
-  private final ExecutorService thread = Executors.newSingleThreadExecutor();
   private volatile @Nullable Score score;
 
   Trainer(
@@ -65,33 +60,18 @@ class Trainer implements DisposableBean {
     return score;
   }
 
-  /** A rank that has finished runs again too, since a newcomer needs its model. */
+  /**
+   * This event has a thread of its own. A rank that has finished runs again, since a newcomer needs
+   * its model.
+   */
   @EventListener
-  void onGroupFormed(GroupFormedEvent event) {
-    thread.execute(() -> takePart(event.getGroup()));
-  }
-
-  @Override
-  public void destroy() {
-    thread.shutdownNow();
-  }
-
-  private void takePart(Group ranks) {
-    if (score != null && score.generation() >= ranks.generation()) {
-      return;
+  void train(GroupReadyEvent event) throws InterruptedException {
+    if (MlxRing.is(event.getGroup())) {
+      trainBesideMlx(event.getGroup());
+    } else {
+      state.run(group, STEPS, this::compute);
     }
-    try {
-      if (MlxRing.is(ranks)) {
-        trainBesideMlx(ranks);
-      } else {
-        state.run(group, STEPS, this::compute);
-      }
-      evaluate();
-    } catch (DistributedException | UnsupportedOperationException e) {
-      log.info("stopped at step {}: {}", model().step(), e.getMessage());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    evaluate();
   }
 
   private Runnable compute(Step step) throws InterruptedException {
@@ -121,7 +101,7 @@ class Trainer implements DisposableBean {
   private void trainBesideMlx(Group ranks) throws InterruptedException {
     model.set(MlxRing.furthest(ranks, model()));
     while (model().step() < STEPS) {
-      compute(ranks, Digits.share(digits.training(), ranks)).run();
+      compute(ranks, digits.part(ranks.rank(), ranks.size())).run();
     }
   }
 
@@ -133,7 +113,7 @@ class Trainer implements DisposableBean {
             digits.heldOut().stream()
                 .filter(digit -> trained.classify(digit.pixels()) == digit.label())
                 .count();
-    score = new Score(group.generation(), loss, right, digits.heldOut().size());
+    score = new Score(loss, right, digits.heldOut().size());
     log.info(
         "trained: loss {}, {} of {} held-out digits right",
         rounded(loss),

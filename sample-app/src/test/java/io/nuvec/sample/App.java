@@ -55,6 +55,14 @@ record App(int port) {
     return get("/actuator/health");
   }
 
+  JsonNode group() throws IOException, InterruptedException {
+    return get("/actuator/nuvec").body();
+  }
+
+  JsonNode losses() throws IOException, InterruptedException {
+    return get("/training").body().get("losses");
+  }
+
   Answer get(String path) throws IOException, InterruptedException {
     return send(HttpRequest.newBuilder(URI.create(url(path))));
   }

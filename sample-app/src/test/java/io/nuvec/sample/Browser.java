@@ -19,8 +19,12 @@ import org.openqa.selenium.chrome.ChromeOptions;
 
 /** Headless Chromium. It leaves screenshots in target. */
 record Browser(ChromeDriver driver) implements AutoCloseable {
+  static final int WIDTH = 1280;
+  static final int HEIGHT = 800;
+
   static Browser at(String url, Path profile) {
     Browser browser = new Browser(open(profile));
+    browser.setViewport(WIDTH, HEIGHT);
     browser.driver.get(url);
     return browser;
   }
@@ -39,6 +43,49 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
     await()
         .atMost(App.PATIENCE)
         .untilAsserted(() -> assertThat(String.join("\n", texts(selector))).contains(text));
+  }
+
+  void awaitTexts(String selector, String... texts) {
+    await()
+        .atMost(App.PATIENCE)
+        .untilAsserted(() -> assertThat(texts(selector)).containsExactly(texts));
+  }
+
+  void awaitCount(String selector, int count) {
+    await()
+        .atMost(App.PATIENCE)
+        .untilAsserted(() -> assertThat(texts(selector)).as(selector).hasSize(count));
+  }
+
+  /** From now on notes what the selector finds, however briefly. */
+  void watch(String selector) {
+    driver.executeScript(
+        """
+    const selector = arguments[0];
+    window.seen = new Set();
+    new MutationObserver(() => document.querySelectorAll(selector).forEach(node => seen.add(node.textContent)))
+      .observe(document.body, { subtree: true, childList: true });
+    """,
+        selector);
+  }
+
+  List<String> seen() {
+    return ((List<?>) driver.executeScript("return [...seen]"))
+        .stream().map(String::valueOf).toList();
+  }
+
+  /** Until the page is loaded again, overrides these facts of the endpoint, given as JSON. */
+  void overrideGroup(String facts) {
+    driver.executeScript(
+        """
+    const facts = JSON.parse(arguments[0]);
+    window.realFetch ??= fetch;
+    window.fetch = async (path, options) => {
+      const response = await realFetch(path, options);
+      return path.endsWith("nuvec") ? Response.json({ ...await response.json(), ...facts }) : response;
+    };
+    """,
+        facts);
   }
 
   /** What a JavaScript expression gives for each {@code node} that the selector finds. */
@@ -68,7 +115,7 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
     Files.write(Path.of("target", name), driver.getScreenshotAs(OutputType.BYTES));
   }
 
-  private void setViewport(int width, int height) {
+  void setViewport(int width, int height) {
     driver.executeCdpCommand(
         "Emulation.setDeviceMetricsOverride",
         Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
@@ -90,8 +137,7 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
                 "--no-proxy-server",
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                 "--user-data-dir=" + profile,
-                "--hide-scrollbars",
-                "--window-size=1160,1000");
+                "--hide-scrollbars");
     if (new UnixSystem().getUid() == 0) {
       options.addArguments("--no-sandbox");
     }

@@ -1,29 +1,26 @@
 package io.nuvec.sample;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.support.Ranks;
 import io.nuvec.sample.Searches.Search;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.concurrent.atomic.LongAccumulator;
 import java.util.stream.IntStream;
 
 /**
- * Clients that search on every rank until they are closed, and check every answer. A 503 is no
- * failure, and nor is the silence of a rank that the test has stopped.
+ * Clients that search on every rank until they are closed, and check every answer. A rank that the
+ * test has stopped may refuse or be silent. The others must wait for it until their time is up.
  */
 final class Clients implements AutoCloseable {
   private final Ring ring;
   private final AtomicInteger next = new AtomicInteger();
   private final AtomicIntegerArray answered;
-  private final AtomicIntegerArray refused;
-  private final LongAccumulator slowestRefusal = new LongAccumulator(Math::max, 0);
   private final List<? extends Future<?>> running;
   private volatile int stoppedRank = -1;
   private volatile boolean closed;
@@ -31,7 +28,6 @@ final class Clients implements AutoCloseable {
   Clients(Ring ring, int ranks, int count) {
     this.ring = ring;
     answered = new AtomicIntegerArray(ranks);
-    refused = new AtomicIntegerArray(ranks);
     running =
         IntStream.range(0, count)
             .mapToObj(client -> Ranks.start(() -> searchUntilClosed(client % ranks)))
@@ -43,16 +39,14 @@ final class Clients implements AutoCloseable {
   }
 
   void awaitAnswersFromEveryRank() throws Exception {
-    awaitMore(answered);
-  }
-
-  void awaitRefusalsFromEveryRank() throws Exception {
-    awaitMore(refused);
-  }
-
-  /** Among the ranks that kept running. */
-  Duration slowestRefusal() {
-    return Duration.ofNanos(slowestRefusal.get());
+    for (int rank = 0; rank < answered.length(); rank++) {
+      int watched = rank;
+      int goal = answered.get(rank) + 20;
+      await()
+          .atMost(App.PATIENCE)
+          .until(() -> answered.get(watched) >= goal || running.stream().anyMatch(Future::isDone));
+    }
+    join(running.stream().filter(Future::isDone).toList());
   }
 
   @Override
@@ -64,12 +58,9 @@ final class Clients implements AutoCloseable {
   private Void searchUntilClosed(int rank) throws Exception {
     while (!closed) {
       Search search = Searches.ALL.get(next.getAndIncrement() % Searches.ALL.size());
-      long sent = System.nanoTime();
       if (tryToSearch(rank, search)) {
         answered.incrementAndGet(rank);
       } else {
-        slowestRefusal.accumulate(rank == stoppedRank ? 0 : System.nanoTime() - sent);
-        refused.incrementAndGet(rank);
         Thread.sleep(250);
       }
     }
@@ -79,27 +70,21 @@ final class Clients implements AutoCloseable {
   private boolean tryToSearch(int rank, Search search) throws Exception {
     try {
       App.Answer answer = ring.app(rank).post("/search", search.json());
-      if (answer.status() != 503) {
-        search.check(answer);
+      if (answer.status() == 503) {
+        if (rank != stoppedRank) {
+          assertThat(answer.body().get("detail").asString())
+              .containsPattern("no answer from .* within 10 s");
+        }
+        return false;
       }
-      return answer.status() != 503;
+      search.check(answer);
+      return true;
     } catch (IOException e) {
       if (rank != stoppedRank) {
         throw e;
       }
       return false;
     }
-  }
-
-  private void awaitMore(AtomicIntegerArray counts) throws Exception {
-    for (int rank = 0; rank < counts.length(); rank++) {
-      int watched = rank;
-      int goal = counts.get(rank) + 20;
-      await()
-          .atMost(App.PATIENCE)
-          .until(() -> counts.get(watched) >= goal || running.stream().anyMatch(Future::isDone));
-    }
-    join(running.stream().filter(Future::isDone).toList());
   }
 
   private static void join(List<? extends Future<?>> clients)

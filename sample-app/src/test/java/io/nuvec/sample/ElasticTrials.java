@@ -43,17 +43,17 @@ final class ElasticTrials {
 
       Replica last = members.get(0);
       App.awaitReferenceScore(last.process());
-      assertThat(last.status().get("size").asInt()).isOne();
-      assertEveryStepHadTheLossOfOneProcess(last.status().get("losses"));
+      assertThat(last.app().group().get("size").asInt()).isOne();
+      assertEveryStepHadTheLossOfOneProcess(last.app().losses());
     }
   }
 
   private static void trainAWhile(List<Replica> members) throws Exception {
     Replicas.awaitGroupOf(members);
     Replica senior = members.get(0);
-    int goal = senior.status().get("losses").size() + 3;
+    int goal = senior.app().losses().size() + 3;
     assertThat(goal).as("still in training").isLessThan(Trainer.STEPS);
-    await().atMost(App.PATIENCE).until(() -> senior.status().get("losses").size() >= goal);
+    await().atMost(App.PATIENCE).until(() -> senior.app().losses().size() >= goal);
   }
 
   /** The last loss alone would forgive a digit that was lost or counted twice for a few steps. */

@@ -84,7 +84,9 @@ class OneRankIT {
     String start = "{\"pixels\":[" + "0,".repeat(63);
     return List.of(
         arguments("", "the body is missing"),
-        arguments("{\"pixels\":", "end-of-input"),
+        arguments("{", "the JSON ends too soon"),
+        arguments("{\"pixels\":", "the JSON ends too soon"),
+        arguments("{\n]", "the JSON has a mistake near line 2, column 1"),
         arguments("{}", "pixels must hold 64 numbers, but holds 0"),
         arguments("{\"pixels\":[1,2]}", "pixels must hold 64 numbers, but holds 2"),
         arguments(start + "17]}", "pixels[63] must be from 0 to 16, but is 17"),
@@ -100,7 +102,9 @@ class OneRankIT {
     for (String path : List.of("/predict", "/search")) {
       App.Answer answer = app.post(path, json);
       assertThat(answer.status()).isEqualTo(400);
-      assertThat(answer.body().get("detail").asString()).contains(reason);
+      assertThat(answer.body().get("detail").asString())
+          .contains(reason)
+          .doesNotContain("REDACTED");
     }
   }
 }

@@ -19,9 +19,6 @@ final class Replicas implements AutoCloseable {
           + "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration";
 
   record Replica(String id, App app, Child process) {
-    JsonNode status() throws IOException, InterruptedException {
-      return app.get("/status").body();
-    }
 
     void leave() throws Exception {
       process.signal("TERM");
@@ -70,9 +67,13 @@ final class Replicas implements AutoCloseable {
           .ignoreExceptionsInstanceOf(IOException.class)
           .untilAsserted(
               () -> {
-                JsonNode status = member.status();
-                assertThat(status.get("downBecause").isNull()).as(member.process::output).isTrue();
-                assertThat(status.get("members").valueStream().map(JsonNode::asString))
+                JsonNode group = member.app.group();
+                assertThat(group.get("status").asString())
+                    .as(member.process::output)
+                    .isEqualTo("UP");
+                assertThat(group.has("changing")).isFalse();
+                assertThat(
+                        group.get("members").valueStream().map(each -> each.get("id").asString()))
                     .containsExactlyInAnyOrderElementsOf(ids);
               });
     }

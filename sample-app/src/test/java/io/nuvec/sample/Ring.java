@@ -45,9 +45,9 @@ final class Ring implements AutoCloseable {
     for (int rank = 0; rank < size; rank++) {
       App app = new App(firstHttpPort + rank);
       awaitStatus(app, 200);
-      JsonNode status = app.get("/status").body();
-      assertThat(status.get("rank").asInt()).isEqualTo(rank);
-      assertThat(status.get("peers")).hasSize(size - 1);
+      JsonNode group = app.group();
+      assertThat(group.get("rank").asInt()).isEqualTo(rank);
+      assertThat(group.get("peers")).hasSize(size - 1);
       Search search = Searches.ALL.get(rank);
       search.check(app.post("/search", search.json()));
     }

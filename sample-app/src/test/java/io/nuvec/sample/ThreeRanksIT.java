@@ -19,9 +19,12 @@ class ThreeRanksIT {
   @Test
   void trainAndGoDownWithAKilledRankAndComeBackWithIt() throws Exception {
     Search search = Searches.ALL.get(0);
-    ring.startAll();
+    ring.start(0);
+    ring.start(1, "--nuvec.distributed.template.timeout=3");
+    ring.start(2);
     ring.awaitTrained();
     search.check(ring.app(2).post("/search", search.json()));
+    checkEveryShardAndRankTakesPart(search.json().replace("}", ", \"k\": 50}"));
     List<App> survivors = List.of(ring.app(1), ring.app(2));
 
     ring.kill(0);
@@ -46,11 +49,16 @@ class ThreeRanksIT {
 
     assertThat(ring.process(0).output()).contains("Healed from rank 1 to step 300");
     for (int rank = 0; rank < 3; rank++) {
-      JsonNode status = ring.app(rank).get("/status").body();
-      assertThat(status.at("/score/generation").asInt()).isEqualTo(2);
-      assertThat(status.get("losses")).hasSize(300);
+      assertThat(ring.app(rank).group().get("generation").asInt()).isEqualTo(2);
+      assertThat(ring.app(rank).losses()).hasSize(300);
       search.check(ring.app(rank).post("/search", search.json()));
     }
+  }
+
+  private void checkEveryShardAndRankTakesPart(String wideSearch) throws Exception {
+    JsonNode found = ring.app(0).post("/search", wideSearch).body();
+    assertThat(found.valueStream().map(one -> one.get("shard").asInt()).distinct()).hasSize(12);
+    assertThat(found.valueStream().map(one -> one.get("rank").asInt())).containsOnly(0, 1, 2);
   }
 
   @Test
@@ -91,8 +99,7 @@ class ThreeRanksIT {
           .contains("Resumed from")
           .doesNotContain("Starting at step 0");
       assertThat(pair.process(1).output()).contains("Healed from rank 0");
-      ElasticTrials.assertEveryStepHadTheLossOfOneProcess(
-          pair.app(1).get("/status").body().get("losses"));
+      ElasticTrials.assertEveryStepHadTheLossOfOneProcess(pair.app(1).losses());
       assertThat(
               pair.app(1)
                   .get("/actuator/metrics/nuvec.state.step")

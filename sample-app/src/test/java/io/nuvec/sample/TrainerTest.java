@@ -2,13 +2,11 @@ package io.nuvec.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.awaitility.Awaitility.await;
 
-import io.nuvec.distributed.spring.GroupFormedEvent;
+import io.nuvec.distributed.spring.GroupReadyEvent;
 import io.nuvec.distributed.state.ReplicatedState;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.util.List;
-import java.util.Objects;
 import org.junit.jupiter.api.Test;
 
 class TrainerTest {
@@ -24,12 +22,8 @@ class TrainerTest {
                   ReplicatedState state = ReplicatedState.builder().add("model", model).build();
                   Trainer trainer =
                       new Trainer(group, state, model, digits, 0, /* bfloat16= */ true);
-                  try {
-                    trainer.onGroupFormed(new GroupFormedEvent(this, group));
-                    return await().atMost(App.PATIENCE).until(trainer::score, Objects::nonNull);
-                  } finally {
-                    trainer.destroy();
-                  }
+                  trainer.train(new GroupReadyEvent(this, group));
+                  return trainer.score();
                 });
 
     System.out.println(scores.get(0));
