@@ -27,6 +27,7 @@ import org.slf4j.event.Level;
  */
 final class Copies {
   private static final Logger log = LoggerFactory.getLogger(Copies.class);
+  private static final Duration AFTER_A_CHANGE = Duration.ofMillis(300);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
@@ -48,7 +49,7 @@ final class Copies {
   /** They serve, but may lack an update that has failed, and so are loaded again. */
   private final BitSet doubted = new BitSet();
 
-  /** Their loader has failed, and is not yet to be tried again. */
+  /** They are not to be loaded just now, as after a failure. */
   private final BitSet pausing = new BitSet();
 
   private BitSet assigned = new BitSet();
@@ -92,6 +93,14 @@ final class Copies {
       onChange.run();
     }
     startLoads();
+  }
+
+  /**
+   * After a change of members, lets the requests that have waited for it go ahead of loading those
+   * shards.
+   */
+  synchronized void putOff(BitSet shards) {
+    pause(Bits.without(shards, pausing), AFTER_A_CHANGE);
   }
 
   /** Has those shards loaded again, from the next {@link #follow}. */
@@ -218,12 +227,16 @@ final class Copies {
             ? FIRST_PAUSE
             : Collections.min(List.of(before.pause.multipliedBy(2), LONGEST_PAUSE));
     failures.put(shard, new Failure(thrown.toString(), pause));
-    background.run(() -> resume(shard), pause);
-    pausing.set(shard);
+    pause(Bits.of(List.of(shard)), pause);
   }
 
-  private synchronized void resume(int shard) {
-    pausing.clear(shard);
+  private void pause(BitSet shards, Duration time) {
+    background.run(() -> resume(shards), time);
+    pausing.or(shards);
+  }
+
+  private synchronized void resume(BitSet shards) {
+    pausing.andNot(shards);
     startLoads();
   }
 

@@ -87,7 +87,9 @@ final class Holder {
     rank = ownRank;
     catchUpWith(requireNonNull(reports.get(rank)), reports.values());
     history.begin(era, reports.values());
-    return follow(ShardMap.of(definition.count(), holdings), holdings);
+    ShardMap first = ShardMap.of(definition.count(), holdings);
+    copies.putOff(Bits.without(first.awaitedBy(rank), first.atRisk()));
+    return follow(first, holdings);
   }
 
   byte[] news() {

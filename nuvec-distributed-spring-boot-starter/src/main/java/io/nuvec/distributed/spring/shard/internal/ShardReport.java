@@ -68,6 +68,7 @@ public record ShardReport(ShardHost host) implements Inspected {
       members.add(member);
     }
     Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("generation", view.group().generation());
     facts.put("count", map.count);
     facts.put("missing", numbers(map.missing));
     facts.put("members", members);
