@@ -46,9 +46,10 @@ class PageIT {
       checkPanelsWaitFor(0, 4, "#prediction, #neighbours");
       checkRankDown();
       checkTextFromAPeer();
-      checkTwoRanksDown();
       if (Prerequisites.isFullRun()) {
+        checkTwoRanksDown();
         checkARestartWithdrawsThePrediction();
+        ring.start(1);
       }
       checkTheAnswerComesWithTheRanks();
       checkTrained();
@@ -216,7 +217,6 @@ class PageIT {
   }
 
   private void checkTheAnswerComesWithTheRanks() {
-    ring.start(1);
     ring.start(2);
 
     awaitNeighbours(2);
