@@ -39,12 +39,15 @@ final class Delivery implements Collectives.Pooled {
 
   /** For parts between any pairs of ranks. */
   void amongAll() {
-    run((long) size * size);
+    run((long) size * size, topology.socketsPerAddress);
   }
 
-  /** For at most as many parts as there are ranks, which a relay can move in larger pieces. */
+  /**
+   * For parts that all go to one rank, or come from one. A relay can move them in larger pieces,
+   * and two ranks gain by both their sockets.
+   */
   void amongFew() {
-    run(size);
+    run(size, 1);
   }
 
   @Override
@@ -54,33 +57,35 @@ final class Delivery implements Collectives.Pooled {
     }
   }
 
-  private void run(long mostParts) {
+  private void run(long mostParts, int linksPerLane) {
     try (sent;
         received) {
-      if (relay == null) {
-        toAndFromEach();
-      } else {
+      if (relay != null) {
         relay.run(sent, received, mostParts);
         copyOwnPart();
+      } else if (sent.longest() <= SMALL && received.longest() <= SMALL) {
+        swapSmallParts();
+      } else {
+        swapLargeParts(linksPerLane);
       }
       exchange.finish();
     }
   }
 
-  /** Where data goes one way, a bare header goes the other, so that both ends check the call. */
-  private void toAndFromEach() {
-    boolean small = sent.longest() <= SMALL && received.longest() <= SMALL;
+  private void swapSmallParts() {
     for (int peer : topology.others) {
       if (isInvolved(peer)) {
-        post(sent, peer, /* sending= */ true);
-        if (!small) {
-          post(received, peer, /* sending= */ false);
-        }
+        exchange.send(
+            topology.link(peer, 0),
+            sent.memory(peer),
+            sent.offset(peer),
+            sent.bytes(peer),
+            AT_ONCE);
       }
     }
     copyOwnPart();
     for (int peer : topology.others) {
-      if (small && isInvolved(peer)) {
+      if (isInvolved(peer)) {
         Memory target = received.memory(peer);
         exchange.receiveSoon(
             topology.link(peer, 0), target, received.offset(peer), received.bytes(peer), AT_ONCE);
@@ -88,18 +93,24 @@ final class Delivery implements Collectives.Pooled {
     }
   }
 
+  private void swapLargeParts(int linksPerLane) {
+    for (int peer : topology.others) {
+      if (isInvolved(peer)) {
+        post(sent, peer, linksPerLane, /* sending= */ true);
+        post(received, peer, linksPerLane, /* sending= */ false);
+      }
+    }
+    copyOwnPart();
+  }
+
+  /** Where data goes one way, a bare header goes the other, so that both ends check the call. */
   private boolean isInvolved(int peer) {
     return sent.bytes(peer) > 0 || received.bytes(peer) > 0;
   }
 
-  private void post(Parts parts, int peer, boolean sending) {
+  private void post(Parts parts, int peer, int linksPerLane, boolean sending) {
     topology.stripe(
-        peer,
-        topology.socketsPerAddress,
-        parts.memory(peer),
-        parts.offset(peer),
-        parts.bytes(peer),
-        sending);
+        peer, linksPerLane, parts.memory(peer), parts.offset(peer), parts.bytes(peer), sending);
   }
 
   /** A large part is copied in the pauses of the transfers, so that no peer waits for it. */

@@ -213,9 +213,9 @@ public final class Exchange {
   }
 
   /**
-   * Returns once the bytes have arrived, on a link whose earlier receives in this call are done, of
-   * which there is one at least. Posted transfers move meanwhile, and since this keeps no ticket,
-   * any number may come before those finish.
+   * Returns once the bytes have arrived. The link must have finished a receive in this call, and
+   * have no other. Posted transfers move meanwhile, and since this keeps no ticket, any number of
+   * these may come before those finish.
    */
   public void receiveAndWait(QueuedLink queued, Memory target, long offset, long bytes) {
     long read;
