@@ -4,13 +4,16 @@ import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.net.CipherState;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.FrameLength;
-import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.io.IOException;import io.nuvec.distributed.internal.net.CipherWarmUp;
+import io.nuvec.distributed.internal.link.RecordQueue.Bytes;import io.nuvec.distributed.internal.link.RecordQueue.Record;import java.util.concurrent.Semaphore;import org.jspecify.annotations.Nullable;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Encrypts another link, in records of at most 64 KiB. No byte of a record is handed on before its
- * tag is checked. The records live in arrays, where the JDK's AES-GCM is fastest.
+ * tag is checked.
+ *
+ * <p>Alone, the link's thread has one record under way in each direction. With a {@link
+ * CipherHelper} it has several, and turns to other work while the cipher runs.
  */
 public final class EncryptedLink implements Link {
   /**
@@ -19,30 +22,26 @@ public final class EncryptedLink implements Link {
    */
   private static final int MAX_PLAIN = PACKET + 64;
 
-  /**
-   * The JDK's AES-GCM is some forty times slower until it has been called often enough to be
-   * compiled. So a process's first records are short, which gets it there in fewer bytes.
-   */
-  private static final int COLD_PLAIN = 1024;
-
-  private static final AtomicInteger COLD_RECORDS_OF_PROCESS = new AtomicInteger(32 * 1024);
-
   private final Link inner;
   private final Ciphers ciphers;
-  private final AtomicInteger coldRecordsLeft;
-  private final Stage plainOut = new Stage();
-  private final Stage recordOut = new Stage();
-  private final Stage recordIn = new Stage();
-  private final Stage plainIn = new Stage();
+  private final RecordQueue outgoing = new RecordQueue(this::seal);
+  private final RecordQueue incoming = new RecordQueue(this::open);
+  private final CipherHelper helper;
+  private Bytes window = incoming.filling().output;
+  private boolean holdsWindow;
+  private boolean aboutToSleep;
+
+  /** Why no more can be read. The records before it come first. */
+  private @Nullable IOException end;
 
   public EncryptedLink(Link inner, Ciphers ciphers) {
-    this(inner, ciphers, COLD_RECORDS_OF_PROCESS);
+    this(inner, ciphers, CipherHelper.Cores.OTHERS); CipherWarmUp.await();
   }
 
-  EncryptedLink(Link inner, Ciphers ciphers, AtomicInteger coldRecordsLeft) {
-    this.coldRecordsLeft = coldRecordsLeft;
+  EncryptedLink(Link inner, Ciphers ciphers, CipherHelper.Cores cores) {
     this.inner = inner;
     this.ciphers = ciphers;
+    helper = new CipherHelper(outgoing, incoming, cores);
   }
 
   @Override
@@ -54,59 +53,71 @@ public final class EncryptedLink implements Link {
   @Override
   public long write(Memory source, long offset, long bytes) throws IOException {
     long taken = 0;
-    while (taken < bytes && (room() > 0 || encrypt())) {
-      int count = (int) Math.min(bytes - taken, room());
-      source.copyTo(offset + taken, plainOut.memory, plainOut.end, count);
-      plainOut.end += count;
+    while (taken < bytes && makeRoom()) {
+      Bytes plain = outgoing.filling().input;
+      int count = (int) Math.min(bytes - taken, MAX_PLAIN - plain.end);
+      source.copyTo(offset + taken, plain.memory, plain.end, count);
+      plain.end += count;
       taken += count;
+      if (plain.end == MAX_PLAIN) {
+        outgoing.add();
+        helper.invite();
+      }
     }
     return taken;
   }
 
   @Override
   public boolean flush() throws IOException {
-    boolean handedOver = encrypt() && passOn();
+    if (outgoing.isFilling()) {
+      outgoing.add();
+    }
+    boolean handedOver = passOn();
     return inner.flush() && handedOver;
   }
 
   @Override
   public int poll() throws IOException {
-    while (plainIn.remaining() == 0 && collect(FrameLength.BYTES)) {
-      int length = FrameLength.decode((int) recordIn.memory.getBits(0, FrameLength.BYTES));
-      if (!collect(FrameLength.BYTES + length)) {
-        break;
+    while (!holdsWindow) {
+      collectRecords();
+      Record opened = incoming.first(isHelped());
+      if (opened == null) {
+        if (end != null && incoming.size() == 0) {
+          throw end;
+        }
+        return 0;
       }
-      plainIn.end =
-          ciphers.receiving().open(recordIn.bytes, FrameLength.BYTES, length, plainIn.bytes);
-      plainIn.start = 0;
-      recordIn.end = 0;
+      window = opened.output;
+      holdsWindow = true;
+      releaseIfRead();
     }
-    return plainIn.remaining();
+    return window.remaining();
   }
 
   @Override
   public Memory window() {
-    return plainIn.memory;
+    return window.memory;
   }
 
   @Override
   public long windowOffset() {
-    return plainIn.start;
+    return window.start;
   }
 
   @Override
   public void consume(int bytes) {
-    plainIn.start += bytes;
-  }
+    window.start += bytes; releaseIfRead(); }
 
   @Override
   public void prepareSleep(Sleeper sleeper, boolean reading, boolean writing) throws IOException {
-    inner.prepareSleep(sleeper, reading, writing);
+    aboutToSleep = true;
+ inner.prepareSleep(sleeper, reading, writing);
   }
 
   @Override
   public void endSleep() throws IOException {
-    inner.endSleep();
+    aboutToSleep = false;
+ inner.endSleep();
   }
 
   @Override
@@ -139,62 +150,84 @@ public final class EncryptedLink implements Link {
     inner.close();
   }
 
-  /** The plain bytes that the next record can still take. */
-  private int room() {
-    return (coldRecordsLeft.get() > 0 ? COLD_PLAIN : MAX_PLAIN) - plainOut.end;
+  /** The helper cannot end a sleep, so the last try before one leaves nothing to it. */
+  private boolean isHelped() {
+    return helper.isPresent() && !aboutToSleep;
   }
 
-  /** Makes a record of the plain bytes, if any; false while the last record is in the way. */
-  private boolean encrypt() throws IOException {
-    if (!passOn()) {
+  private boolean hasRoom(RecordQueue queue) {
+    return queue.size() < (isHelped() ? RecordQueue.CAPACITY : 1);
+  }
+
+  private boolean makeRoom() throws IOException {
+    if (!hasRoom(outgoing)) {
+      passOn();
+    }
+    return hasRoom(outgoing);
+  }
+
+  private void seal(Bytes plain, Bytes record) {
+    int length = plain.end + CipherState.TAG_BYTES;
+    record.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
+    ciphers.sending().seal(plain.array, plain.end, record.array, FrameLength.BYTES);
+    record.end = FrameLength.BYTES + length;
+  }
+
+  private void open(Bytes record, Bytes plain) throws IOException {
+    int length = record.end - FrameLength.BYTES;
+    plain.end = ciphers.receiving().open(record.array, FrameLength.BYTES, length, plain.array);
+  }
+
+  /** Hands sealed records to the inner link; true once none is left. */
+  private boolean passOn() throws IOException {
+    for (Record next; (next = outgoing.first(isHelped())) != null; outgoing.removeFirst()) {
+      Bytes sealed = next.output;
+      while (sealed.remaining() > 0) {
+        int taken = (int) inner.write(sealed.memory, sealed.start, sealed.remaining());
+        if (taken == 0) {
+          return false;
+        }
+        sealed.start += taken;
+      }
+    }
+    return outgoing.size() == 0;
+  }
+
+  private void releaseIfRead() {
+    if (holdsWindow && window.remaining() == 0) {
+      holdsWindow = false;
+      incoming.removeFirst();
+    }
+  }
+
+  private void collectRecords() {
+    try {
+      while (end == null && hasRoom(incoming) && collect(incoming.filling().input)) {
+        boolean full = incoming.filling().input.end > MAX_PLAIN; incoming.add(); if (full) {
+          helper.invite(); }
+      }
+    } catch (IOException e) {
+      end = e;
+    }
+  }
+
+  /** Reads what has arrived of a record; true once that is all of it. */
+  private boolean collect(Bytes record) throws IOException {
+    if (!readUpTo(record, FrameLength.BYTES)) {
       return false;
     }
-    if (plainOut.end > 0) {
-      int length = plainOut.end + CipherState.TAG_BYTES;
-      recordOut.memory.setBits(0, FrameLength.BYTES, FrameLength.encode(length));
-      ciphers.sending().seal(plainOut.bytes, plainOut.end, recordOut.bytes, FrameLength.BYTES);
-      recordOut.start = 0;
-      recordOut.end = FrameLength.BYTES + length;
-      plainOut.end = 0;
-      if (coldRecordsLeft.get() > 0) {
-        coldRecordsLeft.decrementAndGet();
-      }
-    }
-    return true;
+    int length = FrameLength.decode((int) record.memory.getBits(0, FrameLength.BYTES));
+    return readUpTo(record, FrameLength.BYTES + length);
   }
 
-  /** Hands the encrypted record to the inner link; true once all of it is there. */
-  private boolean passOn() throws IOException {
-    while (recordOut.remaining() > 0) {
-      int taken = (int) inner.write(recordOut.memory, recordOut.start, recordOut.remaining());
-      if (taken == 0) {
-        return false;
-      }
-      recordOut.start += taken;
-    }
-    return true;
-  }
-
-  /** Reads until the record's first {@code bytes} are here; false if they have not all arrived. */
-  private boolean collect(int bytes) throws IOException {
-    while (recordIn.end < bytes) {
-      int read = (int) inner.read(recordIn.memory, recordIn.end, bytes - recordIn.end);
+  private boolean readUpTo(Bytes record, int bytes) throws IOException {
+    while (record.end < bytes) {
+      int read = (int) inner.read(record.memory, record.end, bytes - record.end);
       if (read == 0) {
         return false;
       }
-      recordIn.end += read;
+      record.end += read;
     }
     return true;
-  }
-
-  private static final class Stage {
-    final byte[] bytes = new byte[FrameLength.BYTES + FrameLength.MAX];
-    final Memory memory = Memory.wrap(ByteBuffer.wrap(bytes));
-    int start;
-    int end;
-
-    int remaining() {
-      return end - start;
-    }
   }
 }

@@ -18,7 +18,12 @@ public final class CipherState {
   /** At most 64 GiB under one key, far inside the bounds that AES-GCM is proven for. */
   private static final long REKEY_INTERVAL = 1L << 20;
 
-  private final Cipher cipher;
+  static {
+    // This is the first handshake, and the rest of forming gives it time.
+    CipherWarmUp.start();
+  }
+
+private final Cipher cipher;
   private final ByteBuffer nonceBytes = ByteBuffer.allocate(12);
   private final long rekeyInterval;
   private SecretKeySpec key;
@@ -102,6 +107,14 @@ public final class CipherState {
       key = new SecretKeySpec(cipher.doFinal(new byte[KEY_BYTES]), 0, KEY_BYTES, "AES");
     }
     return written;
+  }
+
+  /** Encrypts in many small steps, for {@link CipherWarmUp}. */
+  void exercise(byte[] plain, int length, int steps, byte[] output) throws GeneralSecurityException {
+    start(Cipher.ENCRYPT_MODE, nonce++);
+    for (int step = 0; step < steps; step++) {
+      cipher.update(plain, 0, length, output, 0);
+    }
   }
 
   private void start(int mode, long counter) throws GeneralSecurityException {

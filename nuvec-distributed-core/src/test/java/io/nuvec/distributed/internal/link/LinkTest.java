@@ -10,7 +10,7 @@ import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
+import java.nio.ByteBuffer;import java.net.StandardSocketOptions;import static org.assertj.core.api.Assertions.assertThatIOException;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -19,7 +19,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -31,7 +31,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LinkTest {
   private static final int MIB = 1 << 20;
 
-  private final Random random = new Random(1);
+  private static final CipherHelper.Cores NEVER_SCHEDULED = task -> true;
+
+private final Random random = new Random(1);
   @TempDir Path folder;
   private SocketChannel nearSocket;
   private SocketChannel farSocket;
@@ -59,6 +61,63 @@ class LinkTest {
   @ValueSource(strings = {"tcp", "framed", "shm", "tcp+aes-gcm", "framed+aes-gcm"})
   void carriesRunsOfAnyLengthBothWays(String transport) throws IOException {
     link(transport);
+    assertCarriesRunsOfAnyLength();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void soDoesAnEncryptedLinkWhetherItsHelperRunsOrNot(boolean runs) throws IOException {
+    link("framed");
+    encrypt(runs ? CipherHelper.Cores.OTHERS : NEVER_SCHEDULED);
+    assertCarriesRunsOfAnyLength();
+  }
+
+  @Test
+  void theLastTryBeforeASleepLeavesNothingToTheHelper() throws IOException {
+    link("tcp");
+    encrypt(NEVER_SCHEDULED);
+    Flow flow = flow(near, far, 2 * Link.PACKET);
+    try (Selector selector = Selector.open()) {
+      near.prepareSleep(sleeperOn(selector), /* reading= */ false, /* writing= */ false);
+      far.prepareSleep(sleeperOn(selector), /* reading= */ true, /* writing= */ false);
+
+      while (!flow.isDone()) {
+        flow.writeAndFlush(MIB);
+        if (far.poll() == 0) {
+          assertThat(selector.select(key -> {}, 10_000)).isOne();
+        } else {
+          flow.read(MIB);
+        }
+      }
+    }
+
+    flow.assertIntact();
+  }
+
+  @Test
+  void recordsThatWereReadAheadComeBeforeTheEndOfTheStream() throws IOException {
+    link("tcp");
+    encrypt(NEVER_SCHEDULED);
+    Flow flow = flow(near, far, Link.PACKET + 1000);
+    nearSocket.setOption(StandardSocketOptions.SO_SNDBUF, MIB);
+    assertThat(flow.write(MIB)).isEqualTo(Link.PACKET + 1000);
+    while (!near.flush()) {
+      Thread.onSpinWait();
+    }
+    nearSocket.shutdownOutput();
+
+    assertThatIOException()
+        .isThrownBy(
+            () -> {
+              while (!Thread.interrupted()) {
+                flow.read(MIB);
+              }
+            });
+
+    flow.assertIntact();
+  }
+
+  private void assertCarriesRunsOfAnyLength() throws IOException {
     Flow out = flow(near, far, 8 * MIB);
     Flow back = flow(far, near, 8 * MIB);
 
@@ -78,25 +137,7 @@ class LinkTest {
     back.assertIntact();
   }
 
-  @Test
-  void aColdProcessSealsShortRecordsAndThenFullOnes() throws IOException {
-    link("tcp");
-    seal(3);
-    Flow flow = flow(near, far, 2 * Link.PACKET);
-    List<Integer> records = new ArrayList<>();
 
-    while (!flow.isDone()) {
-      flow.writeAndFlush(MIB);
-      for (int record = far.poll(); record > 0; record = far.poll()) {
-        records.add(record);
-        flow.read(record);
-      }
-    }
-
-    flow.assertIntact();
-    assertThat(records).startsWith(1024, 1024, 1024).hasSize(5);
-    assertThat(records.get(3)).isGreaterThanOrEqualTo(Link.PACKET);
-  }
 
   @ParameterizedTest
   @ValueSource(ints = {100, 200 * 1024, 2 * MIB})
@@ -156,14 +197,13 @@ class LinkTest {
       far = TcpLink.watched(farSocket);
     }
     if (transport.endsWith("aes-gcm")) {
-      seal(2000);
+      encrypt(task -> false);
     }
   }
 
-  private void seal(int coldRecords) {
-    AtomicInteger left = new AtomicInteger(coldRecords);
-    near = new EncryptedLink(near, new Ciphers(cipher(1), cipher(2)), left);
-    far = new EncryptedLink(far, new Ciphers(cipher(2), cipher(1)), left);
+  private void encrypt(CipherHelper.Cores cores) {
+    near = new EncryptedLink(near, new Ciphers(cipher(1), cipher(2)), cores);
+    far = new EncryptedLink(far, new Ciphers(cipher(2), cipher(1)), cores);
   }
 
   private static CipherState cipher(int seed) {
