@@ -50,13 +50,6 @@ final class Waiter implements Sleeper {
   private static final long HOGGED_PAUSE_NANOS = 20_000_000;
 
   /**
-   * Two ranks that a busy compiler has pushed onto one core can stay there for seconds after it has
-   * finished, as Linux looks for an idle core when a thread wakes, and these never sleep. So a
-   * crowded rank naps this often.
-   */
-  private static final long CROWDED_NAP_INTERVAL = 2_000_000;
-
-  /**
    * In a new process the thread that takes whole time slices, from this rank or its peer, is the
    * JIT compiler, which should have them. Sleeping then would also give it the JDK's selector to
    * compile. So a process spends this long in yields before it heeds hogs and the shorter limits.
@@ -82,7 +75,7 @@ final class Waiter implements Sleeper {
   private boolean timing;
   private long since;
   private long now;
-  private long crowdedNanos;
+
   private long yieldsFrom;
   private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
 
@@ -152,11 +145,7 @@ final class Waiter implements Sleeper {
       }
       lastHogged = now;
     }
-    crowdedNanos += crowded ? now - before : 0;
-    if (crowdedNanos > CROWDED_NAP_INTERVAL) {
-      crowdedNanos = 0;
-      LockSupport.parkNanos(1);
-    }
+
     spins = spinLimit;
     return true;
   }

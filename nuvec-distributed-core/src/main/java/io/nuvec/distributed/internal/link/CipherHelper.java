@@ -1,8 +1,7 @@
 package io.nuvec.distributed.internal.link;
 
-
 import io.nuvec.distributed.internal.util.Threads;
-import java.util.concurrent.CompletableFuture;import java.util.concurrent.Executor;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 
 /**
@@ -25,19 +24,15 @@ final class CipherHelper {
 
   private static final long LONGEST_PAUSE_NANOS = 100_000_000;
 
-  
-
-  
-
   private final RecordQueue outgoing;
   private final RecordQueue incoming;
   private final Cores cores;
   private final Runnable visit = this::visit;
   private volatile boolean present;
-  
-// Handed from thread to thread with `present`.
-private long pauseNanos;
-private long pausedUntil = System.nanoTime();
+
+  // Handed from thread to thread with `present`.
+  private long pauseNanos;
+  private long pausedUntil = System.nanoTime();
 
   CipherHelper(RecordQueue outgoing, RecordQueue incoming, Cores cores) {
     this.outgoing = outgoing;
@@ -51,7 +46,7 @@ private long pausedUntil = System.nanoTime();
 
   /** Has it come, unless there is no core for it or its last visit was of no use. */
   void invite() {
-    if (!present && System.nanoTime() - pausedUntil >= 0 ) {
+    if (!present && System.nanoTime() - pausedUntil >= 0) {
       present = true;
       if (!cores.tryRun(visit)) {
         leave(/* useful= */ false);
@@ -89,9 +84,9 @@ private long pausedUntil = System.nanoTime();
 
   private void leave(boolean useful) {
     pauseNanos = useful ? 0 : Math.min(2 * pauseNanos + SHORTEST_PAUSE_NANOS, LONGEST_PAUSE_NANOS);
-pausedUntil = System.nanoTime() + pauseNanos;
+    pausedUntil = System.nanoTime() + pauseNanos;
     present = false;
-    }
+  }
 
   /** Where helpers run. */
   interface Cores {
@@ -109,7 +104,14 @@ pausedUntil = System.nanoTime() + pauseNanos;
           return false;
         }
         try {
-          threads.execute(() -> { try { task.run(); } finally { free.release(); } });
+          threads.execute(
+              () -> {
+                try {
+                  task.run();
+                } finally {
+                  free.release();
+                }
+              });
           return true;
         } catch (OutOfMemoryError noMoreThreads) {
           free.release();

@@ -1,12 +1,14 @@
 package io.nuvec.distributed.internal.link;
 
+import io.nuvec.distributed.internal.link.RecordQueue.Bytes;
+import io.nuvec.distributed.internal.link.RecordQueue.Record;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.net.CipherState;
+import io.nuvec.distributed.internal.net.CipherWarmUp;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.FrameLength;
-import java.io.IOException;import io.nuvec.distributed.internal.net.CipherWarmUp;
-import io.nuvec.distributed.internal.link.RecordQueue.Bytes;import io.nuvec.distributed.internal.link.RecordQueue.Record;import java.util.concurrent.Semaphore;import org.jspecify.annotations.Nullable;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encrypts another link, in records of at most 64 KiB. No byte of a record is handed on before its
@@ -35,7 +37,8 @@ public final class EncryptedLink implements Link {
   private @Nullable IOException end;
 
   public EncryptedLink(Link inner, Ciphers ciphers) {
-    this(inner, ciphers, CipherHelper.Cores.OTHERS); CipherWarmUp.await();
+    this(inner, ciphers, CipherHelper.Cores.OTHERS);
+    CipherWarmUp.await();
   }
 
   EncryptedLink(Link inner, Ciphers ciphers, CipherHelper.Cores cores) {
@@ -106,18 +109,20 @@ public final class EncryptedLink implements Link {
 
   @Override
   public void consume(int bytes) {
-    window.start += bytes; releaseIfRead(); }
+    window.start += bytes;
+    releaseIfRead();
+  }
 
   @Override
   public void prepareSleep(Sleeper sleeper, boolean reading, boolean writing) throws IOException {
     aboutToSleep = true;
- inner.prepareSleep(sleeper, reading, writing);
+    inner.prepareSleep(sleeper, reading, writing);
   }
 
   @Override
   public void endSleep() throws IOException {
     aboutToSleep = false;
- inner.endSleep();
+    inner.endSleep();
   }
 
   @Override
@@ -203,8 +208,11 @@ public final class EncryptedLink implements Link {
   private void collectRecords() {
     try {
       while (end == null && hasRoom(incoming) && collect(incoming.filling().input)) {
-        boolean full = incoming.filling().input.end > MAX_PLAIN; incoming.add(); if (full) {
-          helper.invite(); }
+        boolean full = incoming.filling().input.end > MAX_PLAIN;
+        incoming.add();
+        if (full) {
+          helper.invite();
+        }
       }
     } catch (IOException e) {
       end = e;

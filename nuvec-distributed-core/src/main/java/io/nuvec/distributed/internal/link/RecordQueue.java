@@ -65,7 +65,8 @@ final class RecordQueue {
   /**
    * The oldest record once it has been through the cipher, or null if there is none.
    *
-   * @param helped leaves the record to a helper, and gives null. If the helper has not begun it by the next time, this thread does.
+   * @param helped leaves the record to a helper, and gives null. If the helper has not begun it by
+   *     the next time, this thread does.
    */
   @Nullable Record first(boolean helped) throws IOException {
     if (removed == transformed && removed < added) {
@@ -79,8 +80,9 @@ final class RecordQueue {
     }
     // Read first, so that it cannot overtake a record that came before it.
     Throwable thrown = failure;
-    if (removed < transformed) { return ring[(int) (removed % CAPACITY)]; } else 
-    if (thrown instanceof IOException altered) {
+    if (removed < transformed) {
+      return ring[(int) (removed % CAPACITY)];
+    } else if (thrown instanceof IOException altered) {
       throw altered;
     } else if (thrown instanceof Error error) {
       throw error;

@@ -23,7 +23,7 @@ public final class CipherState {
     CipherWarmUp.start();
   }
 
-private final Cipher cipher;
+  private final Cipher cipher;
   private final ByteBuffer nonceBytes = ByteBuffer.allocate(12);
   private final long rekeyInterval;
   private SecretKeySpec key;
@@ -110,7 +110,8 @@ private final Cipher cipher;
   }
 
   /** Encrypts in many small steps, for {@link CipherWarmUp}. */
-  void exercise(byte[] plain, int length, int steps, byte[] output) throws GeneralSecurityException {
+  void exercise(byte[] plain, int length, int steps, byte[] output)
+      throws GeneralSecurityException {
     start(Cipher.ENCRYPT_MODE, nonce++);
     for (int step = 0; step < steps; step++) {
       cipher.update(plain, 0, length, output, 0);

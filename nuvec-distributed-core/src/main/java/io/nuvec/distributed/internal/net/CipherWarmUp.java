@@ -1,13 +1,17 @@
 package io.nuvec.distributed.internal.net;
 
 import io.nuvec.distributed.internal.util.Threads;
-import java.io.IOException;import java.time.Duration;import java.util.concurrent.CountDownLatch;import java.util.concurrent.TimeUnit;import java.util.concurrent.atomic.AtomicBoolean;
+import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Gets the JDK's AES-GCM compiled before the first large message, in about 100 ms. It uses the
- * processor's instructions, and is some forty times as quick, only once it has been called thousands
- * of times. On full records that would take seconds.
+ * processor's instructions, and is some forty times as quick, only once it has been called
+ * thousands of times. On full records that would take seconds.
  */
 public final class CipherWarmUp {
   /** A few times what an idle compiler needs. Those after it has finished cost little. */
@@ -36,8 +40,8 @@ public final class CipherWarmUp {
   }
 
   /**
-   * Gives it a moment to finish, once in a process. Large records before then would crawl, and
-   * take the cores from the compiler.
+   * Gives it a moment to finish, once in a process. Large records before then would crawl, and take
+   * the cores from the compiler.
    */
   public static void await() {
     try {
@@ -67,6 +71,9 @@ public final class CipherWarmUp {
         receiving.open(sealed, 0, length + CipherState.TAG_BYTES, plain);
       }
     } catch (GeneralSecurityException | IOException e) {
-      throw new IllegalStateException("this JVM's AES-GCM does not work", e); } finally { FINISHED.countDown(); }
+      throw new IllegalStateException("this JVM's AES-GCM does not work", e);
+    } finally {
+      FINISHED.countDown();
+    }
   }
 }

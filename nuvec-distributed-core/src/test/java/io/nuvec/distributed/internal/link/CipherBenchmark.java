@@ -12,7 +12,6 @@ import java.nio.channels.SocketChannel;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Semaphore;
 
 /**
  * What a free core gains, on a machine with too few cores to give two ranks one each. One link
@@ -35,7 +34,8 @@ final class CipherBenchmark {
 
   public static void main(String[] arguments) throws IOException {
     CipherBenchmark benchmark = new CipherBenchmark();
-    List<Link> links = List.of(clear(), encrypted(task -> false), encrypted(CipherHelper.Cores.OTHERS));
+    List<Link> links =
+        List.of(clear(), encrypted(task -> false), encrypted(CipherHelper.Cores.OTHERS));
     // The first pass warms up. The others have a ring's step within a host, and between hosts.
     for (int inFlight : new int[] {4 * Link.PACKET, 4 * Link.PACKET, 128 * Link.PACKET}) {
       double[][] millis = new double[links.size()][TURNS];

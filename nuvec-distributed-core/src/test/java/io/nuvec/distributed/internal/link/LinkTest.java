@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.link;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.nuvec.distributed.internal.net.CipherState;
 import io.nuvec.distributed.internal.net.Ciphers;
@@ -10,16 +11,14 @@ import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;import java.net.StandardSocketOptions;import static org.assertj.core.api.Assertions.assertThatIOException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -33,7 +32,7 @@ class LinkTest {
 
   private static final CipherHelper.Cores NEVER_SCHEDULED = task -> true;
 
-private final Random random = new Random(1);
+  private final Random random = new Random(1);
   @TempDir Path folder;
   private SocketChannel nearSocket;
   private SocketChannel farSocket;
@@ -136,8 +135,6 @@ private final Random random = new Random(1);
     out.assertIntact();
     back.assertIntact();
   }
-
-
 
   @ParameterizedTest
   @ValueSource(ints = {100, 200 * 1024, 2 * MIB})
