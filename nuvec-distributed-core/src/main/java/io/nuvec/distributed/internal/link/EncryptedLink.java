@@ -1,10 +1,9 @@
 package io.nuvec.distributed.internal.link;
 
 import io.nuvec.distributed.internal.link.RecordQueue.Bytes;
-import io.nuvec.distributed.internal.link.RecordQueue.Record;
+import io.nuvec.distributed.internal.link.RecordQueue.Entry;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.net.CipherState;
-import io.nuvec.distributed.internal.net.CipherWarmUp;
 import io.nuvec.distributed.internal.net.Ciphers;
 import io.nuvec.distributed.internal.net.FrameLength;
 import java.io.IOException;
@@ -38,7 +37,6 @@ public final class EncryptedLink implements Link {
 
   public EncryptedLink(Link inner, Ciphers ciphers) {
     this(inner, ciphers, CipherHelper.Cores.OTHERS);
-    CipherWarmUp.await();
   }
 
   EncryptedLink(Link inner, Ciphers ciphers, CipherHelper.Cores cores) {
@@ -83,7 +81,7 @@ public final class EncryptedLink implements Link {
   public int poll() throws IOException {
     while (!holdsWindow) {
       collectRecords();
-      Record opened = incoming.first(isHelped());
+      Entry opened = incoming.first(isHelped());
       if (opened == null) {
         if (end != null && incoming.size() == 0) {
           throw end;
@@ -185,7 +183,7 @@ public final class EncryptedLink implements Link {
 
   /** Hands sealed records to the inner link; true once none is left. */
   private boolean passOn() throws IOException {
-    for (Record next; (next = outgoing.first(isHelped())) != null; outgoing.removeFirst()) {
+    for (Entry next; (next = outgoing.first(isHelped())) != null; outgoing.removeFirst()) {
       Bytes sealed = next.output;
       while (sealed.remaining() > 0) {
         int taken = (int) inner.write(sealed.memory, sealed.start, sealed.remaining());

@@ -22,21 +22,21 @@ final class RecordQueue {
 
   private final Transform transform;
   private final ReentrantLock cipher = new ReentrantLock();
-  private final Record[] ring = new Record[CAPACITY];
+  private final Entry[] ring = new Entry[CAPACITY];
 
   /** The last one used comes first, as it is still in the cache. */
-  private final Deque<Record> spare = new ArrayDeque<>();
+  private final Deque<Entry> spare = new ArrayDeque<>();
 
   private volatile long added;
   private volatile long transformed;
   private volatile @Nullable Throwable failure;
-  private @Nullable Record filling;
+  private @Nullable Entry filling;
   private long removed;
   private long lastAwaited = -1;
 
   RecordQueue(Transform transform) {
     this.transform = transform;
-    spare.add(new Record());
+    spare.add(new Entry());
   }
 
   int size() {
@@ -44,9 +44,9 @@ final class RecordQueue {
   }
 
   /** The record that {@link #add} will add. */
-  Record filling() {
+  Entry filling() {
     if (filling == null) {
-      filling = spare.isEmpty() ? new Record() : spare.pop();
+      filling = spare.isEmpty() ? new Entry() : spare.pop();
     }
     return filling;
   }
@@ -68,7 +68,7 @@ final class RecordQueue {
    * @param helped leaves the record to a helper, and gives null. If the helper has not begun it by
    *     the next time, this thread does.
    */
-  @Nullable Record first(boolean helped) throws IOException {
+  @Nullable Entry first(boolean helped) throws IOException {
     if (removed == transformed && removed < added) {
       if (!helped) {
         cipher.lock();
@@ -93,7 +93,7 @@ final class RecordQueue {
   }
 
   void removeFirst() {
-    Record record = ring[(int) (removed++ % CAPACITY)];
+    Entry record = ring[(int) (removed++ % CAPACITY)];
     record.input.end = 0;
     record.output.start = 0;
     spare.push(record);
@@ -110,7 +110,7 @@ final class RecordQueue {
       if (transformed >= limit || failure != null) {
         return false;
       }
-      Record record = ring[(int) (transformed % CAPACITY)];
+      Entry record = ring[(int) (transformed % CAPACITY)];
       transform.apply(record.input, record.output);
       transformed++;
       return true;
@@ -126,7 +126,7 @@ final class RecordQueue {
     void apply(Bytes input, Bytes output) throws IOException;
   }
 
-  static final class Record {
+  static final class Entry {
     final Bytes input = new Bytes();
     final Bytes output = new Bytes();
   }

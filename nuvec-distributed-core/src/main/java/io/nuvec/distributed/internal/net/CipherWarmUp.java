@@ -3,17 +3,13 @@ package io.nuvec.distributed.internal.net;
 import io.nuvec.distributed.internal.util.Threads;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
-import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Gets the JDK's AES-GCM compiled before the first large message, in about 100 ms. It uses the
- * processor's instructions, and is some forty times as quick, only once it has been called
- * thousands of times. On full records that would take seconds.
+ * Gets the JDK's AES-GCM compiled ahead of the first large message. It uses the processor's
+ * instructions, and is some forty times as quick, only once it has been called thousands of times.
+ * On full records that would take seconds.
  */
-public final class CipherWarmUp {
+final class CipherWarmUp {
   /** A few times what an idle compiler needs. Those after it has finished cost little. */
   private static final int ROUNDS = 400;
 
@@ -23,33 +19,13 @@ public final class CipherWarmUp {
   /** From here on, newer JDKs encrypt and hash in one pass. */
   private static final int LONG_RUN = 512;
 
-  private static final Duration LONGEST_WAIT = Duration.ofMillis(500);
-
-  private static final CountDownLatch FINISHED = new CountDownLatch(1);
-  private static final AtomicBoolean AWAITED = new AtomicBoolean();
-
   private CipherWarmUp() {}
 
   static void start() {
     // With -XX:TieredStopAtLevel=1 no number of calls would help.
-    if (System.getProperty("java.vm.info", "").contains("emulated-client")) {
-      FINISHED.countDown();
-    } else {
-      Threads.start("nuvec-cipher", CipherWarmUp::run);
-    }
-  }
+    if (!System.getProperty("java.vm.info", "").contains("emulated-client")) {
 
-  /**
-   * Gives it a moment to finish, once in a process. Large records before then would crawl, and take
-   * the cores from the compiler.
-   */
-  public static void await() {
-    try {
-      if (!AWAITED.getAndSet(true)) {
-        var unused = FINISHED.await(LONGEST_WAIT.toNanos(), TimeUnit.NANOSECONDS);
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      Threads.start("nuvec-cipher", CipherWarmUp::run);
     }
   }
 
@@ -72,8 +48,6 @@ public final class CipherWarmUp {
       }
     } catch (GeneralSecurityException | IOException e) {
       throw new IllegalStateException("this JVM's AES-GCM does not work", e);
-    } finally {
-      FINISHED.countDown();
     }
   }
 }

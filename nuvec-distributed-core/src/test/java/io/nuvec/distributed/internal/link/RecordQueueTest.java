@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.link;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.nuvec.distributed.internal.link.RecordQueue.Record;
+import io.nuvec.distributed.internal.link.RecordQueue.Entry;
 import io.nuvec.distributed.internal.util.Threads;
 import java.io.IOException;
 import java.util.Random;
@@ -40,7 +40,7 @@ class RecordQueueTest {
           queue.filling().input.end = ++added;
           queue.add();
         }
-        Record first = queue.first(/* helped= */ random.nextInt(8) > 0);
+        Entry first = queue.first(/* helped= */ random.nextInt(8) > 0);
         if (first != null) {
           assertThat(first.output.end).isEqualTo(++removed);
           assertThat(first.output.memory.getBits(0, Integer.BYTES)).isEqualTo(removed);
