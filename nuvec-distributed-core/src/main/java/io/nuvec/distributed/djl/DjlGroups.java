@@ -83,11 +83,14 @@ public final class DjlGroups {
     for (int i = mine.length; i < all.length; i++) {
       if (all[i] != all[i % mine.length]) {
         throw new IllegalStateException(
-            ("parameter %s has other values on rank %d than on rank 0. Call"
+            ("parameter %s has other values on %s than on %s. Call"
                     + " DjlGroups.broadcastParameters after trainer.initialize, and give every rank"
                     + " a new optimizer with the same settings. In an elastic group, use"
                     + " ReplicatedTraining.")
-                .formatted(entries.get(i % mine.length).name(), i / mine.length));
+                .formatted(
+                    entries.get(i % mine.length).name(),
+                    ModelLayout.nameOf(group, i / mine.length),
+                    ModelLayout.nameOf(group, 0)));
       }
     }
   }

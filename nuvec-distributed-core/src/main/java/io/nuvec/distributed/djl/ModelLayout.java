@@ -78,6 +78,16 @@ final class ModelLayout {
     return entries;
   }
 
+  /**
+   * In an elastic group a rank was another process a moment ago, so the member's id comes first.
+   */
+  static String nameOf(Group group, int rank) {
+    String id = group.members().get(rank).id();
+    return id.equals(Integer.toString(rank))
+        ? "rank " + rank
+        : "member " + id + " (rank " + rank + ")";
+  }
+
   private static String describe(NDArray array) {
     return array.getDataType() + " " + array.getShape() + (array.hasGradient() ? "" : ", frozen");
   }
@@ -94,19 +104,21 @@ final class ModelLayout {
               .map(bytes -> List.of(new String(bytes, UTF_8).split(SEPARATOR, -1)))
               .toList();
       for (int rank = 1; rank < byRank.size(); rank++) {
-        requireSameAsRankZero(byRank.get(0), byRank.get(rank), rank);
+        requireSameAsRankZero(byRank.get(0), byRank.get(rank), group, rank);
       }
       throw differing;
     }
   }
 
-  private static void requireSameAsRankZero(List<String> expected, List<String> found, int rank) {
+  private static void requireSameAsRankZero(
+      List<String> expected, List<String> found, Group group, int rank) {
     for (int i = 0; i < Math.max(expected.size(), found.size()); i++) {
       if (!at(expected, i).equals(at(found, i))) {
         throw new IllegalStateException(
-            ("the models differ at parameter %d: rank 0 has %s, but rank %d has %s. Build,"
+            ("the models differ at parameter %d: %s has %s, but %s has %s. Build,"
                     + " initialize and freeze the same block on every rank.")
-                .formatted(i, at(expected, i), rank, at(found, i)));
+                .formatted(
+                    i, nameOf(group, 0), at(expected, i), nameOf(group, rank), at(found, i)));
       }
     }
   }
