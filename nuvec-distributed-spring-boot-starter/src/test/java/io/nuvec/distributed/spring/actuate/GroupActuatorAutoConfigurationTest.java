@@ -9,6 +9,10 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.spring.NuvecDistributedAutoConfiguration;
+import io.nuvec.distributed.spring.shard.Shards;
+import io.nuvec.distributed.spring.shard.ShardsAutoConfiguration;
+import io.nuvec.distributed.spring.template.GroupListener;
+import io.nuvec.distributed.spring.template.GroupTemplateAutoConfiguration;
 import io.nuvec.distributed.support.PairOfRanks;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -23,6 +27,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -53,6 +58,38 @@ class GroupActuatorAutoConfigurationTest {
                   .containsEntry("size", 2)
                   .containsEntry("generation", 0L)
                   .containsKey("error");
+            });
+  }
+
+  static class Service {
+    @Bean
+    Shards<String> names() {
+      return Shards.of(2, shard -> "name " + shard);
+    }
+
+    @GroupListener(value = "count", concurrency = 3)
+    void count(List<String> words) {}
+  }
+
+  @Test
+  void theEndpointListsTheListenersAndWhoHoldsWhichShard() {
+    runner
+        .withConfiguration(
+            AutoConfigurations.of(
+                GroupTemplateAutoConfiguration.class, ShardsAutoConfiguration.class))
+        .withUserConfiguration(Service.class)
+        .withPropertyValues(
+            "nuvec.distributed.standalone=true", "management.endpoints.web.exposure.include=nuvec")
+        .run(
+            context -> {
+              GroupEndpoint endpoint = context.getBean(GroupEndpoint.class);
+              soon().until(() -> endpoint.group().get("status").equals("UP"));
+              JsonNode facts = JsonMapper.shared().valueToTree(endpoint.group());
+              assertThat(facts.at("/listeners/0/name").asString()).isEqualTo("count");
+              assertThat(facts.at("/listeners/0/request").asString())
+                  .isEqualTo("java.util.List<java.lang.String>");
+              assertThat(facts.at("/shards/names/members"))
+                  .hasToString("[{\"id\":\"0\",\"leaving\":false,\"ready\":[0,1],\"loading\":[]}]");
             });
   }
 
