@@ -75,7 +75,6 @@ final class Waiter implements Sleeper {
   private boolean timing;
   private long since;
   private long now;
-
   private long yieldsFrom;
   private long lastHogged = yieldsFrom - 2 * HOGGED_PAUSE_NANOS;
 

@@ -29,7 +29,6 @@ import org.springframework.core.ResolvableType;
  * shutdown.
  */
 public final class ShardHost implements Extension, SmartLifecycle, DisposableBean {
-
   private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   /** A group that stays down for longer has nobody to hand over to. */

@@ -21,7 +21,6 @@ import org.slf4j.Logger;
  * and on real threads.
  */
 final class ShardSet extends Bulletin {
-
   private static final Duration CLOSE_LIMIT = Duration.ofSeconds(1);
 
   /**

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranks' answers to one invocation, as they come in, and what they mean for its caller. */
 final class Answers {
-
   private final long startedAt = System.nanoTime();
   private final Invocation invocation;
   private final @Nullable Request caller;
