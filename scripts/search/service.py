@@ -111,7 +111,8 @@ class Service:
     def start(self, count: int = 1, variant: str = "") -> list[Replica]:
         started = [Replica(self._java, variant or self._variant, self.logs) for _ in range(count)]
         self.replicas += started
-        self.note(f"started {names(started)}")
+        for replica in started:
+            self.note(f"started {replica.name} {replica.variant}")
         return started
 
     def kill(self, *victims: Replica) -> None:
@@ -181,7 +182,7 @@ class Service:
     def _signal(self, victims: Sequence[Replica], which: signal.Signals) -> None:
         for victim in victims:
             victim.process.send_signal(which)
-        self.note(f"{which.name} to {names(victims)}")
+            self.note(f"{which.name} to {victim.name}")
 
 
 def names(replicas: Sequence[Replica]) -> str:

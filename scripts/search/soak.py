@@ -45,7 +45,8 @@ def soak(setup: Setup) -> str:
     # Tomcat would otherwise start and end threads with the load.
     threads = [f"-Dserver.tomcat.threads.{bound}={CLIENTS + 4}" for bound in ("min-spare", "max")]
     metrics = "-Dmanagement.endpoints.web.exposure.include=health,nuvec,metrics"
-    with setup.service(SHORT_TIMEOUT, metrics, *threads) as service:
+    compact_fully = "-XX:MarkSweepDeadRatio=0"
+    with setup.service(SHORT_TIMEOUT, metrics, compact_fully, *threads) as service:
         witness = service.start(AT_REST)[0]
         service.settle()
         faults = Faults(service, witness, random.Random(setup.seed))
@@ -89,7 +90,7 @@ class Faults:
             kinds = self._random.choices([KILL, TERMINATE, PAUSE, FREEZE], k=2 if self._random.random() < 0.25 else 1)
             self.counts[kinds[0] if len(kinds) == 1 else "two at once"] += 1
             self._strike(kinds)
-        time.sleep(self._random.uniform(0, 1.5))
+        time.sleep(self._random.uniform(0, 1))
 
     def come_to_rest(self) -> None:
         """Always at the same size, so that the witness holds as many shards and links."""
