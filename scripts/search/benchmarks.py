@@ -1,4 +1,4 @@
-"""The benchmarks. Their clients never rest and their JVMs have no flags, and every answer is judged."""
+"""The benchmarks. Their clients never rest and their JVMs are not tuned, and every answer is judged."""
 
 import itertools
 import statistics
@@ -12,7 +12,17 @@ from .trials import Setup
 REPLICAS = 3
 WARM_UP = 25
 CALM = 15
-PAIRS, ROUND = 5, 4
+PAIRS, ROUND = 5, 3
+
+# Hazelcast warns that it is slower without them.
+HAZELCAST_FLAGS = [
+    "--add-modules=java.se",
+    "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED",
+    "--add-opens=java.base/java.lang=ALL-UNNAMED",
+    "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+    "--add-opens=java.management/sun.management=ALL-UNNAMED",
+    "--add-opens=jdk.management/com.sun.management.internal=ALL-UNNAMED",
+]
 
 
 def join(setup: Setup) -> str:
@@ -53,7 +63,7 @@ def moves(setup: Setup) -> str:
 
 def hazelcast(setup: Setup) -> str:
     """Searches on three replicas of the example, in turn with three on embedded Hazelcast."""
-    with Service(setup.logs / "nuvec", []) as ours, Service(setup.logs / "hazelcast", [], "hazelcast") as peer:
+    with Service(setup.logs / "nuvec", []) as ours, Service(setup.logs / "hazelcast", HAZELCAST_FLAGS, "hazelcast") as peer:
         ours.start(REPLICAS)
         ours.settle()
         peer.await_serving(*peer.start(REPLICAS))
