@@ -62,13 +62,15 @@ def soak(setup: Setup) -> str:
             usages.append(_usage(service, witness, f"after-{faults.counts.total()}"))
             print(f"  after {faults.counts.total()} faults: {clients.summary()}; {usages[-1]}", flush=True)
         clients.require_flawless()
-        if usages[-1].exceeds(usages[0]):
+        # The first heap still has the start's soft references, which would hide as much growth.
+        base = usages[0]._replace(heap=min(usages[0].heap, usages[1].heap))
+        if usages[-1].exceeds(base):
             time.sleep(65)  # An idle thread of a pool lasts for up to a minute.
             usages.append(_usage(service, witness, "a-minute-later"))
-    require(not usages[-1].exceeds(usages[0]), f"{witness.name} grew from {usages[0]} to {usages[-1]}")
+    require(not usages[-1].exceeds(base), f"{witness.name} grew from {base} to {usages[-1]}")
     slowest = max(one.ended - one.began for one in clients.answered())
     kinds = ", ".join(f"{count} {kind}" for kind, count in faults.counts.most_common())
-    return f"{kinds}; {clients.summary()}; the slowest read took {slowest:.1f} s; from {usages[0]} to {usages[-1]}"
+    return f"{kinds}; {clients.summary()}; the slowest read took {slowest:.1f} s; from {base} to {usages[-1]}"
 
 
 class Faults:
