@@ -58,12 +58,13 @@ class BenchIT {
         .contains("against the best MPI", "against MLX");
   }
 
-  /** The values of all properties with this name. */
+  /** The values of all properties with this name, but for their repeats by the machine's state. */
   private static List<Double> numbers(String json, String name) {
     List<Double> values = new ArrayList<>();
     try (JsonParser parser = new JsonFactory().createParser(ObjectReadContext.empty(), json)) {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
-        if (token.isNumeric() && name.equals(parser.currentName())) {
+        String path = parser.streamReadContext().pathAsPointer().toString();
+        if (token.isNumeric() && path.endsWith("/" + name) && !path.contains("/byState/")) {
           values.add(parser.getDoubleValue());
         }
       }
