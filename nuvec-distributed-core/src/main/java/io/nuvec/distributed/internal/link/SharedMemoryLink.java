@@ -148,6 +148,7 @@ public final class SharedMemoryLink implements Link {
       writeBlock = NO_BLOCK;
       blockFilled = 0;
       wakePeerFor(DATA);
+      claimNextCell();
     }
     return true;
   }
@@ -247,6 +248,13 @@ public final class SharedMemoryLink implements Link {
       knownConsumed = (long) WORD.getVolatile(words, theirs + CONSUMED);
     }
     return published - knownConsumed < CELLS;
+  }
+
+  /** Takes the line from the peer's cache now, so that the next message need not wait for it. */
+  private void claimNextCell() {
+    if (published - knownConsumed < CELLS) {
+      words.putLong(cell(mine, published) + STAMP, 0);
+    }
   }
 
   private int writeToBlock(Memory source, long offset, long bytes) throws IOException {
