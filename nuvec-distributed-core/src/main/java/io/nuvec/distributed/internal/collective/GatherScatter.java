@@ -26,7 +26,8 @@ public final class GatherScatter {
       all = memoryOf(whole);
       Arguments.apartOrAt(all, root * mine.size(), mine);
     }
-    run(call, in, group.delivery().sent, all, group.delivery().received, root);
+    Delivery delivery = group.delivery();
+    run(call, delivery, in, delivery.sent, all, delivery.received, root);
   }
 
   public static void scatter(CallScope call, @Nullable TypedBuffer in, TypedBuffer out, int root) {
@@ -40,11 +41,18 @@ public final class GatherScatter {
       all = memoryOf(whole);
       Arguments.apartOrAt(mine, -root * mine.size(), all);
     }
-    run(call, out, group.delivery().received, all, group.delivery().sent, root);
+    Delivery delivery = group.delivery();
+    run(call, delivery, out, delivery.received, all, delivery.sent, root);
   }
 
   private static void run(
-      CallScope call, TypedBuffer part, Parts ofThisRank, Memory all, Parts ofRoot, int root) {
+      CallScope call,
+      Delivery delivery,
+      TypedBuffer part,
+      Parts ofThisRank,
+      Memory all,
+      Parts ofRoot,
+      int root) {
     Collectives group = call.group();
     Memory mine = memoryOf(part);
     call.begin(part.count(), part.dtype(), root);
@@ -55,6 +63,6 @@ public final class GatherScatter {
     }
     ofThisRank.none(mine).put(root, 0, mine.size());
     ofRoot.even(all, group.rank == root ? mine.size() : 0);
-    group.delivery().amongFew();
+    delivery.amongFew();
   }
 }

@@ -101,6 +101,29 @@ public final class BufferMemory extends Memory {
   }
 
   @Override
+  boolean copyIfShort(long offset, Memory target, long targetOffset, long bytes) {
+    if (bytes < Integer.BYTES
+        || bytes > SHORT_COPY
+        || only == null
+        || !(target instanceof BufferMemory other && other.only != null)) {
+      return false;
+    }
+    int from = (int) (base + offset);
+    int to = (int) (other.base + targetOffset);
+    // The first, the middle and the last word cover any length, and need no loop.
+    if (bytes < Long.BYTES) {
+      int last = (int) bytes - Integer.BYTES;
+      other.only.putInt(to, only.getInt(from)).putInt(to + last, only.getInt(from + last));
+    } else {
+      int last = (int) bytes - Long.BYTES;
+      other.only.putLong(to, only.getLong(from));
+      other.only.putLong(to + last / 2, only.getLong(from + last / 2));
+      other.only.putLong(to + last, only.getLong(from + last));
+    }
+    return true;
+  }
+
+  @Override
   void copyRun(long offset, Memory target, long targetOffset, long bytes) {
     if (target instanceof ArrayMemory array) {
       exchange(offset, array, targetOffset, bytes, /* intoArray= */ true);
@@ -108,14 +131,14 @@ public final class BufferMemory extends Memory {
     }
     BufferMemory other = (BufferMemory) target;
     if (only != null && other.only != null) {
-      copy(only, (int) (base + offset), other.only, (int) (other.base + targetOffset), (int) bytes);
+      other.only.put((int) (other.base + targetOffset), only, (int) (base + offset), (int) bytes);
       return;
     }
     for (long done = 0; done < bytes; ) {
       long from = offset + done;
       long to = targetOffset + done;
       int run = (int) Math.min(bytes - done, Math.min(room(from), other.room(to)));
-      copy(chunk(from).bytes, position(from), other.chunk(to).bytes, other.position(to), run);
+      other.chunk(to).bytes.put(other.position(to), chunk(from).bytes, position(from), run);
       done += run;
     }
   }
@@ -230,23 +253,6 @@ public final class BufferMemory extends Memory {
       case 4 -> bytes.putInt(at, (int) bits);
       case 2 -> bytes.putShort(at, (short) bits);
       default -> bytes.put(at, (byte) bits);
-    }
-  }
-
-  private static void copy(ByteBuffer source, int from, ByteBuffer target, int to, int bytes) {
-    if (bytes <= SHORT_COPY && bytes % Long.BYTES == 0) {
-      // Not a loop, which C2 would prepare for many rounds.
-      if (bytes > 0) {
-        target.putLong(to, source.getLong(from));
-      }
-      if (bytes > 8) {
-        target.putLong(to + 8, source.getLong(from + 8));
-      }
-      if (bytes > 16) {
-        target.putLong(to + 16, source.getLong(from + 16));
-      }
-    } else {
-      target.put(to, source, from, bytes);
     }
   }
 

@@ -51,10 +51,17 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
    */
   public final void copyTo(long offset, Memory target, long targetOffset, long bytes) {
     try {
-      copyRun.invokeExact(this, offset, target, targetOffset, bytes);
+      if (!copyIfShort(offset, target, targetOffset, bytes)) {
+        copyRun.invokeExact(this, offset, target, targetOffset, bytes);
+      }
     } catch (Throwable e) {
       throw Unchecked.of(e);
     }
+  }
+
+  /** Copies a few words without setting up a bulk copy, or returns false. */
+  boolean copyIfShort(long offset, Memory target, long targetOffset, long bytes) {
+    return false;
   }
 
   abstract void copyRun(long offset, Memory target, long targetOffset, long bytes);
