@@ -37,7 +37,7 @@ public final class AllGather {
     Arguments.apartOrAt(memoryOf(out), group.rank * mine.size(), mine);
     call.begin(in.count(), in.dtype(), 0);
     call.countBytes(memoryOf(out).size());
-    try (Parts blocks = partsOf(group).even(memoryOf(out), mine.size())) {
+    try (Parts blocks = group.parts().even(memoryOf(out), mine.size())) {
       group.allGather(mine, blocks, mine.size());
     }
   }
@@ -52,7 +52,7 @@ public final class AllGather {
           "in is %s, but this rank's count, counts[%d], is %d"
               .formatted(in, group.rank, counts[group.rank]));
     }
-    try (Parts blocks = partsOf(group).counted(out, counts)) {
+    try (Parts blocks = group.parts().counted(out, counts)) {
       Arguments.apartOrAt(memoryOf(out), blocks.offset(group.rank), memoryOf(in));
       call.begin(out.count(), out.dtype(), call.layout().record(counts, out.dtype()));
       call.countBytes(memoryOf(out).size());
@@ -84,7 +84,7 @@ public final class AllGather {
     int[] lengths = new int[group.size];
     lengths[group.rank] = mine.length;
     Memory all = new ArrayMemory(lengths);
-    try (Parts blocks = partsOf(group).even(all, Integer.BYTES)) {
+    try (Parts blocks = group.parts().even(all, Integer.BYTES)) {
       group.allGather(all.slice(blocks.offset(group.rank), Integer.BYTES), blocks, Integer.BYTES);
     }
     List<byte[]> arrays = new ArrayList<>();
@@ -107,9 +107,7 @@ public final class AllGather {
     }
     Topology topology = group.topology;
     boolean mesh = topology.graph == Wiring.Graph.MESH;
-    // Where ranks share a host, sending to each would carry a block there several times.
-    boolean small =
-        longest * (mesh && !topology.placement.hasTwoLevels() ? 1 : group.size) <= SMALL;
+    boolean small = longest * (topology.sendsToEach ? 1 : group.size) <= SMALL;
     if (group.size == 1 || (small && mesh)) {
       sendToEach(group, mine, all);
     } else if (small && topology.graph == Wiring.Graph.HYPERCUBE) {
@@ -144,9 +142,5 @@ public final class AllGather {
     for (int owner = 0; owner < group.size; owner++) {
       sum.copyTo(longest * owner, all.memory(owner), all.offset(owner), all.bytes(owner));
     }
-  }
-
-  private static Parts partsOf(Collectives group) {
-    return group.kept(Parts.class, same -> new Parts(same.size));
   }
 }

@@ -27,6 +27,7 @@ import java.lang.reflect.Array;
  *   <li>Small: up each host's tree, recursive doubling among the hosts, and down. About log N
  *       steps, and S bytes a step.
  *   <li>Small, between neighbours: up and down a tree of two arms. N steps, and S bytes a step.
+ *   <li>Medium, in a mesh: {@link SumAtOwners}. Two steps, and the bytes of a ring.
  *   <li>Large: a ring, a tile at a time. 2(H - 1) steps a tile, and 2S(H - 1)/H bytes a host.
  * </ul>
  */
@@ -92,12 +93,21 @@ public final class AllReduce {
   }
 
   static void large(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
-    roundTheRing(group, in, out, bytes, elementBytes);
+    postLarge(group, in, out, bytes, elementBytes);
     group.exchange.finish();
   }
 
   /** Leaves the transfers for the caller to finish. */
-  static void roundTheRing(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
+  static void postLarge(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
+    if (SumAtOwners.suits(group, bytes)) {
+      SumAtOwners.allReduce(group, in, out, bytes, elementBytes);
+    } else {
+      roundTheRing(group, in, out, bytes, elementBytes);
+    }
+  }
+
+  private static void roundTheRing(
+      Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
     Topology topology = group.topology;
     int hosts = topology.placement.hosts();
     int lanes =

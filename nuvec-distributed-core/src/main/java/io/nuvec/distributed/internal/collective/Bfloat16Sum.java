@@ -55,7 +55,7 @@ final class Bfloat16Sum {
     if (bytes > 0) {
       int elementBytes = DType.BFLOAT16.byteSize();
       if (bytes > Topology.SMALL) {
-        AllReduce.roundTheRing(group, half, half, bytes, elementBytes);
+        AllReduce.postLarge(group, half, half, bytes, elementBytes);
       } else {
         AllReduce.small(group, half, half, bytes, elementBytes);
       }

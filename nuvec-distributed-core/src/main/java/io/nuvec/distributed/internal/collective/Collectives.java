@@ -93,6 +93,11 @@ public class Collectives {
     return kept(Memory.class, group -> Memory.allocate(Topology.SMALL));
   }
 
+  /** For one schedule at a time to lay out, and to close. */
+  final Parts parts() {
+    return kept(Parts.class, group -> new Parts(group.size));
+  }
+
   final Delivery delivery() {
     return kept(Delivery.class, Delivery::new);
   }

@@ -41,9 +41,8 @@ final class HalfSum implements Collectives.Pooled {
 
   private HalfSum(Collectives group) {
     this.group = group;
-    Placement placement = group.topology.placement;
-    tile = placement.spansHosts() ? TILE_BETWEEN_HOSTS : TILE;
-    sendsToEach = group.topology.graph == Wiring.Graph.MESH && !placement.hasTwoLevels();
+    tile = group.topology.placement.spansHosts() ? TILE_BETWEEN_HOSTS : TILE;
+    sendsToEach = group.topology.sendsToEach;
     factors = new double[group.size];
   }
 
@@ -146,7 +145,7 @@ final class HalfSum implements Collectives.Pooled {
 
   private void sumAtOwners(Memory in, Memory out, long base, long bytes, DType type) {
     Delivery delivery = group.delivery();
-    Parts sent = cut(delivery.sent.none(in), base, bytes);
+    Parts sent = delivery.sent.cut(in, base, bytes, Short.BYTES);
     long start = sent.offset(group.rank);
     long length = sent.bytes(group.rank);
     collectAndAdd(out, start, length, type);
@@ -154,16 +153,8 @@ final class HalfSum implements Collectives.Pooled {
     for (int peer = 0; peer < group.size; peer++) {
       delivery.sent.put(peer, start, length);
     }
-    cut(delivery.received.none(out), base, bytes);
+    delivery.received.cut(out, base, bytes, Short.BYTES);
     delivery.amongAll();
-  }
-
-  private Parts cut(Parts parts, long base, long bytes) {
-    long each = Runs.size(bytes / Short.BYTES, group.size) * Short.BYTES;
-    for (int owner = 0; owner < group.size; owner++) {
-      parts.put(owner, base + Runs.start(bytes, each, owner), Runs.length(bytes, each, owner));
-    }
-    return parts;
   }
 
   /** Delivers the parts that have been laid out, and adds up those for this rank, in rank order. */

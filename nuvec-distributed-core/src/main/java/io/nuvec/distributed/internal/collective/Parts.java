@@ -39,6 +39,16 @@ final class Parts implements Blocks, AutoCloseable {
     return this;
   }
 
+  /** A range cut into whole elements for each rank. The last parts may be short or empty. */
+  Parts cut(Memory memory, long base, long bytes, int elementBytes) {
+    all = memory;
+    long each = Runs.size(bytes / elementBytes, lengths.length) * elementBytes;
+    for (int rank = 0; rank < lengths.length; rank++) {
+      put(rank, base + Runs.start(bytes, each, rank), Runs.length(bytes, each, rank));
+    }
+    return this;
+  }
+
   /** Empty parts, until some are {@link #put}. */
   Parts none(Memory memory) {
     return even(memory, 0);

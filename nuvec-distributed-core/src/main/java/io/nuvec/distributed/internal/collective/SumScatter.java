@@ -16,6 +16,7 @@ import io.nuvec.distributed.internal.memory.Memory;
  *
  * <ul>
  *   <li>Small, in a hypercube: a sum of all blocks. About log N steps, and SN bytes a step.
+ *   <li>Small or medium, in a mesh: {@link SumAtOwners}. One step, and the bytes of a ring.
  *   <li>Otherwise: a ring, a tile at a time. N - 1 steps a tile, and S(N - 1) bytes a rank.
  * </ul>
  */
@@ -42,6 +43,12 @@ public final class SumScatter {
       Memory sum = group.smallScratch();
       group.allReduce(in, sum, bytes * group.size, type, ReduceOp.SUM);
       sum.copyTo(group.rank * bytes, out, 0, bytes);
+    } else if (SumAtOwners.suits(group, bytes * group.size)) {
+      group.exchange.reduceWith(type, ReduceOp.SUM);
+      try (Parts blocks = group.parts().even(in, bytes)) {
+        SumAtOwners.reduceOwnPart(group, blocks, out, 0);
+      }
+      group.exchange.finish();
     } else {
       roundTheRing(group, in, out, bytes, type);
     }

@@ -42,6 +42,12 @@ final class Topology {
   /** Whether there are two ranks, and they share memory. */
   final boolean sharedPair;
 
+  /**
+   * Whether a rank may as well send to each other one. Where some share a host and others do not,
+   * that would carry the same bytes there several times.
+   */
+  final boolean sendsToEach;
+
   final int linksPerNeighbour;
 
   /**
@@ -63,6 +69,7 @@ final class Topology {
     this.exchange = exchange;
     graph = wiring.graph();
     placement = wiring.placement();
+    sendsToEach = graph == Wiring.Graph.MESH && !placement.hasTwoLevels();
     others =
         IntStream.range(1, wiring.size()).map(i -> (wiring.rank() + i) % wiring.size()).toArray();
     QueuedLink[] left = exchange.linksTo(placement.beside(wiring.rank(), -1));

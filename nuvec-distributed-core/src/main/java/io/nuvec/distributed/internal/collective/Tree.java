@@ -23,7 +23,7 @@ final class Tree {
       return chain(root);
     } else if (topology.graph == Wiring.Graph.RING) {
       return twoArms(root);
-    } else if (topology.graph == Wiring.Graph.MESH && !placement.hasTwoLevels()) {
+    } else if (topology.sendsToEach) {
       return binomial(root);
     }
     topology.hypercube.spread(root, this);

@@ -37,6 +37,12 @@ class ScheduleCostTest {
     assertThat(new CountedNetwork(inTurn(64, 1), RING).run(sum::run).steps()).isEqualTo(64);
   }
 
+  @Test
+  void aSmallSumScatterInAMeshTakesNoStepForEachRank() {
+    Step sum = Step.of(Collective.SUM_SCATTER, 8 * 64);
+    assertThat(new CountedNetwork(inTurn(8, 8), MESH).run(sum::run).steps()).isEqualTo(1);
+  }
+
   @ParameterizedTest
   @EnumSource
   void everySmallCallTakesFewSteps(Collective collective) {
