@@ -13,6 +13,7 @@ import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.QueuedLink;
+import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.internal.util.Unchecked;
@@ -101,6 +102,9 @@ public final class AllReduce {
   static void postLarge(Collectives group, Memory in, Memory out, long bytes, int elementBytes) {
     if (SumAtOwners.suits(group, bytes)) {
       SumAtOwners.allReduce(group, in, out, bytes, elementBytes);
+    } else if (group.size == 2 && !group.topology.sharedPair && bytes <= Link.PACKET) {
+      // One packet each way, where the ring would take two.
+      byDoubling(group, in, out, bytes);
     } else {
       roundTheRing(group, in, out, bytes, elementBytes);
     }
