@@ -20,7 +20,7 @@ public enum DType {
   INT64(8),
   /** An unsigned 64-bit integer. */
   UINT64(8),
-  /** IEEE 754 half precision. Added in float32, and rounded to nearest even after each addition. */
+  /** IEEE 754 half precision. Added in float32, and rounded to nearest even. */
   FLOAT16(2),
   /** The upper half of a float32. Added and rounded as {@link #FLOAT16} is. */
   BFLOAT16(2),

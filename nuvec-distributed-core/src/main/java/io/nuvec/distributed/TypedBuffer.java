@@ -3,8 +3,14 @@ package io.nuvec.distributed;
 import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.BufferAccess;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -12,12 +18,15 @@ import java.util.Objects;
 /**
  * A flat run of elements of one type: what collectives read and write.
  *
- * <p>A buffer is a view. No factory copies, so a change to the array or byte buffer shows here, and
- * the other way round. Make a buffer once and reuse it, and calls on it allocate nothing.
+ * <p>A buffer is a view. No factory copies, so a change to the array, buffer or segment shows here,
+ * and the other way round. Make a buffer once and reuse it, and calls on it allocate nothing.
  */
 public final class TypedBuffer {
   /** Far past any machine's memory, and small enough that byte counts cannot overflow. */
   private static final long MAX_BYTES = 1L << 50;
+
+  private static final List<DType> TYPES_OF_SHORTS =
+      List.of(DType.FLOAT16, DType.BFLOAT16, DType.UINT16, DType.INT16);
 
   static {
     BufferAccess.install(buffer -> ((TypedBuffer) buffer).memory);
@@ -70,22 +79,22 @@ public final class TypedBuffer {
 
   /** A view of the array as float32, or as complex64 with real and imaginary parts alternating. */
   public static TypedBuffer of(float[] values, DType type) {
-    return ofArray(values, type, DType.FLOAT32, DType.COMPLEX64);
+    return ofArray(values, type, List.of(DType.FLOAT32, DType.COMPLEX64));
   }
 
   /** A view of the array's bits as int64 or uint64. */
   public static TypedBuffer of(long[] bits, DType type) {
-    return ofArray(bits, type, DType.INT64, DType.UINT64);
+    return ofArray(bits, type, List.of(DType.INT64, DType.UINT64));
   }
 
   /** A view of the array's bits as int32 or uint32. */
   public static TypedBuffer of(int[] bits, DType type) {
-    return ofArray(bits, type, DType.INT32, DType.UINT32);
+    return ofArray(bits, type, List.of(DType.INT32, DType.UINT32));
   }
 
   /** A view of the array's bits as float16, bfloat16, uint16 or int16. */
   public static TypedBuffer of(short[] bits, DType type) {
-    return ofArray(bits, type, DType.FLOAT16, DType.BFLOAT16, DType.UINT16, DType.INT16);
+    return ofArray(bits, type, TYPES_OF_SHORTS);
   }
 
   /**
@@ -97,13 +106,50 @@ public final class TypedBuffer {
    */
   public static TypedBuffer wrap(ByteBuffer bytes, DType type) {
     if (type.byteSize() > 1 && bytes.order() != ByteOrder.LITTLE_ENDIAN) {
-      throw new IllegalArgumentException(
-          "the ByteBuffer is big-endian, but "
-              + name(type)
-              + " elements are little-endian. Call order(ByteOrder.LITTLE_ENDIAN) on it before you"
-              + " fill it, and again after slice() or duplicate().");
+      throw bigEndian("ByteBuffer", type, "it");
     }
     return new TypedBuffer(Memory.wrap(bytes), type);
+  }
+
+  /**
+   * A float32 view of a heap or direct buffer, under the rules of {@link #wrap(ByteBuffer, DType)}.
+   */
+  public static TypedBuffer wrap(FloatBuffer values) {
+    return wrapElements(values, values.order(), DType.FLOAT32);
+  }
+
+  /** A float64 view, as {@link #wrap(FloatBuffer)}. */
+  public static TypedBuffer wrap(DoubleBuffer values) {
+    return wrapElements(values, values.order(), DType.FLOAT64);
+  }
+
+  /** An int32 view, as {@link #wrap(FloatBuffer)}. */
+  public static TypedBuffer wrap(IntBuffer values) {
+    return wrapElements(values, values.order(), DType.INT32);
+  }
+
+  /** An int64 view, as {@link #wrap(FloatBuffer)}. */
+  public static TypedBuffer wrap(LongBuffer values) {
+    return wrapElements(values, values.order(), DType.INT64);
+  }
+
+  /** A view of the bits as float16, bfloat16, uint16 or int16, as {@link #wrap(FloatBuffer)}. */
+  public static TypedBuffer wrap(ShortBuffer bits, DType type) {
+    requireOneOf("ShortBuffer", type, TYPES_OF_SHORTS);
+    return wrapElements(bits, bits.order(), type);
+  }
+
+  /**
+   * A view of all of a {@code java.lang.foreign.MemorySegment}, which Java 17 cannot name. It may
+   * be native, mapped or of an array, and may pass 2 GiB. A read-only one can be a call's input. A
+   * call refuses it if its arena is closed, or confined to another thread.
+   *
+   * @throws IllegalArgumentException if it is no segment, or its length is no whole number of
+   *     elements
+   * @throws UnsupportedOperationException before JDK 21
+   */
+  public static TypedBuffer wrapSegment(Object segment, DType type) {
+    return new TypedBuffer(Memory.wrapSegment(segment), type);
   }
 
   /**
@@ -216,13 +262,31 @@ public final class TypedBuffer {
     return name(dtype) + " x " + count;
   }
 
-  private static TypedBuffer ofArray(Object array, DType type, DType... allowed) {
-    if (!List.of(allowed).contains(type)) {
-      throw new IllegalArgumentException(
-          "a %s cannot hold %s. It can hold %s."
-              .formatted(array.getClass().getSimpleName(), type, List.of(allowed)));
-    }
+  private static TypedBuffer ofArray(Object array, DType type, List<DType> allowed) {
+    requireOneOf(array.getClass().getSimpleName(), type, allowed);
     return new TypedBuffer(new ArrayMemory(array), type);
+  }
+
+  private static TypedBuffer wrapElements(Buffer elements, ByteOrder order, DType type) {
+    if (order != ByteOrder.LITTLE_ENDIAN) {
+      throw bigEndian("buffer", type, "the ByteBuffer that it is a view of");
+    }
+    return new TypedBuffer(Memory.wrapElements(elements), type);
+  }
+
+  private static void requireOneOf(String holder, DType type, List<DType> allowed) {
+    if (!allowed.contains(type)) {
+      throw new IllegalArgumentException(
+          "a %s cannot hold %s. It can hold %s.".formatted(holder, type, allowed));
+    }
+  }
+
+  private static IllegalArgumentException bigEndian(String holder, DType type, String bytes) {
+    return new IllegalArgumentException(
+        ("the %s is big-endian, but %s elements are little-endian. Call"
+                + " order(ByteOrder.LITTLE_ENDIAN) on %s before you fill it, and again after"
+                + " slice() or duplicate().")
+            .formatted(holder, name(type), bytes));
   }
 
   private long bits(long index) {

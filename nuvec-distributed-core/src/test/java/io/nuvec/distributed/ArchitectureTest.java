@@ -118,7 +118,15 @@ class ArchitectureTest {
 
   @Test
   void optionalLibrariesStayWhereTheyAreNeeded() {
-    onlyIn(".internal.rdma", "com.sun.jna..");
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(ROOT + ".internal.rdma")
+        .and()
+        .doNotHaveSimpleName("DirectViews")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.sun.jna..")
+        .check(CLASSES);
     onlyIn(".internal.store", "io.fabric8..");
     onlyIn(".elastic.jdbc", "java.sql..");
     onlyIn(".elastic.jdbc", "com.zaxxer..");

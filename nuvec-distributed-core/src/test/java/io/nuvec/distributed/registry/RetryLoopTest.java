@@ -116,7 +116,8 @@ class RetryLoopTest {
     try (Child child = Child.start(command, Map.of())) {
       assertThat(child.awaitExit(PATIENCE)).as(child::output).isZero();
       assertThat(child.output())
-          .contains("ended by java.lang.IllegalStateException: Already closed");
+          .contains(
+              "ended by java.lang.IllegalArgumentException: data lies in an Arena that is closed");
     }
   }
 

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.internal.collective;
 
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
+import static java.util.Objects.requireNonNull;
 
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.memory.Memory;
@@ -18,6 +19,22 @@ public final class Arguments {
       throw new IllegalArgumentException(name + " is null");
     }
     return value;
+  }
+
+  /** Reads one byte, which the JDK refuses if this thread may not touch the memory. */
+  static TypedBuffer present(@Nullable TypedBuffer buffer, String name) {
+    Memory memory = memoryOf(present((Object) buffer, name));
+    try {
+      if (memory.size() > 0) {
+        memory.getBits(0, 1);
+      }
+    } catch (RuntimeException refused) {
+      throw new IllegalArgumentException(
+          "%s lies in an Arena that is closed, or confined to another thread (%s)"
+              .formatted(name, refused.getMessage()),
+          refused);
+    }
+    return requireNonNull(buffer);
   }
 
   static TypedBuffer writable(@Nullable TypedBuffer buffer, String name) {

@@ -1,10 +1,12 @@
 package io.nuvec.distributed.internal.memory;
 
 import java.lang.reflect.Array;
+import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory in a {@code short[]}, {@code int[]}, {@code long[]}, {@code float[]} or {@code double[]}.
+ * Memory in a {@code short[]}, {@code int[]}, {@code long[]}, {@code float[]} or {@code double[]},
+ * or in a typed buffer on the heap that hides its array.
  */
 public final class ArrayMemory extends Memory {
   private static final float[] NOTHING = {};
@@ -28,7 +30,7 @@ public final class ArrayMemory extends Memory {
     kind = ArrayKind.of(array);
     shift = ArrayKind.shift(kind);
     start = 0;
-    size = (long) Array.getLength(array) << shift;
+    size = (long) (array instanceof Buffer view ? view.limit() : Array.getLength(array)) << shift;
   }
 
   /** Lets go of the array. */
@@ -57,7 +59,7 @@ public final class ArrayMemory extends Memory {
 
   @Override
   public boolean isReadOnly() {
-    return false;
+    return array instanceof Buffer view && view.isReadOnly();
   }
 
   @Override
@@ -101,8 +103,13 @@ public final class ArrayMemory extends Memory {
         copyBytewise(offset, target, targetOffset, copied);
       }
       int count = (int) ((bytes - copied) >> shift);
-      System.arraycopy(
-          array, index(offset + copied), other.array, other.index(targetOffset + copied), count);
+      ArrayKind.copy(
+          kind,
+          array,
+          index(offset + copied),
+          other.array,
+          other.index(targetOffset + copied),
+          count);
       copied += (long) count << shift;
     }
     if (copied < bytes) {
@@ -112,7 +119,7 @@ public final class ArrayMemory extends Memory {
 
   @Override
   public float @Nullable [] floats() {
-    return array instanceof float[] floats ? floats : null;
+    return array instanceof float[] floats && within(0) == 0 ? floats : null;
   }
 
   @Override

@@ -39,20 +39,38 @@ public final class BufferMemory extends Memory {
   static BufferMemory over(ByteBuffer bytes) {
     Object owner = bytes.hasArray() ? bytes.array() : bytes;
     long ownerOffset = (long) bytes.position() + (bytes.hasArray() ? bytes.arrayOffset() : 0);
-    Chunk[] chunks = {new Chunk(bytes)};
+    Chunk[] chunks = {new Chunk(bytes, null)};
     return new BufferMemory(chunks, Integer.SIZE - 1, 0, bytes.remaining(), owner, ownerOffset);
   }
 
+  /**
+   * Over one run of native memory, of any size.
+   *
+   * @param holder is kept reachable, as the memory may be freed with it
+   */
+  static BufferMemory over(long size, Object holder, Slicer slicer) {
+    Chunk[] chunks = chunksOf(size, CHUNK_SHIFT, holder, slicer);
+    return new BufferMemory(chunks, CHUNK_SHIFT, 0, size, chunks[0].bytes, 0);
+  }
+
   static BufferMemory direct(long size, int chunkShift) {
-    long chunkSize = 1L << chunkShift;
-    Chunk[] chunks = new Chunk[Math.toIntExact(Math.max(1, (size + chunkSize - 1) >> chunkShift))];
-    for (int i = 0; i < chunks.length; i++) {
-      int length = (int) Math.min(chunkSize, size - i * chunkSize);
-      ByteBuffer padded = ByteBuffer.allocateDirect(length + CACHE_LINE);
-      chunks[i] =
-          new Chunk(padded.slice(CACHE_LINE - padded.alignmentOffset(0, CACHE_LINE), length));
-    }
+    Chunk[] chunks = chunksOf(size, chunkShift, null, (offset, length) -> aligned(length));
     return new BufferMemory(chunks, chunkShift, 0, size, chunks, 0);
+  }
+
+  private static ByteBuffer aligned(int length) {
+    ByteBuffer padded = ByteBuffer.allocateDirect(length + CACHE_LINE);
+    return padded.slice(CACHE_LINE - padded.alignmentOffset(0, CACHE_LINE), length);
+  }
+
+  private static Chunk[] chunksOf(long size, int shift, @Nullable Object holder, Slicer slicer) {
+    long chunkSize = 1L << shift;
+    Chunk[] chunks = new Chunk[Math.toIntExact(Math.max(1, (size + chunkSize - 1) >> shift))];
+    for (int i = 0; i < chunks.length; i++) {
+      long offset = i * chunkSize;
+      chunks[i] = new Chunk(slicer.slice(offset, (int) Math.min(chunkSize, size - offset)), holder);
+    }
+    return chunks;
   }
 
   @Override
@@ -185,9 +203,9 @@ public final class BufferMemory extends Memory {
       int at = position(here);
       Buffer view = chunk(here).view(kind, at & ((1 << shift) - 1));
       if (intoArray) {
-        ArrayKind.load(kind, view, at >> shift, array.owner(), array.index(there), count);
+        ArrayKind.copy(kind, view, at >> shift, array.owner(), array.index(there), count);
       } else {
-        ArrayKind.store(kind, view, at >> shift, array.owner(), array.index(there), count);
+        ArrayKind.copy(kind, array.owner(), array.index(there), view, at >> shift, count);
       }
       done += (long) count << shift;
     }
@@ -214,8 +232,8 @@ public final class BufferMemory extends Memory {
   @Override
   long overlapByAddress(Memory other) {
     if (owner instanceof ByteBuffer && other.owner() instanceof ByteBuffer) {
-      // A byte buffer holds less than twice the circle.
-      for (long distance = ((other.place() - place()) & (CIRCLE - 1)) - 2L * CIRCLE;
+      long furthestBack = (other.size() + CIRCLE) & -CIRCLE;
+      for (long distance = ((other.place() - place()) & (CIRCLE - 1)) - furthestBack;
           distance < size;
           distance += CIRCLE) {
         if (shareAByte(distance, other)
@@ -267,5 +285,10 @@ public final class BufferMemory extends Memory {
   /** The bytes from an offset to the end of its chunk. */
   private long room(long offset) {
     return (1L << chunkShift) - position(offset);
+  }
+
+  /** Gives the buffer for one chunk. */
+  interface Slicer {
+    ByteBuffer slice(long offset, int bytes);
   }
 }

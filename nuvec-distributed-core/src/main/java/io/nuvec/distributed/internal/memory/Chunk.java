@@ -18,7 +18,11 @@ final class Chunk {
   /** A segment is immutable, so threads may race to set it. */
   private @Nullable Object segment;
 
-  Chunk(ByteBuffer source) {
+  @SuppressWarnings("UnusedVariable") // Keeps the memory from being freed.
+  private final @Nullable Object holder;
+
+  Chunk(ByteBuffer source, @Nullable Object holder) {
+    this.holder = holder;
     bytes = source.slice().order(ByteOrder.LITTLE_ENDIAN);
   }
 

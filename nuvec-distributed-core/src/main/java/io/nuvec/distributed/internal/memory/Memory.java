@@ -4,6 +4,7 @@ import io.nuvec.distributed.internal.util.Unchecked;
 import io.nuvec.distributed.internal.util.Uninlined;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,32 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
   /** The bytes from position to limit, whatever the buffer's byte order. */
   public static BufferMemory wrap(ByteBuffer bytes) {
     return BufferMemory.over(bytes);
+  }
+
+  /** The elements of a typed buffer, such as a {@code FloatBuffer}, from position to limit. */
+  public static Memory wrapElements(Buffer elements) {
+    int shift = ArrayKind.shift(ArrayKind.of(elements));
+    long offset = (long) elements.position() << shift;
+    long bytes = (long) elements.remaining() << shift;
+    if (elements.hasArray()) {
+      long arrayOffset = (long) elements.arrayOffset() << shift;
+      return new ArrayMemory(elements.array()).slice(arrayOffset + offset, bytes);
+    } else if (!elements.isDirect() || bytes == 0) {
+      return new ArrayMemory(elements.slice());
+    }
+    return Runtime.version().feature() >= Segments.FIRST_JDK
+        ? Segments.memoryOf(Segments.of(elements))
+        : DirectViews.memoryOf(elements, offset, bytes);
+  }
+
+  /** All of a {@code MemorySegment}. */
+  public static Memory wrapSegment(Object segment) {
+    if (Runtime.version().feature() < Segments.FIRST_JDK) {
+      throw new UnsupportedOperationException(
+          "a MemorySegment needs JDK %d or later, but this is %s"
+              .formatted(Segments.FIRST_JDK, Runtime.version()));
+    }
+    return Segments.memoryOf(segment);
   }
 
   /** Zeroed direct memory of any size, starting on a cache line. */
