@@ -7,6 +7,7 @@ import io.nuvec.distributed.registry.Distributed;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -25,7 +26,10 @@ final class Collectives implements Sampler.Batch {
     REDUCE,
     GATHER,
     SCATTER,
-    ALL_TO_ALL;
+    ALL_TO_ALL,
+    SCAN,
+    EXCLUSIVE_SCAN,
+    SUM_SCATTER;
 
     static Operation named(String name) {
       return valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_'));
@@ -57,6 +61,7 @@ final class Collectives implements Sampler.Batch {
   private final int ranks;
   private final Job job;
   private final int words;
+  private final long[] counts;
   private final Buffer[] in;
   private final Buffer[] out;
   private final List<TypedBuffer> list;
@@ -67,11 +72,14 @@ final class Collectives implements Sampler.Batch {
     this.job = job;
     rank = group.rank();
     ranks = group.size();
-    int inParts = job.isOneOf(Operation.SCATTER, Operation.ALL_TO_ALL) ? ranks : 1;
+    int inParts =
+        job.isOneOf(Operation.SCATTER, Operation.SUM_SCATTER, Operation.ALL_TO_ALL) ? ranks : 1;
     int outParts =
         job.isOneOf(Operation.ALL_GATHER, Operation.GATHER, Operation.ALL_TO_ALL) ? ranks : 1;
-    boolean inPlace = job.isOneOf(Operation.ALL_REDUCE, Operation.BROADCAST, Operation.FUSED);
+    boolean inPlace = inParts == outParts && !job.isOneOf(Operation.REDUCE, Operation.ALL_TO_ALL);
     words = Math.max(1, bytes / Float.BYTES / Math.max(inParts, outParts));
+    counts = new long[ranks];
+    Arrays.fill(counts, words);
     in = new Buffer[calls];
     out = new Buffer[calls];
     TypedBuffer[] typed = new TypedBuffer[calls];
@@ -145,6 +153,9 @@ final class Collectives implements Sampler.Batch {
         case REDUCE -> group.reduce(in[i].typed, out[i].typed, ReduceOp.SUM, root);
         case GATHER -> group.gather(in[i].typed, out[i].typed, root);
         case SCATTER -> group.scatter(in[i].typed, out[i].typed, root);
+        case SCAN -> group.scan(in[i].typed, ReduceOp.SUM);
+        case EXCLUSIVE_SCAN -> group.exclusiveScan(in[i].typed, ReduceOp.SUM);
+        case SUM_SCATTER -> group.sumScatter(in[i].typed, out[i].typed, counts);
         default -> group.allToAll(in[i].typed, out[i].typed);
       }
     }
@@ -164,6 +175,10 @@ final class Collectives implements Sampler.Batch {
         case ALL_REDUCE, FUSED, REDUCE -> job.patterns.check(result, 0, words, ranks, shift);
         case BROADCAST -> job.patterns.check(result, 0, words, root, shift);
         case SCATTER -> job.patterns.check(result, 0, words, root, shiftOfOwnPart);
+        case SUM_SCATTER -> job.patterns.check(result, 0, words, ranks, shiftOfOwnPart);
+        // Scans are checked for two ranks. MPI leaves rank 0 of an exclusive one undefined.
+        case SCAN -> job.patterns.check(result, 0, words, rank == 0 ? 0 : ranks, shift);
+        case EXCLUSIVE_SCAN -> job.patterns.check(result, 0, rank == 0 ? 0 : words, 0, shift);
         case ALL_GATHER, GATHER -> checkParts(result, shift);
         case ALL_TO_ALL -> checkParts(result, shiftOfOwnPart);
       }

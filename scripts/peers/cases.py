@@ -12,6 +12,7 @@ from .ranks import Load
 KIB, MIB = 2**10, 2**20
 SIZES = (8, KIB, 64 * KIB, MIB, 16 * MIB, 128 * MIB)
 OTHER_CALLS = ("broadcast", "reduce", "gather", "scatter", "all-gather", "all-to-all")
+SCANS = ("scan", "exclusive-scan", "sum-scatter")
 LINKS = {"tcp": "TCP", "shm": "shared memory"}
 
 
@@ -50,6 +51,7 @@ def main_cases(ours):
         linked = replace(ours, transport=link)
         yield against_mpi(link, f"Warm sum, {words}", linked)
         yield other_calls(f"calls/{link}", f"Warm, {words}", linked)
+        yield replace(other_calls(f"scans/{link}", f"Warm, {words}", linked), operations=SCANS)
         title = f"A new JVM's second pass, {words}, against Open MPI's defaults"
         programs = linked, BestMpi(link, ours.network)
         labels = "Ours", "Open MPI"

@@ -18,6 +18,14 @@ static void call(enum operation operation, float *in, float *out, long count, in
     MPI_Scatter(in, count, MPI_FLOAT, out, count, MPI_FLOAT, root, MPI_COMM_WORLD);
   } else if (operation == ALL_TO_ALL) {
     MPI_Alltoall(in, count, MPI_FLOAT, out, count, MPI_FLOAT, MPI_COMM_WORLD);
+  } else if (operation == SCAN) {
+    MPI_Scan(MPI_IN_PLACE, in, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  } else if (operation == EXCLUSIVE_SCAN) {
+    MPI_Exscan(MPI_IN_PLACE, in, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  } else if (operation == SUM_SCATTER) {
+    int counts[ranks];
+    for (int r = 0; r < ranks; r++) counts[r] = count;
+    MPI_Reduce_scatter(in, out, counts, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
   } else {
     MPI_Bcast(in, count, MPI_FLOAT, root, MPI_COMM_WORLD);
   }
@@ -25,9 +33,10 @@ static void call(enum operation operation, float *in, float *out, long count, in
 
 static enum operation named(const char *name) {
   static const char *names[] = {"all-reduce", "all-gather", "broadcast", "reduce",
-                                "gather",     "scatter",    "all-to-all"};
+                                "gather",     "scatter",    "all-to-all", "scan",
+                                "exclusive-scan", "sum-scatter"};
   enum operation operation = ALL_REDUCE;
-  while (strcmp(name, names[operation]) != 0) require(++operation <= ALL_TO_ALL, name);
+  while (strcmp(name, names[operation]) != 0) require(++operation <= SUM_SCATTER, name);
   return operation;
 }
 

@@ -70,6 +70,7 @@ class Ours(Program):
 
     jar: Path | None
     flags: tuple[str, ...] = ()
+    api: Path | None = None
     main: str = "Collectives"
     transport: str = "tcp"
     wire: str = "nuvec"
@@ -88,10 +89,10 @@ class Ours(Program):
         super().prepare()
         if VECTOR_MODULE in self.flags and int(re.search(r"\d+", tools.java_version())[0]) < 21:
             raise Unavailable("the vector kernels need JDK 21 or later: set JAVA_HOME")
-        tools.java_program(self.main, self.jar or tools.release_jar())
+        tools.java_program(self.main, self.jar or tools.release_jar(), self.api)
 
     def launches(self, folder, stack):
-        program = tools.java_program(self.main, self.jar or tools.release_jar())
+        program = tools.java_program(self.main, self.jar or tools.release_jar(), self.api)
         command = [tools.jdk("java"), *self.flags, *program]
         command += [folder, self.type, self.memory]
         settings = {"WIRE": self.wire, "SHARED_MEMORY": str("shm" in self.transports()).lower()}

@@ -11,7 +11,10 @@
 
 enum { PERIOD = 4093, MAX_SIZES = 64 };
 /* PASS_ON sends the next rank as many bytes as an all-reduce would. */
-enum operation { ALL_REDUCE, ALL_GATHER, BROADCAST, REDUCE, GATHER, SCATTER, ALL_TO_ALL, PASS_ON };
+enum operation {
+  ALL_REDUCE, ALL_GATHER, BROADCAST, REDUCE, GATHER, SCATTER, ALL_TO_ALL,
+  SCAN, EXCLUSIVE_SCAN, SUM_SCATTER, PASS_ON
+};
 
 static int rank, ranks;
 
@@ -50,7 +53,7 @@ static void *allocate(long bytes) {
 }
 
 static int in_parts(enum operation operation) {
-  return operation == SCATTER || operation == ALL_TO_ALL ? ranks : 1;
+  return operation == SCATTER || operation == SUM_SCATTER || operation == ALL_TO_ALL ? ranks : 1;
 }
 
 static int out_parts(enum operation operation) {
@@ -65,12 +68,13 @@ static float **buffers(long bytes, long calls) {
 }
 
 static void prepare(struct batch *b, enum operation operation, long bytes, long calls) {
-  int parts = operation == SCATTER ? ranks : out_parts(operation);
+  int parts = in_parts(operation) > 1 ? ranks : out_parts(operation);
   long count = bytes / sizeof(float) / parts;
   if (operation == PASS_ON) count = count * 2 * (ranks - 1) / ranks;
   *b = (struct batch){operation, bytes, calls, count > 0 ? count : 1, b->serial, b->in, b->second};
   long room = (operation == PASS_ON ? b->count * sizeof(float) : bytes) + ranks * sizeof(float);
-  int in_place = operation == PASS_ON ? ranks == 2 : operation == ALL_REDUCE || operation == BROADCAST;
+  int in_place = operation == ALL_REDUCE || operation == BROADCAST || operation == SCAN ||
+                 operation == EXCLUSIVE_SCAN || (operation == PASS_ON && ranks == 2);
   if (!b->in) b->in = buffers(room, calls);
   if (!b->second && !in_place) b->second = buffers(room, calls);
   b->out = in_place ? b->in : b->second;
@@ -100,6 +104,10 @@ static void check(const struct batch *b, const float *out, long serial) {
   if (rank != root && (b->operation == REDUCE || b->operation == GATHER)) return;
   if (in_parts(b->operation) > 1) serial += rank * b->count;
   switch (b->operation) {
+    /* Scans are checked for two ranks. MPI leaves rank 0 of an exclusive one undefined. */
+    case SCAN: compare(out, b->count, pattern(rank == 0 ? 0 : ranks, serial)); break;
+    case EXCLUSIVE_SCAN: if (rank > 0) compare(out, b->count, pattern(0, serial)); break;
+    case SUM_SCATTER:
     case REDUCE:
     case ALL_REDUCE: compare(out, b->count, pattern(ranks, serial)); break;
     case SCATTER:

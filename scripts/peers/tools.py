@@ -34,10 +34,10 @@ def c_program(name, *options, compiler="cc"):
 
 
 @cache
-def java_program(name, jar):
-    """The arguments of `java` that run it."""
+def java_program(name, jar, api=None):
+    """The arguments of `java` that run it. It may name calls of `api` that the jar lacks."""
     classes = scratch_folder()
-    options = ["-proc:none", "-cp", jar, "-sourcepath", SOURCES, "-d", classes]
+    options = ["-proc:none", "-cp", api or jar, "-sourcepath", SOURCES, "-d", classes]
     output_of([jdk("javac"), *options, SOURCES / f"{name}.java"])
     return ["-cp", f"{jar}:{classes}", name]
 

@@ -27,8 +27,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>On the {@code mlx} wire these throw an {@link UnsupportedOperationException} before any byte
  * moves: {@link #split}, {@link #reduce}, {@link #gather}, {@link #scatter}, {@code allToAll},
- * {@code allGather} with counts, {@link #allCombine}, {@link #allAverageWeighted} and {@link
- * #requireSame}.
+ * {@code allGather} and {@code sumScatter} with counts, {@link #allGatherBytes}, {@link
+ * #broadcastBytes}, {@link #scan}, {@link #exclusiveScan}, {@link #allCombine}, {@link
+ * #allAverageWeighted} and {@link #requireSame}.
  */
 public interface Group extends AutoCloseable {
   /** This process's rank, from 0. Answers while the group is down too. */
@@ -125,7 +126,7 @@ public interface Group extends AutoCloseable {
    * gets the same bits, and a group of one rounds nothing.
    *
    * @param wireType must be {@link DType#BFLOAT16}
-   * @throws UnsupportedOperationException on the {@code mlx} wire , before any byte moves
+   * @throws UnsupportedOperationException on the {@code mlx} wire, before any byte moves
    */
   void allSumFused(List<TypedBuffer> buffers, DType wireType);
 
@@ -212,22 +213,42 @@ public interface Group extends AutoCloseable {
    */
   void allGather(TypedBuffer in, TypedBuffer out);
 
-  /**
-   * Every rank's bytes, in rank order. Their lengths may differ.
-   *
-   * @throws UnsupportedOperationException on the {@code mlx} wire, before any byte moves
-   */
+  /** Every rank's bytes, in rank order. Their lengths may differ. */
   List<byte[]> allGatherBytes(byte[] bytes);
 
   /**
    * Sums every rank's {@code in}, and leaves part {@link #rank} of the sum in {@code out}. {@code
-   * in} has the same type and {@link #size} times the count, is not changed, and may not overlap
-   * {@code out}.
+   * in} has the same type and {@link #size} times the count. {@code out} may be this rank's own
+   * part of {@code in}, of which nothing else changes.
    */
   void sumScatter(TypedBuffer in, TypedBuffer out);
 
+  /**
+   * As {@link #sumScatter(TypedBuffer, TypedBuffer)} with parts of any lengths, also none.
+   *
+   * @param counts the elements of each rank's {@code out}, which add up to those of {@code in}. All
+   *     ranks must give the same.
+   */
+  void sumScatter(TypedBuffer in, TypedBuffer out, long[] counts);
+
+  /** Combines the elements of ranks 0 to this one, in that order and in place. */
+  void scan(TypedBuffer data, ReduceOp op);
+
+  /**
+   * As {@link #scan}, without this rank's own elements. Rank 0 gets the operation's identity: zero
+   * for a sum, the type's least value for a maximum, and its greatest for a minimum. For a
+   * floating-point type, those are the infinities.
+   */
+  void exclusiveScan(TypedBuffer data, ReduceOp op);
+
   /** Copies the root's {@code data} over every other rank's. */
   void broadcast(TypedBuffer data, int root);
+
+  /**
+   * The root's bytes, whose length the other ranks need not know. The root gets its own array back.
+   * On other ranks {@code bytes} is not used, and may be null.
+   */
+  byte[] broadcastBytes(byte @Nullable [] bytes, int root);
 
   /** Returns once every rank has called it. */
   void barrier();

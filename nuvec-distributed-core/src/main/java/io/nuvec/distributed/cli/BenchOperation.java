@@ -20,6 +20,11 @@ enum BenchOperation {
   /** With counts, all of them equal. */
   ALL_TO_ALL_V,
   ALL_GATHER_V,
+  SUM_SCATTER_V,
+  SCAN,
+  EXCLUSIVE_SCAN,
+  /** Timed with the copies to and from its arrays. */
+  BROADCAST_BYTES,
   /** An {@code allCombine} whose operation copies the higher buffer. */
   COMBINE,
   /** An {@code allAverageWeighted} in which two ranks have weight, so that the result is exact. */
@@ -36,14 +41,14 @@ enum BenchOperation {
     return switch (this) {
       case ALL_REDUCE, FUSED, UNFUSED, COMBINE, WEIGHTED, SUBMIT, SPLIT -> 2 * others;
       case ALL_GATHER, SUM_SCATTER, GATHER, SCATTER -> others;
-      case ALL_TO_ALL, ALL_TO_ALL_V, ALL_GATHER_V -> others;
+      case ALL_TO_ALL, ALL_TO_ALL_V, ALL_GATHER_V, SUM_SCATTER_V -> others;
       case REQUIRE_SAME -> 0;
-      case BROADCAST, SEND_RECV, REDUCE -> ranks > 1 ? 1 : 0;
+      case BROADCAST, BROADCAST_BYTES, SEND_RECV, REDUCE, SCAN, EXCLUSIVE_SCAN -> ranks > 1 ? 1 : 0;
     };
   }
 
   boolean readsAPartForEachRank() {
-    return this == SUM_SCATTER || this == SCATTER || isAllToAll();
+    return this == SUM_SCATTER || this == SUM_SCATTER_V || this == SCATTER || isAllToAll();
   }
 
   boolean writesAPartForEachRank() {

@@ -41,9 +41,10 @@ final class BenchPattern {
     return new BenchPattern(type, index -> value(type, rank, ranks, index));
   }
 
-  static BenchPattern ofSum(DType type, int ranks) {
+  /** Of the first {@code summed} ranks. */
+  static BenchPattern ofSum(DType type, int summed, int ranks) {
     return new BenchPattern(
-        type, index -> IntStream.range(0, ranks).map(r -> value(type, r, ranks, index)).sum());
+        type, index -> IntStream.range(0, summed).map(r -> value(type, r, ranks, index)).sum());
   }
 
   /** Twice a rank's elements, so that the average of two ranks' is the sum of theirs. */

@@ -4,6 +4,8 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.memory.BufferAccess;
+import io.nuvec.distributed.internal.memory.Memory;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -78,7 +80,13 @@ final class BenchWorkload {
             .mapToObj(r -> BenchPattern.ofRank(spec.type(), r, ranks))
             .toList();
     boolean weighted = operation == BenchOperation.WEIGHTED && ranks > 1;
-    sum = BenchPattern.ofSum(spec.type(), weighted ? 2 : ranks);
+    int summed =
+        switch (operation) {
+          case SCAN -> group.rank() + 1;
+          case EXCLUSIVE_SCAN -> group.rank();
+          default -> weighted ? 2 : ranks;
+        };
+    sum = BenchPattern.ofSum(spec.type(), summed, weighted ? 2 : ranks);
     if (weighted) {
       input = BenchPattern.twiceOfRank(spec.type(), group.rank());
     } else {
@@ -143,6 +151,10 @@ final class BenchWorkload {
       case ALL_TO_ALL -> group.allToAll(inputs[i], outputs[i]);
       case ALL_TO_ALL_V -> group.allToAll(inputs[i], counts, outputs[i], counts);
       case ALL_GATHER_V -> group.allGather(inputs[i], outputs[i], counts);
+      case SUM_SCATTER_V -> group.sumScatter(inputs[i], outputs[i], counts);
+      case SCAN -> group.scan(inputs[i], ReduceOp.SUM);
+      case EXCLUSIVE_SCAN -> group.exclusiveScan(inputs[i], ReduceOp.SUM);
+      case BROADCAST_BYTES -> broadcastBytes(BufferAccess.memoryOf(inputs[i]), root(serial + i));
       case COMBINE -> group.allCombine(inputs[i], TypedBuffer::copyFrom);
       case WEIGHTED -> group.allAverageWeighted(eachAsAList.get(i), group.rank() < 2 ? 1 : 0);
       case REQUIRE_SAME -> group.requireSame(eachAsAList.get(i));
@@ -160,18 +172,38 @@ final class BenchWorkload {
     }
   }
 
+  private void broadcastBytes(Memory data, int root) {
+    if (group.rank() == root) {
+      byte[] bytes = new byte[Math.toIntExact(data.size())];
+      data.copyTo(0, Memory.wrap(ByteBuffer.wrap(bytes)), 0, bytes.length);
+      group.broadcastBytes(bytes, root);
+    } else {
+      Memory.wrap(ByteBuffer.wrap(group.broadcastBytes(null, root)))
+          .copyTo(0, data, 0, data.size());
+    }
+  }
+
   private long countWrong(TypedBuffer output, long from) {
     long count = output.count();
     boolean isRoot = group.rank() == root(from);
     return switch (spec.operation()) {
-      case ALL_REDUCE, FUSED, UNFUSED, WEIGHTED, REQUIRE_SAME, SUBMIT, SPLIT ->
+      case ALL_REDUCE,
+          FUSED,
+          UNFUSED,
+          WEIGHTED,
+          REQUIRE_SAME,
+          SUBMIT,
+          SPLIT,
+          SCAN,
+          EXCLUSIVE_SCAN ->
           sum.countWrong(output, 0, count, from);
       case REDUCE -> isRoot ? sum.countWrong(output, 0, count, from) : 0;
       case COMBINE -> ofRank.get(group.size() - 1).countWrong(output, 0, count, from);
       case SCATTER ->
           ofRank.get(root(from)).countWrong(output, 0, count, from + group.rank() * count);
-      case SUM_SCATTER -> sum.countWrong(output, 0, count, from + group.rank() * count);
-      case BROADCAST -> ofRank.get(root(from)).countWrong(output, 0, count, from);
+      case SUM_SCATTER, SUM_SCATTER_V ->
+          sum.countWrong(output, 0, count, from + group.rank() * count);
+      case BROADCAST, BROADCAST_BYTES -> ofRank.get(root(from)).countWrong(output, 0, count, from);
       case SEND_RECV -> ofRank.get(neighbour(-1)).countWrong(output, 0, count, from);
       case ALL_GATHER, ALL_GATHER_V -> countWrongInParts(output, from);
       case GATHER -> isRoot ? countWrongInParts(output, from) : 0;

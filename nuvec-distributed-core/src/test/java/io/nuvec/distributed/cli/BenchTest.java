@@ -62,6 +62,9 @@ class BenchTest {
                 (group, method, arguments) ->
                     switch (method.getName()) {
                       case "size" -> 2;
+                      // Rank 0's scan is its own elements.
+                      case "rank" -> operation == BenchOperation.SCAN ? 1 : 0;
+                      case "broadcastBytes" -> new byte[64];
                       case "split" -> group;
                       case "submit" -> CompletableFuture.completedFuture(null);
                       case "allAverageWeighted" -> 2.0;
@@ -94,7 +97,7 @@ class BenchTest {
   @ParameterizedTest
   @EnumSource
   void countsOneWrongElementAndSeesStaleData(DType type) {
-    BenchPattern pattern = BenchPattern.ofSum(type, 3);
+    BenchPattern pattern = BenchPattern.ofSum(type, 3, 3);
     TypedBuffer buffer = TypedBuffer.allocate(type, 10_000);
     pattern.fill(buffer, 5000);
     assertThat(pattern.countWrong(buffer, 0, buffer.count(), 5000)).isZero();

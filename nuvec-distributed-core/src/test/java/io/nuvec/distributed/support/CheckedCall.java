@@ -4,6 +4,7 @@ import static io.nuvec.distributed.support.Samples.assertHolds;
 import static io.nuvec.distributed.support.Samples.reduced;
 import static io.nuvec.distributed.support.Samples.value;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
@@ -41,7 +42,11 @@ public record CheckedCall(Kind kind, DType type, int count, int seed) {
     ALL_TO_ALL_WITH_COUNTS,
     ALL_COMBINE,
     ALL_AVERAGE_WEIGHTED,
-    REQUIRE_SAME;
+    REQUIRE_SAME,
+    SCAN,
+    EXCLUSIVE_SCAN,
+    SUM_SCATTER_WITH_COUNTS,
+    BROADCAST_BYTES;
 
     public static List<Kind> ofNuvecWireOnly() {
       return Stream.of(values()).filter(kind -> kind.compareTo(REDUCE) >= 0).toList();
@@ -80,7 +85,9 @@ public record CheckedCall(Kind kind, DType type, int count, int seed) {
       switch (kind) {
         case ALL_REDUCE, ALL_SUM_FUSED -> allReduce();
         case ALL_GATHER, GATHER -> gather();
-        case SUM_SCATTER -> sumScatter();
+        case SUM_SCATTER, SUM_SCATTER_WITH_COUNTS -> sumScatter();
+        case SCAN, EXCLUSIVE_SCAN -> scan();
+        case BROADCAST_BYTES -> broadcastBytes();
         case BROADCAST -> broadcast();
         case SEND_RECV -> shift();
         case REDUCE -> reduce();
@@ -104,9 +111,61 @@ public record CheckedCall(Kind kind, DType type, int count, int seed) {
     }
 
     private void sumScatter() {
-      TypedBuffer out = storage.allocate(type, part);
-      group.sumScatter(of(rank, part * size), out);
-      assertHolds(out, i -> reduced(type, ReduceOp.SUM, size, (long) rank * part + i));
+      long[] counts = each(to -> kind == Kind.SUM_SCATTER ? part : ragged(0, to));
+      long start = startOf(counts, rank);
+      TypedBuffer in = of(rank, (int) startOf(counts, size));
+      TypedBuffer out =
+          inPlace ? in.slice(start, counts[rank]) : storage.allocate(type, (int) counts[rank]);
+      if (kind == Kind.SUM_SCATTER) {
+        group.sumScatter(in, out);
+      } else {
+        group.sumScatter(in, out, counts);
+      }
+      LongUnaryOperator sum = i -> reduced(type, ReduceOp.SUM, size, i);
+      assertHolds(out, i -> sum.applyAsLong(start + i));
+      assertHolds(
+          in,
+          i ->
+              inPlace && i >= start && i < start + out.count()
+                  ? sum.applyAsLong(i)
+                  : value(type, rank, i));
+    }
+
+    private void scan() {
+      TypedBuffer data = of(rank, count);
+      if (kind == Kind.SCAN) {
+        group.scan(data, op);
+        assertHolds(data, i -> reduced(type, op, rank + 1, i));
+        return;
+      }
+      group.exclusiveScan(data, op);
+      if (rank > 0) {
+        assertHolds(data, i -> reduced(type, op, rank, i));
+      } else {
+        for (int i = 0; i < count; i++) {
+          if (data.getDouble(i) != identity()) {
+            fail("element %d of %s is %s, not %s", i, data, data.getDouble(i), identity());
+          }
+        }
+      }
+    }
+
+    private double identity() {
+      double range = type == DType.BOOL ? 2 : Math.pow(256, type.byteSize());
+      double least = type.name().startsWith("INT") ? -range / 2 : 0;
+      return switch (op) {
+        case SUM -> 0;
+        case MAX -> type.isFloatingPoint() ? Double.NEGATIVE_INFINITY : least;
+        case MIN -> type.isFloatingPoint() ? Double.POSITIVE_INFINITY : least + range - 1;
+      };
+    }
+
+    private void broadcastBytes() {
+      byte[] bytes = new byte[count * type.byteSize()];
+      new Random(seed).nextBytes(bytes);
+      byte[] elsewhere = inPlace ? null : new byte[1];
+      byte[] received = group.broadcastBytes(rank == root ? bytes.clone() : elsewhere, root);
+      assertThat(Arrays.mismatch(received, bytes)).isEqualTo(-1);
     }
 
     private void broadcast() {

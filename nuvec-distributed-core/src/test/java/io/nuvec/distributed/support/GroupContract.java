@@ -372,7 +372,7 @@ public abstract class GroupContract implements NuvecOnlyContract {
             () -> group.allReduce(many.slice(0, 4), many.slice(1, 4), ReduceOp.SUM),
             () -> group.allGather(four, four),
             () -> group.allGather(many.slice(4L * right(group), 4), many),
-            () -> group.sumScatter(many, many.slice(0, 4)),
+            () -> group.sumScatter(many, many.slice(4L * right(group), 4)),
             () -> group.broadcast(four, group.size()),
             () -> group.send(four, group.rank()),
             () -> group.recv(four, -1),

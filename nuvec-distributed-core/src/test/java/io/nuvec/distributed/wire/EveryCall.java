@@ -191,6 +191,8 @@ final class EveryCall {
       add("gather " + count, group -> gather(group, count, root));
       add("scatter " + count, group -> scatter(group, count, root));
       add("allToAll " + count, group -> allToAll(group, count));
+      add("scans " + count, group -> scans(group, count));
+      add("broadcastBytes " + count, group -> broadcastBytes(group, 4 * count, root));
     }
   }
 
@@ -215,6 +217,23 @@ final class EveryCall {
     expect(out, i -> valueOf(root, rank * count + i));
   }
 
+  private void scans(Group group, int count) {
+    int rank = group.rank();
+    int[] upToMine = inputOf(rank, count);
+    int[] belowMine = inputOf(rank, count);
+    group.scan(TypedBuffer.of(upToMine), ReduceOp.SUM);
+    group.exclusiveScan(TypedBuffer.of(belowMine), ReduceOp.SUM);
+    expect(upToMine, i -> sumOf(rank + 1, i));
+    expect(belowMine, i -> sumOf(rank, i));
+  }
+
+  private static void broadcastBytes(Group group, int length, int root) {
+    if (!Arrays.equals(
+        group.broadcastBytes(bytesOf(group.rank(), length), root), bytesOf(root, length))) {
+      throw new AssertionError("the bytes are not the root's");
+    }
+  }
+
   private void allToAll(Group group, int count) {
     int rank = group.rank();
     int[] out = new int[size * count];
@@ -226,6 +245,7 @@ final class EveryCall {
     for (int longest : new int[] {0, 1, 9, SMALL, SMALL + 1, 2 * STEP + 1}) {
       add("allGather with counts " + longest, group -> allGatherWithCounts(group, longest));
       add("allToAll with counts " + longest, group -> allToAllWithCounts(group, longest));
+      add("sumScatter with counts " + longest, group -> sumScatterWithCounts(group, longest));
     }
   }
 
@@ -236,6 +256,15 @@ final class EveryCall {
     group.allGather(
         TypedBuffer.of(partOf.apply(group.rank())), TypedBuffer.of(out), countsOf(partOf));
     expect(out, i -> expected[i]);
+  }
+
+  private void sumScatterWithCounts(Group group, int longest) {
+    long[] counts = countsOf(rank -> new int[longest / (rank + 1)]);
+    int start = (int) Arrays.stream(counts, 0, group.rank()).sum();
+    int[] in = inputOf(group.rank(), (int) Arrays.stream(counts).sum());
+    int[] out = new int[(int) counts[group.rank()]];
+    group.sumScatter(TypedBuffer.of(in), TypedBuffer.of(out), counts);
+    expect(out, i -> sumOf(size, start + i));
   }
 
   private void allToAllWithCounts(Group group, int longest) {

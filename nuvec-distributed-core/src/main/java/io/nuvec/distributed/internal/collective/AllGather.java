@@ -47,11 +47,7 @@ public final class AllGather {
     Collectives group = call.group();
     Arguments.sameType(present(in, "in"), writable(out, "out"));
     Arguments.counts(counts, "counts", group.size, out, "out");
-    if (counts[group.rank] != in.count()) {
-      throw new IllegalArgumentException(
-          "in is %s, but this rank's count, counts[%d], is %d"
-              .formatted(in, group.rank, counts[group.rank]));
-    }
+    Arguments.ownCount(counts, group.rank, in, "in");
     try (Parts blocks = group.parts().counted(out, counts)) {
       Arguments.apartOrAt(memoryOf(out), blocks.offset(group.rank), memoryOf(in));
       call.begin(out.count(), out.dtype(), call.layout().record(counts, out.dtype()));
@@ -120,10 +116,11 @@ public final class AllGather {
 
   private static void sendToEach(Collectives group, Memory mine, Blocks all) {
     Topology topology = group.topology;
+    long bytes = all.bytes(group.rank);
     for (int peer : topology.others) {
-      group.exchange.send(topology.link(peer, 0), mine, 0, mine.size(), AT_ONCE);
+      group.exchange.send(topology.link(peer, 0), mine, 0, bytes, AT_ONCE);
     }
-    Blocks.place(mine, mine.size(), all.memory(group.rank), all.offset(group.rank));
+    Blocks.place(mine, bytes, all.memory(group.rank), all.offset(group.rank));
     for (int peer : topology.others) {
       group.exchange.receiveSoon(
           topology.link(peer, 0), all.memory(peer), all.offset(peer), all.bytes(peer), AT_ONCE);
@@ -133,7 +130,7 @@ public final class AllGather {
   private static void sumWithZeros(Collectives group, Memory mine, Blocks all, long longest) {
     Memory sum = group.smallScratch();
     sum.clear(0, longest * group.size);
-    mine.copyTo(0, sum, longest * group.rank, mine.size());
+    mine.copyTo(0, sum, longest * group.rank, all.bytes(group.rank));
     // A rank with children would start by waiting for them, so it sends them its header.
     for (int child : group.topology.hypercube.children) {
       group.exchange.send(group.topology.link(child, 0), sum, 0, 0, AT_ONCE);

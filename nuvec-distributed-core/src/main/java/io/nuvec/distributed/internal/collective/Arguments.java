@@ -93,6 +93,14 @@ public final class Arguments {
     }
   }
 
+  static void ownCount(long[] counts, int rank, TypedBuffer part, String name) {
+    if (counts[rank] != part.count()) {
+      throw new IllegalArgumentException(
+          "%s is %s, but this rank's count, counts[%d], is %d"
+              .formatted(name, part, rank, counts[rank]));
+    }
+  }
+
   /** The list itself, or a copy if reading it by index is slow. */
   static List<TypedBuffer> indexable(@Nullable List<TypedBuffer> buffers) {
     List<TypedBuffer> given = present(buffers, "buffers");

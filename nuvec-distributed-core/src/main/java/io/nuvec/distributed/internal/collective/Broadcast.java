@@ -8,9 +8,13 @@ import static io.nuvec.distributed.internal.engine.Call.NOBODY;
 import static io.nuvec.distributed.internal.engine.Exchange.AT_ONCE;
 import static io.nuvec.distributed.internal.memory.BufferAccess.memoryOf;
 
+import io.nuvec.distributed.DType;
 import io.nuvec.distributed.TypedBuffer;
 import io.nuvec.distributed.internal.engine.Exchange;
+import io.nuvec.distributed.internal.memory.ArrayMemory;
 import io.nuvec.distributed.internal.memory.Memory;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies the root's data to every rank. For N ranks and S bytes:
@@ -32,6 +36,20 @@ public final class Broadcast {
     call.begin(data.count(), data.dtype(), root);
     call.countBytes(memory.size());
     group.broadcast(memory, root);
+  }
+
+  /** For an array whose length only the root knows. */
+  public static byte[] ofBytes(CallScope call, byte @Nullable [] bytes, int root) {
+    Collectives group = call.group();
+    Arguments.rank(root, "root", group.size);
+    byte[] own = group.rank == root ? present(bytes, "bytes") : null;
+    call.begin(0, DType.UINT8, root);
+    int[] length = {own == null ? 0 : own.length};
+    group.broadcast(new ArrayMemory(length), root);
+    byte[] all = own == null ? new byte[length[0]] : own;
+    call.countBytes(all.length);
+    group.broadcast(Memory.wrap(ByteBuffer.wrap(all)), root);
+    return all;
   }
 
   static void schedule(Collectives group, Memory data, int root) {

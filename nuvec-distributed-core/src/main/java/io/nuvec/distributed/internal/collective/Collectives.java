@@ -49,13 +49,15 @@ public class Collectives {
     AllReduce.schedule(this, in, out, bytes, type, op);
   }
 
-  /** {@code longest} is the size of the largest block of any rank. */
+  /** This rank's block is the start of {@code mine}. {@code longest} is the largest of any rank. */
   protected void allGather(Memory mine, Blocks all, long longest) {
     AllGather.schedule(this, mine, all, longest);
   }
 
   protected void sumScatter(Memory in, Memory out, DType type) {
-    SumScatter.schedule(this, in, out, out.size(), type);
+    try (Parts blocks = parts().even(in, out.size())) {
+      SumScatter.schedule(this, blocks, out, type);
+    }
   }
 
   protected void broadcast(Memory data, int root) {

@@ -34,6 +34,7 @@ final class HalfSum implements Collectives.Pooled {
   private final HalfAccumulator accumulator = new HalfAccumulator();
   private final Scratch scratch = new Scratch();
   private final Scratch ownSums = new Scratch();
+  private final Parts wideBlocks;
 
   // Of the call under way: each rank's elements count this many times, and the sum is then divided.
   private final double[] factors;
@@ -43,6 +44,7 @@ final class HalfSum implements Collectives.Pooled {
     this.group = group;
     tile = group.topology.placement.spansHosts() ? TILE_BETWEEN_HOSTS : TILE;
     sendsToEach = group.topology.sendsToEach;
+    wideBlocks = new Parts(group.size);
     factors = new double[group.size];
   }
 
@@ -98,27 +100,31 @@ final class HalfSum implements Collectives.Pooled {
     }
   }
 
-  /** {@code in} has a block of {@code bytes} for each rank. */
-  void sumScatter(Memory in, Memory out, long bytes, DType type) {
+  void sumScatter(Parts in, Memory out, DType type) {
     long step = (tile / group.size) & -Integer.BYTES;
-    for (long base = 0; base < bytes; base += step) {
-      long length = Math.min(step, bytes - base);
+    for (long base = 0; base < in.longest(); base += step) {
+      long mine = lengthFrom(base, step, in.bytes(group.rank));
       if (sendsToEach) {
-        Parts sent = group.delivery().sent.none(in);
+        Parts sent = group.delivery().sent.none(in.memory(group.rank));
         for (int owner = 0; owner < group.size; owner++) {
-          sent.put(owner, owner * bytes + base, length);
+          sent.put(owner, in.offset(owner) + base, lengthFrom(base, step, in.bytes(owner)));
         }
-        collectAndAdd(out, base, length, type);
+        collectAndAdd(out, base, mine, type);
       } else {
-        long each = widened(length);
-        Memory wide = scratch.reserve(each * group.size, 0);
-        for (int owner = 0; owner < group.size; owner++) {
-          widen(in, owner * bytes + base, length, type, wide, owner * each);
-        }
-        Memory mine = ownSums.reserve(each, 0);
-        SumScatter.schedule(group, wide, mine, each, DType.FLOAT32);
-        narrow(mine, out, base, length, type);
+        Memory sums = ownSums.reserve(widened(mine), 0);
+        SumScatter.schedule(group, widenBlocks(in, base, step, type), sums, DType.FLOAT32);
+        narrow(sums, out, base, mine, type);
       }
+    }
+  }
+
+  void scan(Memory data, DType type, boolean exclusive) {
+    for (long base = 0; base < data.size(); base += tile) {
+      long length = Math.min(tile, data.size() - base);
+      Memory wide = scratch.reserve(widened(length), 0);
+      widen(data, base, length, type, wide, 0);
+      Scan.schedule(group, wide, widened(length), DType.FLOAT32, ReduceOp.SUM, exclusive);
+      narrow(wide, data, base, length, type);
     }
   }
 
@@ -141,6 +147,23 @@ final class HalfSum implements Collectives.Pooled {
   public void release() {
     scratch.close();
     ownSums.close();
+  }
+
+  private Parts widenBlocks(Parts in, long base, long step, DType type) {
+    Memory wide = scratch.reserve(widened(Math.min(step, in.longest())) * group.size, 0);
+    wideBlocks.none(wide);
+    long at = 0;
+    for (int owner = 0; owner < group.size; owner++) {
+      long length = lengthFrom(base, step, in.bytes(owner));
+      widen(in.memory(owner), in.offset(owner) + base, length, type, wide, at);
+      wideBlocks.put(owner, at, widened(length));
+      at += widened(length);
+    }
+    return wideBlocks;
+  }
+
+  private static long lengthFrom(long base, long step, long block) {
+    return Runs.length(block, step, base / step);
   }
 
   private void sumAtOwners(Memory in, Memory out, long base, long bytes, DType type) {

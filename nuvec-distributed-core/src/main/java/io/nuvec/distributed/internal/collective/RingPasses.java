@@ -26,7 +26,8 @@ public final class RingPasses {
   private final QueuedLink[] writesTo;
   private final QueuedLink[] readsFrom;
 
-  // For each lane: its last receive, the segment of that, and its last receive on the way back.
+  // For each lane: its last send, its last receive with its segment, and the last on the way back.
+  private final long[] lastSend;
   private final long[] lastReceive;
   private final long[] lastOffset;
   private final long[] lastBytes;
@@ -46,6 +47,7 @@ public final class RingPasses {
     size = wiring.size();
     writesTo = new QueuedLink[lanes];
     readsFrom = new QueuedLink[lanes];
+    lastSend = new long[lanes];
     lastReceive = new long[lanes];
     lastOffset = new long[lanes];
     lastBytes = new long[lanes];
@@ -111,8 +113,8 @@ public final class RingPasses {
       for (int lane = 0; lane < lanes; lane++) {
         int sent = ahead(lane, step);
         if (step == 0 && placing && stepsOfBlock(rank, lane) > 0) {
-          long start = startOfPart(mine.size(), lanes, lane);
-          long bytes = lengthOfPart(mine.size(), lanes, lane);
+          long start = startOfPart(blocks.bytes(rank), lanes, lane);
+          long bytes = lengthOfPart(blocks.bytes(rank), lanes, lane);
           exchange.sendAndCopy(
               writesTo[lane], mine, start, bytes, blocks.memory(rank), blocks.offset(rank) + start);
         } else if (step < stepsOfBlock(sent, lane)) {
@@ -136,26 +138,30 @@ public final class RingPasses {
   }
 
   /**
-   * Sums {@code count} elements from byte {@code base} of each rank's block. Partial sums pass
-   * through {@code out}, each overwriting the last as it is sent, so no scratch is needed.
+   * Sums up to {@code slot} bytes a lane from byte {@code base} of each rank's block. Partial sums
+   * pass through the lane's slot of {@code scratch}, each overwriting the last as it is sent.
    */
   void sumScatter(
-      int lanes, Memory in, Memory out, long block, long base, long count, int elementBytes) {
-    Arrays.fill(lastReceive, AT_ONCE);
-
-    long run = Runs.size(count, lanes);
-    for (int step = 0; step < size - 1; step++) {
+      int lanes, Blocks in, Memory out, long base, Memory scratch, long slot, int elementBytes) {
+    for (int step = 0; step < size; step++) {
       for (int lane = 0; lane < lanes; lane++) {
+        int owner = ahead(lane, step + 1);
+        long count = Math.max(0, Math.min(lanes * slot, in.bytes(owner) - base)) / elementBytes;
+        long run = Runs.size(count, lanes);
         long at = base + Runs.start(count, run, lane) * elementBytes;
         long bytes = Runs.length(count, run, lane) * elementBytes;
-        long sent =
-            step == 0
-                ? exchange.send(writesTo[lane], in, ahead(lane, 1) * block + at, bytes, AT_ONCE)
-                : exchange.send(writesTo[lane], out, at, bytes, lastReceive[lane]);
-        long operand = ahead(lane, step + 2) * block + at;
-        lastReceive[lane] =
-            exchange.reduce(
-                readsFrom[lane], in, operand, out, at, bytes, step == 0 ? AT_ONCE : sent);
+        Memory own = in.memory(owner);
+        long from = in.offset(owner) + at;
+        if (step == 0) {
+          lastSend[lane] = exchange.send(writesTo[lane], own, from, bytes, AT_ONCE);
+        } else if (owner == rank) {
+          exchange.reduce(readsFrom[lane], own, from, out, at, bytes, AT_ONCE);
+        } else {
+          long sum =
+              exchange.reduce(
+                  readsFrom[lane], own, from, scratch, lane * slot, bytes, lastSend[lane]);
+          lastSend[lane] = exchange.send(writesTo[lane], scratch, lane * slot, bytes, sum);
+        }
       }
     }
   }

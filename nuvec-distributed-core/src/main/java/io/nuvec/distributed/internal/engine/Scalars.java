@@ -5,10 +5,30 @@ import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.internal.memory.HalfFloats;
 
 /** Arithmetic on the bits of one element, zero-extended. Every block kernel gives these bits. */
-final class Scalars {
+public final class Scalars {
   private static final long COMPLEX_NAN = complex(Float.NaN, Float.NaN);
 
   private Scalars() {}
+
+  /** The element that the operation gives for no operands. Only its own bytes count. */
+  public static long identity(DType type, ReduceOp op) {
+    if (op == ReduceOp.SUM) {
+      return 0;
+    }
+    boolean least = op == ReduceOp.MAX;
+    float infinity = least ? Float.NEGATIVE_INFINITY : Float.POSITIVE_INFINITY;
+    long signBit = 1L << (Byte.SIZE * type.byteSize() - 1);
+    return switch (type) {
+      case BOOL -> least ? 0 : 1;
+      case UINT8, UINT16, UINT32, UINT64 -> least ? 0 : -1;
+      case INT8, INT16, INT32, INT64 -> least ? signBit : signBit - 1;
+      case FLOAT16 -> HalfFloats.toFloat16(infinity);
+      case BFLOAT16 -> HalfFloats.toBfloat16(infinity);
+      case FLOAT32 -> Float.floatToIntBits(infinity);
+      case FLOAT64 -> Double.doubleToLongBits(infinity);
+      case COMPLEX64 -> complex(infinity, infinity);
+    };
+  }
 
   /** Only the element's own bytes of the result count. */
   @SuppressWarnings("UnnecessaryLongToIntConversion") // The casts extend the sign.

@@ -25,6 +25,7 @@ import io.nuvec.distributed.internal.collective.GatherScatter;
 import io.nuvec.distributed.internal.collective.PointToPoint;
 import io.nuvec.distributed.internal.collective.Reduce;
 import io.nuvec.distributed.internal.collective.RequireSame;
+import io.nuvec.distributed.internal.collective.Scan;
 import io.nuvec.distributed.internal.collective.Split;
 import io.nuvec.distributed.internal.collective.SumScatter;
 import io.nuvec.distributed.internal.collective.WeightedAverage;
@@ -73,6 +74,14 @@ public final class GroupHandle implements Group {
       define(19, "allAverageWeighted", "allAverageWeighted(" + LIST + ")", WITH_LAYOUT);
   private static final Operation REQUIRE_SAME =
       define(20, "requireSame", "requireSame(" + LIST + ")", WITH_LAYOUT);
+  private static final Operation SCAN = define(21, "scan", "scan({data}, {OP})");
+  private static final Operation EXCLUSIVE_SCAN =
+      define(22, "exclusiveScan", "exclusiveScan({data}, {OP})");
+  private static final Operation SUM_SCATTER_WITH_COUNTS =
+      define(
+          23, "sumScatter with counts", "sumScatter({data} in all, counts {digest})", WITH_LAYOUT);
+  private static final Operation BROADCAST_BYTES =
+      define(24, "broadcastBytes", "broadcastBytes(root {root})");
 
   private final HandleSource source;
   private final boolean borrowed;
@@ -338,10 +347,58 @@ public final class GroupHandle implements Group {
   }
 
   @Override
+  public void sumScatter(TypedBuffer in, TypedBuffer out, long[] counts) {
+    Calls call = source.enter(SUM_SCATTER_WITH_COUNTS);
+    try {
+      SumScatter.withCounts(call, in, out, counts);
+    } catch (Throwable e) {
+      throw call.failed(e);
+    } finally {
+      leave(call);
+    }
+  }
+
+  @Override
+  public void scan(TypedBuffer data, ReduceOp op) {
+    Calls call = source.enter(SCAN);
+    try {
+      Scan.run(call, data, op, /* exclusive= */ false);
+    } catch (Throwable e) {
+      throw call.failed(e);
+    } finally {
+      leave(call);
+    }
+  }
+
+  @Override
+  public void exclusiveScan(TypedBuffer data, ReduceOp op) {
+    Calls call = source.enter(EXCLUSIVE_SCAN);
+    try {
+      Scan.run(call, data, op, /* exclusive= */ true);
+    } catch (Throwable e) {
+      throw call.failed(e);
+    } finally {
+      leave(call);
+    }
+  }
+
+  @Override
   public void broadcast(TypedBuffer data, int root) {
     Calls call = source.enter(BROADCAST);
     try {
       Broadcast.run(call, data, root);
+    } catch (Throwable e) {
+      throw call.failed(e);
+    } finally {
+      leave(call);
+    }
+  }
+
+  @Override
+  public byte[] broadcastBytes(byte @Nullable [] bytes, int root) {
+    Calls call = source.enter(BROADCAST_BYTES);
+    try {
+      return Broadcast.ofBytes(call, bytes, root);
     } catch (Throwable e) {
       throw call.failed(e);
     } finally {

@@ -147,21 +147,19 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
   }
 
   public final void clear(long offset, long bytes) {
-    long end = offset + bytes;
-    long at = offset;
-    for (; at + Long.BYTES <= end && at - offset < 256; at += Long.BYTES) {
-      setBits(at, Long.BYTES, 0);
+    fill(offset, bytes, 1, 0);
+  }
+
+  /** Sets each element of a range, of {@code width} bytes, to these bits. */
+  public final void fill(long offset, long bytes, int width, long bits) {
+    if (bytes > 0) {
+      setBits(offset, width, bits);
     }
-    if (end - at < Long.BYTES) {
-      for (; at < end; at++) {
-        setBits(at, 1, 0);
-      }
-    }
-    // What is already zero serves as the source for the rest, in runs that stay in the cache.
-    while (at < end) {
-      long run = Math.min(Math.min(at - offset, 16 * 1024), end - at);
-      copyTo(offset, this, at, run);
-      at += run;
+    // What is already set serves as the source for the rest, in runs that stay in the cache.
+    for (long done = width; done < bytes; ) {
+      long run = Math.min(Math.min(done, 16 * 1024), bytes - done);
+      copyTo(offset, this, offset + done, run);
+      done += run;
     }
   }
 

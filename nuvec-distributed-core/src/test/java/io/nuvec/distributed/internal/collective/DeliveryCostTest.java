@@ -71,6 +71,10 @@ class DeliveryCostTest {
     "SCATTER, 5",
     "ALL_TO_ALL, 5",
     "REQUIRE_SAME, 5",
+    "SCAN, 5",
+    "EXCLUSIVE_SCAN, 5",
+    "SUM_SCATTER_WITH_COUNTS, 5",
+    "BROADCAST_BYTES, 5",
     "ALL_TO_ALL_WITH_COUNTS, 10",
     "ALL_GATHER_WITH_COUNTS, 10",
     "ALL_COMBINE, 10",
@@ -108,12 +112,15 @@ class DeliveryCostTest {
         group -> {
           Runnable calls = everyCall(group, ins, outs, 8);
           TypedBuffer data = TypedBuffer.of(new int[2]);
+          long[] counts = {1, 0, 1, 0};
+          TypedBuffer share = TypedBuffer.of(new int[(int) counts[group.rank()]]);
           long least = Long.MAX_VALUE;
           // A call that has to sleep may allocate in the selector, so one quiet round is enough.
           for (int round = 0; round < rounds; round++) {
             long start = threads.getCurrentThreadAllocatedBytes();
             calls.run();
             group.allCombine(data, (lower, higher) -> {});
+            group.sumScatter(data, share, counts);
             least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - start);
           }
           assertThat(least).isZero();
@@ -136,6 +143,8 @@ class DeliveryCostTest {
       group.allGather(part, out, counts);
       group.allAverageWeighted(list, 1);
       group.requireSame(list);
+      group.scan(out, ReduceOp.SUM);
+      group.exclusiveScan(out, ReduceOp.SUM);
     };
   }
 

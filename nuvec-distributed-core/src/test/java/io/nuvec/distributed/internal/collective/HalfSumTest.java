@@ -33,7 +33,9 @@ class HalfSumTest {
     WEIGHTED,
     SUM,
     SUM_SCATTER,
-    REDUCE
+    REDUCE,
+    /** The last rank's result is the whole sum. */
+    SCAN
   }
 
   @Property(tries = 60, seed = "20261231", shrinking = ShrinkingMode.OFF)
@@ -158,13 +160,15 @@ class HalfSumTest {
                   case SUM -> group.allSum(data);
                   case SUM_SCATTER -> group.sumScatter(data.slice(0, (long) part * size), result);
                   case REDUCE -> group.reduce(data, data, ReduceOp.SUM, root);
+                  case SCAN -> group.scan(data, ReduceOp.SUM);
                 }
-                if (kind != Kind.REDUCE || group.rank() == root) {
+                boolean onOneRank = kind == Kind.REDUCE || kind == Kind.SCAN;
+                if (!onOneRank || group.rank() == (kind == Kind.SCAN ? size - 1 : root)) {
                   references
                       .get(kind)
                       .check(kind, result, kind == Kind.SUM_SCATTER ? part * group.rank() : 0);
                 }
-                if (kind != Kind.REDUCE && kind != Kind.SUM_SCATTER) {
+                if (!onOneRank && kind != Kind.SUM_SCATTER) {
                   group.requireSame(List.of(data));
                 }
               }

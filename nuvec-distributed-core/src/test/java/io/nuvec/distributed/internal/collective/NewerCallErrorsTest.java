@@ -64,6 +64,13 @@ class NewerCallErrorsTest {
     refuses(() -> group.allGather(four, four, new long[] {4, Long.MAX_VALUE}), "counts[1] is 9");
     refuses(() -> group.allGather(ints(1), four, halves), "counts[0], is 2");
     refuses(() -> group.allGather(four.slice(1, 2), four, halves), "overlap");
+    refuses(() -> group.sumScatter(four, ints(1), halves), "counts[0], is 2");
+    refuses(() -> group.sumScatter(four, ints(2), new long[] {2, 1}), "counts add up to 3");
+    refuses(() -> group.sumScatter(four, four.slice(2, 2), halves), "overlap");
+    refuses(() -> group.scan(four, null), "op is null");
+    refuses(() -> group.exclusiveScan(fixed, ReduceOp.SUM), "data is read-only");
+    refuses(() -> group.broadcastBytes(null, 0), "bytes is null");
+    refuses(() -> group.broadcastBytes(null, 2), "root is 2");
     refuses(() -> group.allCombine(four, null), "combiner is null");
     refuses(() -> group.allCombine(fixed, (lower, higher) -> {}), "data is read-only");
     refuses(() -> group.allAverageWeighted(List.of(four), 1), "needs a floating-point type");
@@ -77,7 +84,16 @@ class NewerCallErrorsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"REDUCE", "GATHER", "SCATTER", "ALL_TO_ALL", "ALL_COMBINE"})
+  @EnumSource(
+      names = {
+        "REDUCE",
+        "GATHER",
+        "SCATTER",
+        "ALL_TO_ALL",
+        "ALL_COMBINE",
+        "SCAN",
+        "EXCLUSIVE_SCAN"
+      })
   void aRankWithAnotherCountFailsItsCallAndTheGroup(Kind kind) {
     for (Rings rings : List.of(Rings.tcp(), Rings.tcp().neighboursOnly())) {
       List<Group> groups = trial.form(rings, 4);
@@ -126,6 +142,22 @@ class NewerCallErrorsTest {
                 assertThat(one)
                     .isInstanceOf(CallMismatchException.class)
                     .hasMessageContainingAll("part 0 of allGather", "int32 x 1 on rank 2"));
+  }
+
+  @Test
+  void countsOfASumScatterThatDifferAreNamed() {
+    List<Group> groups = trial.form(Rings.tcp(), 3);
+
+    List<Throwable> thrown =
+        Ranks.thrown(
+            groups,
+            group -> {
+              long[] counts = group.rank() == 2 ? new long[] {1, 2, 0} : new long[] {2, 1, 0};
+              group.sumScatter(ints(3), ints((int) counts[group.rank()]), counts);
+            });
+
+    assertThat(thrown).hasOnlyElementsOfType(CallMismatchException.class);
+    assertAllDown(groups, "part 0 of sumScatter");
   }
 
   @Test
