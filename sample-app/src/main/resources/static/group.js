@@ -28,7 +28,8 @@ export function membersOf(group, state) {
     const id = isElastic(group) ? group.members[rank]?.id ?? group["member-id"] : rank;
     const peer = group.peers.find((known) => known.rank === rank);
     const link = rank === group.rank ? "this page" : peer?.transport.replace(/^none$|\+.*/, "") ?? "";
-    return { name: nameOf(group, id), state: stateOfMember(group, state, rank, peer), link };
+    const isLate = group.straggler === String(id);
+    return { name: nameOf(group, id), state: stateOfMember(group, state, rank, peer), link, isLate };
   });
 }
 

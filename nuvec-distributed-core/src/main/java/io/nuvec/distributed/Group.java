@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every rank must make the same collective calls in the same order, so one thread at a time may
  * be in a call: a second gets an {@link IllegalStateException}. Calls block, and an interrupt in
- * one fails the group. {@link #rank}, {@link #size}, {@link #generation}, {@link #health} and
- * {@link #close} are safe from any thread, and so are {@link #submit} and {@link #abort}.
+ * one fails the group. {@link #rank}, {@link #size}, {@link #generation}, {@link #health}, {@link
+ * #status} and {@link #close} are safe from any thread, and so are {@link #submit} and {@link
+ * #abort}.
  *
  * <p>A bad argument is an {@link IllegalArgumentException}, thrown before any byte moves, and
  * leaves the group usable. Any other exception fails the group and leaves the call's output
@@ -308,6 +309,12 @@ public interface Group extends AutoCloseable {
 
   /** What this rank knows now. It never blocks, and sends nothing. */
   GroupHealth health();
+
+  /**
+   * How far every member has come, and whom the others wait for. It is no collective: it never
+   * blocks, and sends nothing. What it says of other members has come with their heartbeats.
+   */
+  GroupStatus status();
 
   /**
    * Leaves the group. Other ranks still finish the calls that this one has finished. It is

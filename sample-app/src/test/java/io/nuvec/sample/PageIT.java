@@ -97,6 +97,8 @@ class PageIT {
     assertThat(browser.texts("#training-facts").get(0))
         .matches("loss \\d\\.\\d{5} · step \\d+ of 300");
     awaitNeighbours(1);
+    browser.awaitText("#group-facts", "waits for rank 2");
+    browser.awaitTexts("#ring .late .name", "rank 2");
     browser.screenshot("page-training.png");
   }
 

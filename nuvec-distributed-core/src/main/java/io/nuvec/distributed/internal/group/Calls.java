@@ -15,6 +15,7 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.FusedLayout;
 import io.nuvec.distributed.internal.engine.Operation;
+import io.nuvec.distributed.internal.monitor.CallClock;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.util.MemberNames;
@@ -33,6 +34,7 @@ public final class Calls implements CallScope {
   private final CallLog log;
   private final Exchange exchange;
   private final CallStatistics statistics;
+  private final CallClock clock;
   private final Wiring wiring;
 
   // Of the call under way. A collective has neither peer.
@@ -41,7 +43,8 @@ public final class Calls implements CallScope {
   private int to;
   private int from;
   private long bytes;
-  private boolean timed;
+  private boolean counted;
+  private boolean clocked;
   private long startNanos;
   private @Nullable DistributedException failure;
 
@@ -57,6 +60,7 @@ public final class Calls implements CallScope {
     log = monitor.calls();
     exchange = monitor.exchange();
     statistics = exchange.statistics();
+    clock = monitor.clock();
     wiring = monitor.wiring();
   }
 
@@ -175,8 +179,9 @@ public final class Calls implements CallScope {
     running = true;
     this.to = to;
     this.from = from;
-    timed = statistics.isEnabled();
-    if (timed) {
+    counted = statistics.isEnabled();
+    clocked = clock.wantsTiming();
+    if (counted || clocked) {
       startNanos = System.nanoTime();
     }
   }
@@ -187,8 +192,17 @@ public final class Calls implements CallScope {
     } else {
       log.finishTransfer(to, from);
     }
-    if (timed) {
-      statistics.recordCall(code, bytes, System.nanoTime() - startNanos);
+    if (counted || clocked) {
+      recordTime(System.nanoTime());
+    }
+  }
+
+  private void recordTime(long endNanos) {
+    if (counted) {
+      statistics.recordCall(code, bytes, endNanos - startNanos);
+    }
+    if (clocked) {
+      clock.record(log.finished().collectives(), startNanos, endNanos);
     }
   }
 

@@ -3,7 +3,7 @@ package io.nuvec.distributed.internal.group;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
-import io.nuvec.distributed.GroupHealth.PeerState;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Collectives;
 import io.nuvec.distributed.internal.collective.SubGroups;
@@ -12,11 +12,9 @@ import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallLog;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Operation;
-import io.nuvec.distributed.internal.link.Link;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
 import io.nuvec.distributed.internal.monitor.RankMap;
-import io.nuvec.distributed.internal.monitor.Silence;
 import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -25,7 +23,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -223,27 +220,16 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
 
   @Override
   public GroupHealth health() {
-    Failure cause = monitor.downCause();
     Map<String, String> all = new LinkedHashMap<>(details);
-    if (cause == null && membership != null) {
+    if (isUp() && membership != null) {
       all.putAll(membership.details());
     }
-    GroupHealth health = cause == null ? GroupHealth.up() : GroupHealth.down(cause.toException());
-    List<String> silent = silentMembers();
-    if (!silent.isEmpty()) {
-      all.put("silent", String.join("; ", silent));
-    }
-    Map<Integer, Silence> silences = monitor.silences();
-    return health
-        .withDetails(all)
-        .withPeers(
-            IntStream.range(0, size())
-                .filter(peer -> peer != rank())
-                .mapToObj(peer -> peer(peer, silences.get(peer)))
-                .toList())
-        .withSilences(
-            silences.entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, peer -> peer.getValue().length())));
+    return Reports.health(monitor, all);
+  }
+
+  @Override
+  public GroupStatus status() {
+    return Reports.status(monitor, members);
   }
 
   /**
@@ -445,14 +431,6 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     if (membership != null) {
       membership.handedBack();
     }
-  }
-
-  private GroupHealth.Peer peer(int peer, @Nullable Silence silence) {
-    List<Link> links = wiring.linksTo(peer);
-    String transport = links.isEmpty() ? "none" : links.get(0).transport();
-    PeerState state = monitor.stateOf(peer);
-    boolean silent = state == PeerState.UP && silence != null && silence.overdue();
-    return new GroupHealth.Peer(peer, silent ? PeerState.SILENT : state, transport);
   }
 
   private Failure closed() {

@@ -10,6 +10,7 @@ import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupClosedException;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
@@ -520,8 +521,12 @@ public final class GroupHandle implements Group {
 
   @Override
   public GroupHealth health() {
-
     return source.health();
+  }
+
+  @Override
+  public GroupStatus status() {
+    return source.status();
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.group;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.engine.Operation;
 import java.time.Duration;
@@ -37,6 +38,8 @@ public interface HandleSource {
   Group current(Duration wait);
 
   GroupHealth health();
+
+  GroupStatus status();
 
   void close();
 }

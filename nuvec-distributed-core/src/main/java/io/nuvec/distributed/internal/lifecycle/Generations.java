@@ -3,6 +3,7 @@ package io.nuvec.distributed.internal.lifecycle;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.config.GroupConfig;
@@ -245,6 +246,12 @@ public final class Generations implements HandleSource, GroupRuntime.Following {
       cache.member().ifPresent(member -> details.putAll(member.details(/* works= */ false)));
     }
     return health.withDetails(details);
+  }
+
+  @Override
+  public GroupStatus status() {
+    Communicator group = lifecycle.state().latest();
+    return group == null ? GroupStatus.of(members()) : group.status();
   }
 
   @Override

@@ -9,16 +9,16 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Exchange;
 import io.nuvec.distributed.internal.engine.Supervisor;
 import io.nuvec.distributed.internal.monitor.Failure.Kind;
-import io.nuvec.distributed.internal.util.Deadline;
 import io.nuvec.distributed.internal.util.MemberNames;
 import io.nuvec.distributed.internal.util.PersistentLoop;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -43,6 +43,7 @@ public abstract class Monitor implements Supervisor {
   protected final CallLog calls;
   protected final CallGate gate = new CallGate();
   protected final Exchange exchange;
+  final CallClock clock = new CallClock();
   final Children children = new Children();
   final Teardown teardown = new Teardown(this);
 
@@ -84,6 +85,10 @@ public abstract class Monitor implements Supervisor {
 
   public final CallLog calls() {
     return calls;
+  }
+
+  public final CallClock clock() {
+    return clock;
   }
 
   public final Exchange exchange() {
@@ -241,15 +246,28 @@ public abstract class Monitor implements Supervisor {
 
   /** A clause for each peer whose heartbeats are overdue, the longest silent first. */
   public final List<String> silentMembers() {
-    return silences().entrySet().stream()
-        .filter(peer -> peer.getValue().overdue())
-        .sorted(Comparator.comparing(peer -> peer.getValue().length().negated()))
-        .map(
-            peer ->
-                names.of(peer.getKey())
-                    + " has been silent for "
-                    + roughly(peer.getValue().length()))
-        .toList();
+    return WaitMessages.silentMembers(this);
+  }
+
+  /** By rank, as last heard. Safe from any thread. */
+  public List<RankProgress> progress() {
+    List<RankProgress> all =
+        new ArrayList<>(Collections.nCopies(wiring.size(), RankProgress.AT_START));
+    all.set(
+        wiring.rank(),
+        RankProgress.of(
+            calls, RankProgress.Activity.BETWEEN_CALLS, CallClock.Reading.NONE, Map.of()));
+    return all;
+  }
+
+  /** See {@link io.nuvec.distributed.GroupStatus#straggler}. Safe from any thread. */
+  public OptionalInt straggler() {
+    return OptionalInt.empty();
+  }
+
+  /** The same on all ranks, and for no other communicator. Zero on a wire that has none. */
+  public long session() {
+    return 0;
   }
 
   public PeerState stateOf(int peer) {
@@ -341,43 +359,12 @@ public abstract class Monitor implements Supervisor {
   }
 
   protected final Failure timedOut(Duration limit, String why) {
-    List<String> silent = silentMembers();
-    String wayOut =
-        silent.isEmpty()
-            ? "Make the same calls on every rank"
-            : "Look for a process that is frozen or cut off";
-    return own(
-        Kind.TIMEOUT,
-        "%s waited %s in %s: %s. %s, or raise nuvec.distributed.call-timeout."
-            .formatted(
-                ownName(),
-                Deadline.describe(limit),
-                calls.current().numbered(),
-                joined(silent, why),
-                wayOut));
+    return own(Kind.TIMEOUT, WaitMessages.timedOut(this, limit, why));
   }
 
   protected final void logLongWait(long nanos, String why) {
-
-    String message =
-        "%s has waited %s in %s: %s. It gives up after %s (nuvec.distributed.call-timeout)."
-            .formatted(
-                ownName(),
-                roughly(Duration.ofNanos(nanos)),
-                calls.current().numbered(),
-                joined(silentMembers(), why),
-                Deadline.describe(callTimeout()));
+    String message = WaitMessages.stillWaiting(this, Duration.ofNanos(nanos), why);
     log.warn("{}", explained(own(Kind.TIMEOUT, message)).text());
-  }
-
-  /** The silent come first, since others are late only because they wait for those. */
-  private static String joined(List<String> silent, String why) {
-    return silent.isEmpty() ? why : String.join("; ", silent) + "; " + why;
-  }
-
-  private static String roughly(Duration time) {
-    return Deadline.describe(
-        time.truncatedTo(time.toSeconds() > 0 ? ChronoUnit.SECONDS : ChronoUnit.MILLIS));
   }
 
   /** Down comes first, so that no caller catches the failure and then finds the group healthy. */

@@ -20,6 +20,7 @@ public sealed interface Notice {
   int STATUS = 19;
   int SENT = 20;
   int BUSY = 21;
+  int PROGRESS = 22;
   int LAYOUT = 30;
   int HALTED = 23;
 
@@ -32,6 +33,7 @@ public sealed interface Notice {
       case STATUS -> Status.decode(in, size);
       case SENT -> Sent.decode(in, size);
       case BUSY -> new Busy();
+      case PROGRESS -> Progress.decode(in, size);
       case LAYOUT -> Layout.decode(in, size);
       case HALTED -> new Halted(in.rank(size), in.i64());
       // A late message of forming, or one of a later release, also shows that the peer is alive.
@@ -163,6 +165,26 @@ public sealed interface Notice {
       entries.forEach(out::i64);
       return out.flag(last).toBytes();
     }
+  }
+
+  /** To direct peers: where some ranks stand. */
+  record Progress(List<Report> reports) implements Notice {
+    static Progress decode(Decoder in, int size) throws ProtocolException {
+      List<Report> reports = new ArrayList<>();
+      for (int left = in.u16(); left > 0; left--) {
+        reports.add(new Report(in.rank(size), in.i64(), RankProgress.decode(in, size)));
+      }
+      return new Progress(reports);
+    }
+
+    @Override
+    public byte[] encode() {
+      Encoder out = new Encoder().u8(PROGRESS).u16(reports.size());
+      reports.forEach(report -> report.progress.encode(out.u16(report.rank).i64(report.serial)));
+      return out.toBytes();
+    }
+
+    public record Report(int rank, long serial, RankProgress progress) {}
   }
 
   /** How many messages a rank has sent on each link that can lose one. */

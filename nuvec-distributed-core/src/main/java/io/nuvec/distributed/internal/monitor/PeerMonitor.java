@@ -8,12 +8,16 @@ import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallCounts.Tally;
 import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.monitor.Failure.Kind;
+import io.nuvec.distributed.internal.monitor.RankProgress.Activity;
 import io.nuvec.distributed.internal.util.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.SortedMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -45,6 +49,7 @@ public final class PeerMonitor extends Monitor {
   private final Stalls stalls;
   private final LongWaits longWaits;
   private final SentCounts sentCounts;
+  private final ProgressReports reports;
   private final LinkUpkeep upkeep;
   private final Leaving leaving = new Leaving();
   private final CountDownLatch announced = new CountDownLatch(1);
@@ -64,6 +69,7 @@ public final class PeerMonitor extends Monitor {
         new Stalls(wiring, calls, exchange, channel, layouts, longWaits, settings.callTimeout());
     quiesce = new Quiesce(wiring, calls, channel);
     sentCounts = new SentCounts(wiring, channel);
+    reports = new ProgressReports(wiring.rank(), wiring.size());
     upkeep = new LinkUpkeep(wiring, gate, exchange, channel, departures, settings.timeout());
   }
 
@@ -163,6 +169,23 @@ public final class PeerMonitor extends Monitor {
   }
 
   @Override
+  public List<RankProgress> progress() {
+    return reports.all(ownProgress(CallClock.Reading.NONE));
+  }
+
+  @Override
+  public OptionalInt straggler() {
+    return downCause() == null
+        ? reports.straggler(ownProgress(CallClock.Reading.NONE))
+        : OptionalInt.empty();
+  }
+
+  @Override
+  public long session() {
+    return channel.session();
+  }
+
+  @Override
   public PeerState stateOf(int peer) {
     return departures.includes(peer) ? PeerState.LEFT : super.stateOf(peer);
   }
@@ -181,6 +204,7 @@ public final class PeerMonitor extends Monitor {
   protected void lookAtPeers() {
     if (beatIsDue) {
       sentCounts.report();
+      reportProgress();
     }
     stepQuiesce();
     Failure deadLink = upkeep.step(beatIsDue, /* atOnce= */ heardGoodbye);
@@ -210,6 +234,26 @@ public final class PeerMonitor extends Monitor {
   @Override
   ShutdownNotice shutdownNotice() {
     return leaving;
+  }
+
+  private void reportProgress() {
+    var news = reports.takeNews(() -> ownProgress(clock.readForReport()));
+    if (!news.isEmpty()) {
+      channel.spread(new Notice.Progress(news).encode(), wiring.rank());
+    }
+  }
+
+  private RankProgress ownProgress(CallClock.Reading reading) {
+    Map<Integer, Duration> overdue = new HashMap<>();
+    silences()
+        .forEach(
+            (peer, silence) -> {
+              if (silence.overdue()) {
+                overdue.put(peer, silence.length());
+              }
+            });
+    Activity inCall = stalls.isStalled() ? Activity.STALLED : Activity.IN_A_CALL;
+    return RankProgress.of(calls, isInCall() ? inCall : Activity.BETWEEN_CALLS, reading, overdue);
   }
 
   private void checkDepartures() {
@@ -304,6 +348,8 @@ public final class PeerMonitor extends Monitor {
         } else {
           end(own(Kind.MISMATCH, difference));
         }
+      } else if (notice instanceof Notice.Progress progress) {
+        reports.heard(progress);
       } else if (notice instanceof Notice.Busy) {
         upkeep.peerIsBusy(peer);
       } else if ((notice instanceof Notice.Status status && stalls.heard(status))

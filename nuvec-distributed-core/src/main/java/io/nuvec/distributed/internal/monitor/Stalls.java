@@ -75,6 +75,10 @@ final class Stalls {
     stall = null;
   }
 
+  boolean isStalled() {
+    return stall != null;
+  }
+
   /** For the thread in a call. */
   String whoIsLate(int awaited) {
     return diagnosis.whoIsLate(calls.current(), awaited);

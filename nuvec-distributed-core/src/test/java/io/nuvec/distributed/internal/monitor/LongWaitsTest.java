@@ -34,9 +34,16 @@ class LongWaitsTest {
   void theLogNamesTheCallAndOnlyTheLateRankThoughItIsNoNeighbour() {
     assertThat(warningOfRankZero(Rings.tcp().neighboursOnly(), 4, 2))
         .containsPattern("waited [12] s")
-        .endsWith(
+        .contains(
             " in call 1, allSum(int32 x 1): rank 2 has not made the call. It"
-                + " gives up after 3 s (nuvec.distributed.call-timeout).");
+                + " gives up after 3 s (nuvec.distributed.call-timeout).")
+        .matches(".*call-timeout\\)\\.( The straggler is rank 2\\.)?");
+  }
+
+  @Test
+  void theLogEndsWithTheStraggler() {
+    assertThat(warningOfRankZero(Rings.tcp(), 2, 1))
+        .endsWith("call-timeout). The straggler is rank 1.");
   }
 
   @Test

@@ -36,6 +36,18 @@ class NoticeTest {
           new Notice.Status(2, 9, TALLY, new Call(1, 3, 0), true),
           new Notice.Status(2, 9, TALLY, new Call(1, 3, 0), false),
           new Notice.Busy(),
+          new Notice.Progress(
+              List.of(
+                  new Notice.Progress.Report(1, 1, RankProgress.AT_START),
+                  new Notice.Progress.Report(
+                      3,
+                      8,
+                      new RankProgress(
+                          7,
+                          RECV,
+                          RankProgress.Activity.STALLED,
+                          new CallClock.Reading(7, -5, 3),
+                          Map.of(2, Duration.ofSeconds(2)))))),
           new Notice.Layout(1, new Call(1, 3, 1), 4096, List.of(3L << 8), true),
           new Notice.Sent(2, 4, List.of(new Notice.Sent.Count(0, 1, 99))));
 
@@ -48,7 +60,7 @@ class NoticeTest {
 
   @Property(tries = 1000, seed = "1")
   void aDamagedNoticeIsRefusedOrCanBeActedOn(
-      @ForAll @IntRange(max = 9) int which, @ForAll long seed) throws Exception {
+      @ForAll @IntRange(max = 10) int which, @ForAll long seed) throws Exception {
     byte[] bytes = Fuzz.mutate(NOTICES.get(which).encode(), seed);
     CallLog calls = new CallLog(SIZE);
     calls.beginCollective(3, 0);
@@ -62,6 +74,10 @@ class NoticeTest {
             diagnosis.record(status);
           } else if (notice instanceof Notice.Goodbye goodbye) {
             departures.add(goodbye);
+          } else if (notice instanceof Notice.Progress progress) {
+            ProgressReports reports = new ProgressReports(0, SIZE);
+            reports.heard(progress);
+            reports.straggler(RankProgress.AT_START);
           }
           diagnosis.findMismatch();
           diagnosis.owesStatus();

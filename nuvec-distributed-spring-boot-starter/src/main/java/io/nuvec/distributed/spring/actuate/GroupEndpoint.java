@@ -6,8 +6,8 @@ import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 
 /**
- * Shows the topology, each link's transport, the last changes of members and the recent calls. It
- * changes nothing.
+ * Shows the topology, each link's transport, how far each member has come, the last changes of
+ * members and the recent calls. It changes nothing.
  */
 @Endpoint(id = "nuvec")
 final class GroupEndpoint {
@@ -23,6 +23,7 @@ final class GroupEndpoint {
     Map<String, Object> facts = new LinkedHashMap<>();
     facts.put("status", now.isUp() ? "UP" : "DOWN");
     facts.putAll(now.facts());
+    facts.putAll(inspector.status());
     inspector.parts().forEach(part -> part.addDetails(facts));
     facts.put("changes", inspector.changes());
     facts.put("recentCalls", inspector.recentCalls());

@@ -2,6 +2,7 @@ package io.nuvec.distributed.spring.actuate;
 
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.lifecycle.GroupRuntime;
 import io.nuvec.distributed.internal.lifecycle.MemberChange;
@@ -75,6 +76,15 @@ record GroupInspector(Group group, GroupRuntime runtime, ObjectProvider<Inspecte
     return parts.stream().map(Inspected::whyNotReady).filter(why -> !why.isEmpty()).findFirst();
   }
 
+  /** Apart from health, since it changes with every call. */
+  Map<String, Object> status() {
+    GroupStatus status = group.status();
+    Map<String, Object> facts = new LinkedHashMap<>();
+    status.straggler().ifPresent(member -> facts.put("straggler", member.id()));
+    facts.put("progress", status.members().stream().map(GroupInspector::describe).toList());
+    return facts;
+  }
+
   List<String> recentCalls() {
     return runtime.recentCalls();
   }
@@ -106,6 +116,16 @@ record GroupInspector(Group group, GroupRuntime runtime, ObjectProvider<Inspecte
     facts.put("state", peer.state().name());
     facts.put("transport", peer.transport());
     health.silenceOf(peer.rank()).ifPresent(silence -> facts.put("silence-ms", silence.toMillis()));
+    return facts;
+  }
+
+  private static Map<String, Object> describe(GroupStatus.MemberStatus status) {
+    Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("rank", status.rank());
+    facts.put("id", status.member().id());
+    facts.put("silence-ms", status.silence().toMillis());
+    facts.put("collectives", status.collectives());
+    status.call().ifPresent(call -> facts.put("call", call));
     return facts;
   }
 

@@ -52,6 +52,7 @@ final class GroupMetrics implements MeterBinder {
         bindCalls(registry, statistics, operation);
       }
       following.observe(new WaitCounters(registry, statistics));
+      following.observe(new StragglerGauges(registry, group));
     }
   }
 

@@ -53,7 +53,7 @@ final class WaitCounters implements GroupObserver {
     PeerWait(String memberId) {
       counter =
           FunctionCounter.builder("nuvec.peer.wait", this, wait -> wait.nanos() / 1e9)
-              .description("Time in which calls could only wait for this member")
+              .description("Time in which calls could only wait on the link to this member")
               .baseUnit("seconds")
               .tag("peer", memberId)
               .register(registry);

@@ -141,6 +141,29 @@ class GroupActuatorAutoConfigurationTest {
   }
 
   @Test
+  void theEndpointAndAMeterNameTheMemberThatACallWaitsFor() {
+    CompletableFuture<Group> peer = pair.startPeer();
+    rankZero.run(
+        context -> {
+          MeterRegistry meters = new SimpleMeterRegistry();
+          context.getBean(GroupMetrics.class).bindTo(meters);
+          GroupEndpoint endpoint = new GroupEndpoint(context.getBean(GroupInspector.class));
+          assertThat(endpoint.group()).doesNotContainKey("straggler");
+
+          CompletableFuture<Integer> caller = PairOfRanks.blockedSum(context.getBean(Group.class));
+          soon().until(() -> "1".equals(endpoint.group().get("straggler")));
+
+          assertThat(meters.get("nuvec.straggler").tag("member", "1").gauge().value()).isOne();
+          assertThat(meters.get("nuvec.straggler").tag("member", "0").gauge().value()).isZero();
+          JsonNode progress = JsonMapper.shared().valueToTree(endpoint.group()).get("progress");
+          assertThat(progress.at("/0/call").asString()).isEqualTo("call 1, allSum(int32 x 1)");
+          assertThat(progress.at("/1/collectives").asLong()).isZero();
+          PairOfRanks.sum(peer.join());
+          caller.join();
+        });
+  }
+
+  @Test
   void theEndpointListsMembersWithVersionsAndWhoHasGoneAndIsMissing() {
     CompletableFuture<Group> peer = pair.startPeer();
     rankZero

@@ -3,6 +3,7 @@ package io.nuvec.distributed.spring.template.internal;
 import io.nuvec.distributed.DistributedException;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
+import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.internal.engine.CallCounts;
@@ -149,6 +150,11 @@ final class ListenerGroup implements HandleSource {
   @Override
   public GroupHealth health() {
     return communicator.health();
+  }
+
+  @Override
+  public GroupStatus status() {
+    return communicator.status();
   }
 
   @Override
