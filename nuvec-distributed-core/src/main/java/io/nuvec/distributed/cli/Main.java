@@ -1,5 +1,7 @@
 package io.nuvec.distributed.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nuvec.distributed.DistributedException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -17,6 +19,7 @@ import picocli.CommandLine.ScopeType;
       LaunchCommand.class,
       BenchCommand.class,
       DoctorCommand.class,
+      TimelineCommand.class,
     })
 public final class Main {
   private Main() {}
@@ -29,12 +32,14 @@ public final class Main {
   }
 
   static CommandLine commandLine() {
-    return new CommandLine(new Main())
-        .setCaseInsensitiveEnumValuesAllowed(true)
-        // What launch starts keeps its own options and @files.
-        .setExpandAtFiles(false)
-        .setStopAtPositional(true)
-        .setExecutionExceptionHandler(Main::report);
+    CommandLine main =
+        new CommandLine(new Main())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setExpandAtFiles(false)
+            .setExecutionExceptionHandler(Main::report);
+    // What launch starts keeps its own options and @files.
+    requireNonNull(main.getSubcommands().get("launch")).setStopAtPositional(true);
+    return main;
   }
 
   /** A failure that explains itself needs no stack trace. */

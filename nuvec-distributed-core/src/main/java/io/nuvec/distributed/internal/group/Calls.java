@@ -31,6 +31,7 @@ public final class Calls implements CallScope {
   private final Monitor monitor;
   private final Collectives collectives;
   private final Submissions submissions;
+  private final FlightEvents events;
   private final CallLog log;
   private final Exchange exchange;
   private final CallStatistics statistics;
@@ -52,7 +53,9 @@ public final class Calls implements CallScope {
       Communicator communicator,
       Monitor monitor,
       Collectives collectives,
-      Submissions submissions) {
+      Submissions submissions,
+      FlightEvents events) {
+    this.events = events;
     this.communicator = communicator;
     this.monitor = monitor;
     this.collectives = collectives;
@@ -85,6 +88,7 @@ public final class Calls implements CallScope {
   RuntimeException failed(Throwable thrown) {
     if (running) {
       running = false;
+      events.endCall(bytes, /* failed= */ true);
       failure = failGroup(thrown);
     }
     return Unchecked.of(thrown);
@@ -149,6 +153,7 @@ public final class Calls implements CallScope {
   public RuntimeException refuseTogether(RuntimeException refusal) {
     log.finishCollective();
     running = false;
+    events.endCall(bytes, /* failed= */ true);
     return refusal;
   }
 
@@ -179,6 +184,7 @@ public final class Calls implements CallScope {
     running = true;
     this.to = to;
     this.from = from;
+    events.beginCall();
     counted = statistics.isEnabled();
     clocked = clock.wantsTiming();
     if (counted || clocked) {
@@ -195,6 +201,7 @@ public final class Calls implements CallScope {
     if (counted || clocked) {
       recordTime(System.nanoTime());
     }
+    events.endCall(bytes, /* failed= */ false);
   }
 
   private void recordTime(long endNanos) {

@@ -41,6 +41,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   private final Monitor monitor;
   private final Wiring wiring;
   private final Submissions submissions;
+  private final FlightEvents events;
   private final Calls calls;
   private final long generation;
   private final List<Member> members;
@@ -58,9 +59,10 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     monitor = formation.monitor();
     wiring = monitor.wiring();
     submissions = new Submissions(monitor);
-    calls = new Calls(this, monitor, formation.collectives(), submissions);
     parent = formation.parent() == null ? null : formation.parent().afterForming();
     generation = formation.generation();
+    events = new FlightEvents(monitor, generation, parent == null || parent.counted());
+    calls = new Calls(this, monitor, formation.collectives(), submissions, events);
     members = formation.members();
     children = formation.children();
     details = formation.allDetails();
@@ -420,6 +422,8 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     } else {
       formedBy.monitor().startChild(monitor, formedBy.ranks(), release);
     }
+    events.changed();
+    monitor.whenDown(events::changed);
   }
 
   private void end(Failure cause) {
