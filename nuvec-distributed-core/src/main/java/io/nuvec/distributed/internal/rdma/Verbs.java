@@ -20,6 +20,14 @@ public interface Verbs {
     try {
       return NativeVerbs.load();
     } catch (LinkageError e) {
+      // After the first attempt, only the text of the cause is left.
+      if (String.valueOf(e.getCause()).contains(IllegalCallerException.class.getName())) {
+        throw new DistributedConfigurationException(
+            "the JACCL backend needs native access, which this JVM denies. Start java with"
+                + " --enable-native-access=ALL-UNNAMED, or with com.sun.jna for that if JNA is on the"
+                + " module path.",
+            e);
+      }
       throw new DistributedConfigurationException(
           "the JACCL backend needs JNA, which did not load ("
               + e
