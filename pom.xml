@@ -28,6 +28,8 @@
     <junit.version>5.14.5</junit.version>
     <google-java-format.version>1.28.0</google-java-format.version>
 
+    <later.lint/>
+
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-test-sources/test-annotations/.*</errorprone.options>
   </properties>
 
@@ -199,6 +201,13 @@
   </build>
 
   <profiles>
+    <!-- The example needs JDK 25, where all else builds on 17. -->
+    <profile>
+      <id>jlama</id>
+      <modules>
+        <module>examples/jlama</module>
+      </modules>
+    </profile>
     <!-- Runs the ITs tagged loopback-only in a network namespace of their own, which needs root. -->
     <profile>
       <id>loopback-only</id>
@@ -235,6 +244,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Java 17 knows no such warning, so its builds could not keep the code free of it. -->
+    <profile>
+      <id>java-21</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <later.lint>,-this-escape</later.lint>
+      </properties>
     </profile>
     <!-- No one release of the formatter runs on both Java 17 and 25. -->
     <profile>
@@ -316,7 +335,7 @@
             <configuration>
               <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
-                <arg>-Xlint:all,-processing,-serial,-try,-classfile</arg>
+                <arg>-Xlint:all,-processing,-serial,-try,-classfile${later.lint}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>
