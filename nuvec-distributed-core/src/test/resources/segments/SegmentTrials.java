@@ -1,6 +1,7 @@
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,11 +11,13 @@ import io.nuvec.distributed.DType;
 import io.nuvec.distributed.Group;
 import io.nuvec.distributed.ReduceOp;
 import io.nuvec.distributed.TypedBuffer;
+import io.nuvec.distributed.internal.memory.Memory;
 import io.nuvec.distributed.testing.LocalRanks;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +35,7 @@ class SegmentTrials {
               } else {
                 sumEveryKind(group);
                 refuseWhatCannotBeTouched(group);
+                showTheVectorApiOneClassOfSegment();
               }
             });
   }
@@ -79,6 +83,15 @@ class SegmentTrials {
     sum(group, Arena.ofAuto().allocate(64));
     refuses(() -> TypedBuffer.wrapSegment(new float[1], DType.FLOAT32), "is a float[], and not");
     refuses(() -> floats(MemorySegment.ofArray(new float[1]).asReadOnly()), "the writable one");
+  }
+
+  private static void showTheVectorApiOneClassOfSegment() throws IOException {
+    try (FileChannel file =
+        FileChannel.open(Files.createTempFile("mapped", ""), READ, WRITE, DELETE_ON_CLOSE)) {
+      Memory mapped = Memory.wrap(file.map(FileChannel.MapMode.READ_WRITE, 0, 65));
+      assertThat(mapped.segment(0, 64)).hasSameClassAs(Memory.allocate(64).segment(0, 64));
+      assertThat(mapped.segment(1, 64)).isNull();
+    }
   }
 
   private static void sumMappedFile(Group group, Path file) throws IOException {

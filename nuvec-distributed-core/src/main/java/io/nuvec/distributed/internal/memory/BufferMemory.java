@@ -175,7 +175,10 @@ public final class BufferMemory extends Memory {
 
   @Override
   public @Nullable Object segment(long offset, int bytes) {
-    return isDirect() && room(offset) >= bytes ? chunk(offset).segment() : null;
+    Chunk chunk = chunk(offset);
+    return isDirect() && bytes <= (chunk.bytes.capacity() & -2) - position(offset)
+        ? chunk.segment()
+        : null;
   }
 
   @Override

@@ -37,11 +37,16 @@ final class Chunk {
     return view;
   }
 
-  /** The bytes as a {@code MemorySegment}. */
+  /**
+   * The bytes as a {@code MemorySegment}, but for an odd last one. That of a typed view is of the
+   * plain native class even if the bytes are mapped. A second class would show in the JIT
+   * compiler's profiles of the Vector API, and halve the speed of the application's own vector
+   * loops.
+   */
   Object segment() {
     Object made = segment;
     if (made == null) {
-      made = Segments.of(bytes);
+      made = Segments.of(bytes.asShortBuffer());
       segment = made;
     }
     return made;
