@@ -60,6 +60,12 @@ final class LaunchCommand implements Callable<Integer> {
   @Option(names = "--no-prefix", description = "Do not put the rank before each line of output.")
   private boolean noPrefix;
 
+  @Option(
+      names = "--unbuffered",
+      description =
+          "Let ranks write straight to the output, so that text shows before its line ends.")
+  private boolean unbuffered;
+
   @Option(names = "--no-vector", description = "Do not add the Vector module to a java command.")
   private boolean noVector;
 
@@ -110,6 +116,10 @@ final class LaunchCommand implements Callable<Integer> {
     }
     environment.put("MLX_RANK", Integer.toString(rank));
     environment.put("MLX_HOSTFILE", hostfile.toString());
+    if (unbuffered) {
+      process.redirectOutput(ProcessBuilder.Redirect.INHERIT);
+      process.redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
     return rank == 0 ? process.redirectInput(ProcessBuilder.Redirect.INHERIT) : process;
   }
 

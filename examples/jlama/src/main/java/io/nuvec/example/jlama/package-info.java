@@ -1,0 +1,5 @@
+/** Tensor-parallel inference with Jlama. */
+@NullMarked
+package io.nuvec.example.jlama;
+
+import org.jspecify.annotations.NullMarked;
