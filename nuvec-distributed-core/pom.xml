@@ -78,6 +78,19 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql-api_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
       <artifactId>spark-common-utils_2.13</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
@@ -337,7 +350,7 @@
                   <additionalClasspathDependencies>
                     <dependency>
                       <groupId>org.apache.spark</groupId>
-                      <artifactId>spark-core_2.13</artifactId>
+                      <artifactId>spark-sql_2.13</artifactId>
                       <version>${spark.version}</version>
                     </dependency>
                   </additionalClasspathDependencies>
@@ -380,7 +393,7 @@
                     </dependency>
                     <dependency>
                       <groupId>org.apache.spark</groupId>
-                      <artifactId>spark-core_2.12</artifactId>
+                      <artifactId>spark-sql_2.12</artifactId>
                       <version>${spark3.version}</version>
                       <exclusions>
                         <exclusion>

@@ -42,7 +42,7 @@ final class Slots {
         return;
       }
       String shortage =
-          "the RDD has %d partitions, whose tasks must all run at once, but Spark has slots for %d"
+          "the input has %d partitions, whose tasks must all run at once, but Spark has slots for %d"
               .formatted(needed, slots);
       if (spark.isLocal()) {
         throw new GroupUnavailableException(

@@ -28,6 +28,10 @@ import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.storage.RDDBlockId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -76,6 +80,33 @@ class SparkLocalIT extends SparkContract {
 
       assertThat((double[]) line).containsExactly(new double[] {3, 2}, within(1e-6));
     }
+  }
+
+  @Test
+  void anyActionWorksOnTheResultsOfADataset() {
+    SparkSession session =
+        SparkSession.builder()
+            .config("spark.sql.warehouse.dir", Spark.HOME.resolve("tables").toString())
+            .getOrCreate();
+    Dataset<Row> numbers = session.range(0, 30, 1, 3).toDF("number").filter("number >= 10");
+
+    Dataset<String> totals =
+        SparkDatasets.mapPartitions(
+            numbers,
+            (group, rows) -> {
+              long[] sum = {0};
+              rows.forEachRemaining(row -> sum[0] += row.<Long>getAs("number"));
+              group.allSum(sum);
+              return List.of(group.rank() + " has", group.rank() + ": " + sum[0]).iterator();
+            },
+            Encoders.STRING());
+
+    assertThat(totals.first()).endsWith(" has");
+    assertThat(totals.collectAsList())
+        .hasSize(6)
+        .containsSequence("0 has", "0: 390")
+        .containsSequence("1 has", "1: 390")
+        .containsSequence("2 has", "2: 390");
   }
 
   @Test
