@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -18,25 +19,38 @@ import org.junit.jupiter.api.io.TempDir;
 class TokensBenchmark {
   private static final RandomLlama MODEL = new RandomLlama(8, 1024, 2816, 4096);
   private static final int ROUNDS = 3;
-  private static final int[][] RANKS_AND_THREADS = {{1, 1}, {2, 1}, {1, 2}};
+
+  private final List<String> report = new ArrayList<>();
+  private final Set<String> texts = new HashSet<>();
+  @TempDir private Path folder;
 
   @Test
   @Timeout(1200)
-  void twoRanksAgainstOne(@TempDir Path folder) throws Exception {
+  void twoRanksAgainstOne() throws Exception {
     MODEL.writeTo(folder, 1);
-    List<String> report = new ArrayList<>();
     report.add(Files.size(folder.resolve("model.safetensors")) / 1_000_000 + " MB of weights");
-    Set<String> texts = new HashSet<>();
     for (int round = 0; round < ROUNDS; round++) {
-      for (int[] way : RANKS_AND_THREADS) {
-        Run run =
-            Run.of(way[0], folder, "--threads", "" + way[1], "--tokens", "128", "--runs", "2");
-        assertThat(run.status()).as("%s", run).isZero();
-        texts.add(run.lines().get(2));
-        report.add("%d ranks of %d threads: %s".formatted(way[0], way[1], run.lines().get(3)));
-      }
+      note("one rank", generate(1, 1));
+      note("two ranks", generate(2, 1));
+      note("one rank of two threads", generate(1, 2));
+      // Two that never wait for each other show the most that the second core can give.
+      FutureTask<Run> other = new FutureTask<>(() -> generate(1, 1));
+      Thread.ofPlatform().start(other);
+      note("one rank beside another", generate(1, 1));
+      note("that other", other.get());
     }
     Files.write(Path.of("target", "benchmark.txt"), report);
     assertThat(texts).hasSize(1);
+  }
+
+  private Run generate(int ranks, int threads) throws InterruptedException {
+    return Run.of(ranks, folder, "--threads", "" + threads, "--tokens", "128", "--runs", "2");
+  }
+
+  private void note(String way, Run run) {
+    assertThat(run.status()).as("%s", run).isZero();
+    assertThat(run.lines().get(3)).startsWith("128 tokens");
+    texts.add(run.lines().get(2));
+    report.add(way + ": " + run.lines().get(3));
   }
 }
