@@ -280,7 +280,13 @@ public interface Group extends AutoCloseable {
    * and should be closed before. If any color cannot be linked, all ranks throw and this group
    * stays up.
    *
-   * @throws UnsupportedOperationException if a ring of neighbours has no route for a sub-group
+   * <p>Its links use only each rank's first address, unless it has all ranks in their order. It
+   * survives the goodbye of a rank outside it, unless the whole group then forms again, but can no
+   * longer be split. If such a rank fails, the exception has this rank's number and that one's
+   * {@code memberId()}.
+   *
+   * @throws UnsupportedOperationException if the topology is a ring, which has a route only for one
+   *     rank, two neighbours, or all ranks in ring order
    * @throws IllegalStateException if a rank has 64 sub-groups open
    * @throws GroupUnavailableException if the links do not come up
    */
@@ -293,7 +299,8 @@ public interface Group extends AutoCloseable {
    *
    * <p>The future completes on yet another thread, so its callbacks may call the group. An
    * exception from {@code calls}, and cancelling or timing out the future, fail the group, as the
-   * ranks are then out of step. A failure and {@link #close} fail what is still queued.
+   * ranks are then out of step. A failure and {@link #close} fail what is still queued. A blocking
+   * call that waits for {@code call-timeout} behind work that makes no call fails the group.
    *
    * @throws DistributedException if the group has failed already
    * @throws IllegalStateException from within calls submitted to this group

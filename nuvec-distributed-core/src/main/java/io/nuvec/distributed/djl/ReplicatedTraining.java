@@ -30,6 +30,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The parameters, the running statistics and the optimizer's state are a {@link
  * ReplicatedState}. Each epoch is one of its runs, and validation and {@code onEpoch} come between.
+ *
+ * <p>A member's listeners get its shares of the batches, once the gradients have been averaged, and
+ * no event for an empty share. A batch that is too short to give each member two samples for
+ * BatchNorm goes to fewer members. An optimizer of the application's own may have final numbers,
+ * final trackers, and maps for {@code withDefaultState} whose arrays are shaped like their
+ * parameters. Any other field is refused by name.
  */
 public final class ReplicatedTraining {
   private static final long CHECKPOINT_STEPS = 500;

@@ -14,17 +14,18 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("loopback-only")
 class DjlPageIT {
   @RegisterExtension static final RankProcesses ranks = new RankProcesses();
 
   @ParameterizedTest
-  @ValueSource(strings = {"ReplicatedFit", "Fit"})
-  void eachExampleLearnsItsSlopeOnTwoRanks(String example, @TempDir Path classes) throws Exception {
+  @CsvSource({"docs/djl.md, ReplicatedFit", "examples/djl-fixed-group.md, Fit"})
+  void eachExampleLearnsItsSlopeOnTwoRanks(String page, String example, @TempDir Path classes)
+      throws Exception {
     String checkpoints = classes.resolve("checkpoints").toString();
-    DocumentedCode.compile("djl.md", classes);
+    DocumentedCode.compile(page, classes);
     URL[] classPath = {classes.toUri().toURL()};
     List<Map<String, String>> settings = LocalRanks.of(2).properties();
     for (int rank = 0; rank < 2; rank++) {

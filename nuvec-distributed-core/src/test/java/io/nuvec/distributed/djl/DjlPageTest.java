@@ -10,7 +10,8 @@ import org.junit.jupiter.api.io.TempDir;
 class DjlPageTest {
   @Test
   void theExamplesCompile(@TempDir Path classes) throws Exception {
-    DocumentedCode.compile("djl.md", classes);
+    DocumentedCode.compile("docs/djl.md", classes);
+    DocumentedCode.compile("examples/djl-fixed-group.md", classes);
 
     assertThat(classes.resolve("Fit.class")).exists();
     assertThat(classes.resolve("ReplicatedFit.class")).exists();

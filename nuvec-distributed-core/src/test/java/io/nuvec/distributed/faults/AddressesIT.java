@@ -150,7 +150,7 @@ class AddressesIT {
   /** With the JVM's defaults it would take up to 30 s, and 10 s with only the first line. */
   @Test
   void withTheManifestsDnsSettingsAPodIsSoonFoundAtItsNewAddress() throws Exception {
-    String manifest = Files.readString(Path.of("../docs/deployment.md"));
+    String manifest = Files.readString(Path.of("../examples/kubernetes/stateful-set.yaml"));
     String option = "-Djava.security.properties=";
     assertThat(manifest).contains(option + "/etc/app/dns.properties");
     manifest

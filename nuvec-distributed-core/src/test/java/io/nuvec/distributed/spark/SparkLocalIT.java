@@ -67,28 +67,22 @@ class SparkLocalIT extends SparkContract {
 
   @Test
   void thePagesExampleFitsALine(@TempDir Path classes) throws Exception {
-    DocumentedCode.compile("spark.md", classes);
-    List<double[]> points = Stream.of(-1, 0, 1, 2).map(x -> new double[] {x, 3 * x + 2}).toList();
+    DocumentedCode.compile("docs/spark.md", classes);
+    Dataset<Row> points =
+        session().range(-1, 3, 1, 3).selectExpr("double(id) x", "double(3 * id + 2) y");
+
     try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()})) {
       spark.context.addJar(Spark.jar("example.jar", "-C", classes.toString(), "."));
-
       Object line =
-          loader
-              .loadClass("LineFit")
-              .getMethod("fit", JavaRDD.class)
-              .invoke(null, spark.context.parallelize(points, 3));
-
-      assertThat((double[]) line).containsExactly(new double[] {3, 2}, within(1e-6));
+          loader.loadClass("LineFit").getMethod("fit", Dataset.class).invoke(null, points);
+      assertThat(((List<?>) line).stream().mapToDouble(Double.class::cast).toArray())
+          .containsExactly(new double[] {3, 2}, within(1e-6));
     }
   }
 
   @Test
   void anyActionWorksOnTheResultsOfADataset() {
-    SparkSession session =
-        SparkSession.builder()
-            .config("spark.sql.warehouse.dir", Spark.HOME.resolve("tables").toString())
-            .getOrCreate();
-    Dataset<Row> numbers = session.range(0, 30, 1, 3).toDF("number").filter("number >= 10");
+    Dataset<Row> numbers = session().range(0, 30, 1, 3).toDF("number").filter("number >= 10");
 
     Dataset<String> totals =
         SparkDatasets.mapPartitions(
@@ -286,6 +280,12 @@ class SparkLocalIT extends SparkContract {
 
     assertThat(thrown).hasMessageContaining("not serializable");
     assertThat(thrown.getCause().getMessage()).doesNotContainPattern(KEY);
+  }
+
+  private static SparkSession session() {
+    return SparkSession.builder()
+        .config("spark.sql.warehouse.dir", Spark.HOME.resolve("tables").toString())
+        .getOrCreate();
   }
 
   private List<String> transports(Map<String, String> settings) {

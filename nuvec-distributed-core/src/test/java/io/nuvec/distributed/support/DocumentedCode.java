@@ -20,10 +20,10 @@ public final class DocumentedCode {
 
   private DocumentedCode() {}
 
-  /** Compiles every Java block of a page under docs into the folder. Each must be a whole class. */
+  /** Compiles every Java block of a page into the folder. Each must be a whole class. */
   public static void compile(String page, Path folder) throws IOException {
     List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", folder.toString()));
-    Matcher block = BLOCK.matcher(Files.readString(Path.of("..", "docs", page)));
+    Matcher block = BLOCK.matcher(Files.readString(Path.of("..", page)));
     while (block.find()) {
       Matcher name = CLASS.matcher(block.group(1));
       assertThat(name.find()).as("a class in %s:%n%s", page, block.group()).isTrue();

@@ -13,12 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.regex.Pattern;
 
 /**
  * A real API server, for an IT that is tagged {@link #TAG}. Its clients are the service account of
- * the manifests in docs/stores.md, with the files and variables that a pod has. In an outage the
- * server is frozen.
+ * the manifests in examples/kubernetes/elastic.yaml, with the files and variables that a pod has.
+ * In an outage the server is frozen.
  */
 public final class KubernetesApi implements StoreServer {
   /** Has Maven run the test in a network namespace that has only loopback. */
@@ -30,7 +29,6 @@ public final class KubernetesApi implements StoreServer {
   public static final String APP = "app";
 
   private static final Duration LIMIT = Duration.ofSeconds(170);
-  private static final Pattern YAML = Pattern.compile("(?s)```yaml\n(apiVersion: .*?)```");
 
   private final TemporaryFolder folder = TemporaryFolder.create();
   private final Child script =
@@ -57,8 +55,7 @@ public final class KubernetesApi implements StoreServer {
   }
 
   public static String documentedManifests() throws IOException {
-    String page = Files.readString(Path.of("../docs/stores.md"));
-    return String.join("---\n", YAML.matcher(page).results().map(block -> block.group(1)).toList());
+    return Files.readString(Path.of("../examples/kubernetes/elastic.yaml"));
   }
 
   /** Replaces the token in the pod's file, as a kubelet does. */

@@ -81,7 +81,7 @@ class DocumentedCodeTest {
 
   @TestFactory
   Stream<DynamicTest> examplesGiveOnFourRanksWhatTheyGiveOnOne() throws IOException {
-    String page = "docs/parallelism.md";
+    String page = "examples/parallelism.md";
     List<Block> examples =
         blocksOf(page, Files.readAllLines(ROOT.resolve(page))).stream()
             .filter(block -> block.marker.equals("<!-- runs on 4 ranks -->"))

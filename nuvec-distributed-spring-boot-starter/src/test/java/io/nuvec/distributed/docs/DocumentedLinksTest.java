@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Every relative link in the README, the changelog and the docs leads to a file, and to a heading
- * in it.
+ * Every relative link in the README, the changelog, the docs and the examples leads to a file, and
+ * to a heading in it.
  */
 class DocumentedLinksTest {
   private static final Path ROOT = Path.of("..");
@@ -39,6 +39,11 @@ class DocumentedLinksTest {
 
     List<String> broken = brokenLinksOf(ROOT.resolve("README.md"));
     broken.addAll(brokenLinksOf(ROOT.resolve("CHANGELOG.md")));
+    broken.addAll(brokenLinksOf(ROOT.resolve("sample-app/README.md")));
+    for (String example :
+        List.of("parallelism.md", "djl-fixed-group.md", "vector-search/README.md")) {
+      broken.addAll(brokenLinksOf(ROOT.resolve("examples").resolve(example)));
+    }
     for (Path page : pages) {
       broken.addAll(brokenLinksOf(page));
     }

@@ -14,6 +14,17 @@ import javax.sql.DataSource;
  * transaction of the application's, and a frozen process holds no lock. A call that has no answer
  * within 10 seconds throws.
  *
+ * <p>It needs the primary, also for reading. So it turns off its connection's read-only flag, by
+ * which drivers and proxies choose a server, and under Spring it asks a routing {@code DataSource}
+ * as a transaction that writes would. After an error each call connects anew, which follows a
+ * failover. On MySQL and MariaDB, a store that may create its table also widens a column that is
+ * too short.
+ *
+ * <p>Beside a HikariCP pool, its connection is opened with the pool's settings, unless that is
+ * refused or would give another URL, user or schema. From any other pool it is borrowed: kept if
+ * the pool can lend three at once, where leak detection set below a minute may report it, and else
+ * taken for each call. It is replaced every 30 seconds.
+ *
  * <p>The store keeps one connection between calls, so that it never waits for a busy pool. It lets
  * go of that on {@link #release}, or a few minutes after its last call.
  */

@@ -32,6 +32,9 @@ public @interface GroupListener {
    * order, so the method must be safe for threads, and must hold no lock across a collective call.
    * Fewer run where links are scarce, with a warning in the log.
    *
+   * <p>Listeners that take a {@code Group} share 64 slots, in proportion to this number. If ranks
+   * differ in it, the lowest applies.
+   *
    * <p>With the default, 0, the listener takes its turn in the common order.
    */
   int concurrency() default 0;
