@@ -38,6 +38,7 @@ class GroupHandleTest {
             "generation",
             "current",
             "health",
+            "status",
             "close",
             "abort",
             "submit");
