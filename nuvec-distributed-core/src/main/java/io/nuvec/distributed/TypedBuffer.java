@@ -113,6 +113,10 @@ public final class TypedBuffer {
 
   /**
    * A float32 view of a heap or direct buffer, under the rules of {@link #wrap(ByteBuffer, DType)}.
+   * A heap buffer with no {@code array()} is seen to overlap another only if they begin or end
+   * together.
+   *
+   * @throws UnsupportedOperationException before JDK 21, if it is direct and JNA does not load
    */
   public static TypedBuffer wrap(FloatBuffer values) {
     return wrapElements(values, values.order(), DType.FLOAT32);
@@ -142,10 +146,11 @@ public final class TypedBuffer {
   /**
    * A view of all of a {@code java.lang.foreign.MemorySegment}, which Java 17 cannot name. It may
    * be native, mapped or of an array, and may pass 2 GiB. A read-only one can be a call's input. A
-   * call refuses it if its arena is closed, or confined to another thread.
+   * call refuses it if its arena is closed, or confined to another thread. An array is written in
+   * its own elements, so two threads must not share one of those.
    *
-   * @throws IllegalArgumentException if it is no segment, or its length is no whole number of
-   *     elements
+   * @throws IllegalArgumentException if it is no segment, if it is read-only and of an array other
+   *     than {@code byte[]}, or if its length is no whole number of elements
    * @throws UnsupportedOperationException before JDK 21
    */
   public static TypedBuffer wrapSegment(Object segment, DType type) {

@@ -4,14 +4,18 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Samples;
 import io.nuvec.distributed.testing.LocalRanks;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Typed NIO buffers as a call's data. CI runs these on JDK 25 too, which reaches them another way.
@@ -77,18 +81,40 @@ class TensorViewsTest {
     assertThat(TypedBuffer.wrap(BYTES.get(1).apply(0).asFloatBuffer()).count()).isZero();
   }
 
-  @Test
-  void twoViewsOfTheSameWeightsAreNotSummedTwice() {
-    FloatBuffer weights = BYTES.get(1).apply(64).asFloatBuffer();
-    List<TypedBuffer> tied =
-        List.of(TypedBuffer.wrap(weights), TypedBuffer.wrap(weights.slice(5, 4)));
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2})
+  void twoViewsOfTheSameWeightsAreNotSummedTwice(int kind) {
+    ByteBuffer bytes = BYTES.get(kind).apply(64);
+    TypedBuffer weights = TypedBuffer.wrap(bytes.asFloatBuffer());
+    TypedBuffer another = TypedBuffer.wrap(BYTES.get(kind).apply(64).asFloatBuffer());
+    TypedBuffer fixed = TypedBuffer.wrap(bytes.asFloatBuffer().asReadOnlyBuffer());
 
-    LocalRanks.of(1)
-        .run(
-            group ->
-                assertThatIllegalArgumentException()
-                    .isThrownBy(() -> group.allSumFused(tied))
-                    .withMessageContaining("buffers 0 and 1 overlap"));
+    try (Group group = Distributed.single()) {
+      group.allSumFused(List.of(weights, another));
+      for (int from : new int[] {0, 5}) {
+        TypedBuffer tied = TypedBuffer.wrap(bytes.asFloatBuffer().position(from));
+        assertThatIllegalArgumentException()
+            .isThrownBy(() -> group.allSumFused(List.of(weights, another, tied)))
+            .withMessageContaining("buffers 0 and 2 overlap");
+      }
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> group.allToAll(fixed, weights))
+          .withMessageContaining("overlap");
+    }
+    assertThat(bytes).isEqualTo(ByteBuffer.allocate(64));
+  }
+
+  @Test
+  void aDirectViewKeepsItsMemory() {
+    ByteBuffer bytes = BYTES.get(1).apply(64);
+    WeakReference<ByteBuffer> owner = new WeakReference<>(bytes);
+    TypedBuffer view = TypedBuffer.wrap(bytes.asFloatBuffer().put(1, 7));
+    bytes = null;
+
+    System.gc();
+
+    assertThat(owner.get()).isNotNull();
+    assertThat(view.getDouble(1)).isEqualTo(7);
   }
 
   @Test

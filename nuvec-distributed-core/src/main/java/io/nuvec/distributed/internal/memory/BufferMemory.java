@@ -39,22 +39,18 @@ public final class BufferMemory extends Memory {
   static BufferMemory over(ByteBuffer bytes) {
     Object owner = bytes.hasArray() ? bytes.array() : bytes;
     long ownerOffset = (long) bytes.position() + (bytes.hasArray() ? bytes.arrayOffset() : 0);
-    Chunk[] chunks = {new Chunk(bytes, null)};
+    Chunk[] chunks = {new Chunk(bytes)};
     return new BufferMemory(chunks, Integer.SIZE - 1, 0, bytes.remaining(), owner, ownerOffset);
   }
 
-  /**
-   * Over one run of native memory, of any size.
-   *
-   * @param holder is kept reachable, as the memory may be freed with it
-   */
-  static BufferMemory over(long size, Object holder, Slicer slicer) {
-    Chunk[] chunks = chunksOf(size, CHUNK_SHIFT, holder, slicer);
+  /** Over one run of native memory, of any size. */
+  static BufferMemory over(long size, Slicer slicer) {
+    Chunk[] chunks = chunksOf(size, CHUNK_SHIFT, slicer);
     return new BufferMemory(chunks, CHUNK_SHIFT, 0, size, chunks[0].bytes, 0);
   }
 
   static BufferMemory direct(long size, int chunkShift) {
-    Chunk[] chunks = chunksOf(size, chunkShift, null, (offset, length) -> aligned(length));
+    Chunk[] chunks = chunksOf(size, chunkShift, (offset, length) -> aligned(length));
     return new BufferMemory(chunks, chunkShift, 0, size, chunks, 0);
   }
 
@@ -63,12 +59,12 @@ public final class BufferMemory extends Memory {
     return padded.slice(CACHE_LINE - padded.alignmentOffset(0, CACHE_LINE), length);
   }
 
-  private static Chunk[] chunksOf(long size, int shift, @Nullable Object holder, Slicer slicer) {
+  private static Chunk[] chunksOf(long size, int shift, Slicer slicer) {
     long chunkSize = 1L << shift;
     Chunk[] chunks = new Chunk[Math.toIntExact(Math.max(1, (size + chunkSize - 1) >> shift))];
     for (int i = 0; i < chunks.length; i++) {
       long offset = i * chunkSize;
-      chunks[i] = new Chunk(slicer.slice(offset, (int) Math.min(chunkSize, size - offset)), holder);
+      chunks[i] = new Chunk(slicer.slice(offset, (int) Math.min(chunkSize, size - offset)));
     }
     return chunks;
   }
@@ -246,17 +242,6 @@ public final class BufferMemory extends Memory {
       }
     }
     return APART;
-  }
-
-  private boolean isSameByte(long offset, Memory other, long otherOffset) {
-    long before = getBits(offset, 1);
-    if (before != other.getBits(otherOffset, 1)) {
-      return false;
-    }
-    setBits(offset, 1, ~before);
-    boolean same = other.getBits(otherOffset, 1) != before;
-    setBits(offset, 1, before);
-    return same;
   }
 
   private static long get(ByteBuffer bytes, int at, int width) {

@@ -18,11 +18,7 @@ final class Chunk {
   /** A segment is immutable, so threads may race to set it. */
   private @Nullable Object segment;
 
-  @SuppressWarnings("UnusedVariable") // Keeps the memory from being freed.
-  private final @Nullable Object holder;
-
-  Chunk(ByteBuffer source, @Nullable Object holder) {
-    this.holder = holder;
+  Chunk(ByteBuffer source) {
     bytes = source.slice().order(ByteOrder.LITTLE_ENDIAN);
   }
 

@@ -114,7 +114,7 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
 
   /** The run's place in a circle of {@link #CIRCLE} bytes. Runs that overlap do so there too. */
   int place() {
-    return (int) (System.identityHashCode(owner()) + start()) & (CIRCLE - 1);
+    return hidesItsArray() ? 0 : (int) (System.identityHashCode(owner()) + start()) & (CIRCLE - 1);
   }
 
   /**
@@ -125,10 +125,38 @@ public abstract sealed class Memory permits ArrayMemory, BufferMemory {
   @SuppressWarnings("ReferenceEquality")
   public final long overlapOf(Memory other) {
     if (owner() != other.owner()) {
-      return overlapByAddress(other);
+      return hidesItsArray() || other.hidesItsArray()
+          ? overlapAtAnEnd(other)
+          : overlapByAddress(other);
     }
     long distance = other.start() - start();
     return shareAByte(distance, other) ? distance : APART;
+  }
+
+  /** As a read-only buffer on the heap does, or a typed view of a {@code ByteBuffer} there. */
+  private boolean hidesItsArray() {
+    return owner() instanceof Buffer buffer && !buffer.isDirect();
+  }
+
+  /** With no array to compare, only runs that begin or end together can be found out. */
+  private long overlapAtAnEnd(Memory other) {
+    if (size() == 0 || other.size() == 0) {
+      return APART;
+    } else if (isSameByte(0, other, 0)) {
+      return 0;
+    }
+    return isSameByte(size() - 1, other, other.size() - 1) ? size() - other.size() : APART;
+  }
+
+  final boolean isSameByte(long offset, Memory other, long otherOffset) {
+    long before = getBits(offset, 1);
+    if (before != other.getBits(otherOffset, 1)) {
+      return false;
+    }
+    setBits(offset, 1, ~before);
+    boolean same = other.getBits(otherOffset, 1) != before;
+    setBits(offset, 1, before);
+    return same;
   }
 
   /** For runs whose owners differ, but may be views of one address. */

@@ -41,7 +41,7 @@ final class Segments {
     try {
       long size = (long) BYTE_SIZE.invokeExact(segment);
       if ((boolean) IS_NATIVE.invokeExact(segment)) {
-        return BufferMemory.over(size, segment, (at, length) -> bytesOf(segment, at, length));
+        return BufferMemory.over(size, (at, length) -> bytesOf(segment, at, length));
       }
       Object array = ((Optional<?>) HEAP_BASE.invoke(segment)).orElse(null);
       return array == null || array instanceof byte[]
