@@ -54,10 +54,16 @@ final class Alignment {
             .toList());
   }
 
+  /**
+   * A call that one rank can end while another has yet to begin it counts only as a last resort.
+   */
   private List<Span> anchorsOf(Track track) {
-    return track.calls().stream()
-        .filter(call -> call.isShared() && ends.containsKey(call.id()))
-        .toList();
+    List<Span> shared =
+        track.calls().stream()
+            .filter(call -> call.isShared() && ends.containsKey(call.id()))
+            .toList();
+    List<Span> together = shared.stream().filter(Span::waitsForAll).toList();
+    return together.isEmpty() ? shared : together;
   }
 
   private LongUnaryOperator offsetsOf(List<Span> anchors) {

@@ -1,6 +1,7 @@
 package io.nuvec.distributed.cli;
 
 import io.nuvec.distributed.DistributedException;
+import io.nuvec.distributed.cli.Track.CallId;
 import io.nuvec.distributed.cli.Track.Span;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -8,10 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -74,13 +77,17 @@ final class TimelineCommand implements Callable<Integer> {
   private List<Track> read() {
     List<Track> tracks = new ArrayList<>();
     Set<Path> seen = new LinkedHashSet<>();
+    Map<Part, Path> origins = new HashMap<>();
     for (Path given : recordings) {
       Path reading = given;
       try {
         for (Path file : filesIn(given)) {
           reading = file;
           if (seen.add(file.toRealPath())) {
-            tracks.addAll(Track.allIn(file));
+            for (Track track : Track.allIn(file)) {
+              requireNew(track, file, origins);
+              tracks.add(track);
+            }
           }
         }
       } catch (IOException e) {
@@ -95,6 +102,19 @@ final class TimelineCommand implements Callable<Integer> {
               + " has a call. Record the ranks themselves, and not launch.");
     }
     return tracks;
+  }
+
+  /** A member that counted twice in a call would hide the late one, or stand in for it. */
+  private static void requireNew(Track track, Path file, Map<Part, Path> origins) {
+    for (Span call : track.calls()) {
+      Path earlier =
+          call.isShared() ? origins.put(new Part(track.member(), call.id()), file) : null;
+      if (earlier != null && !earlier.equals(file)) {
+        throw new DistributedException(
+            "%s and %s hold the same calls of %s. Give one recording of each process, from one run."
+                .formatted(earlier, file, track.name()));
+      }
+    }
   }
 
   /**
@@ -138,10 +158,10 @@ final class TimelineCommand implements Callable<Integer> {
             .mapToInt(Span::size)
             .max()
             .orElse(0);
-    if (tracks.size() < ranks) {
+    long members = tracks.stream().map(Track::member).distinct().count();
+    if (members < ranks) {
       out.printf(
-          "Only %d of %d ranks were recorded, so the late one may be missing.%n",
-          tracks.size(), ranks);
+          "Only %d of %d ranks were recorded, so the late one may be missing.%n", members, ranks);
     }
     out.println("Wrote " + output);
     out.flush();
@@ -150,4 +170,6 @@ final class TimelineCommand implements Callable<Integer> {
   private static String seconds(long nanos) {
     return String.format(Locale.ROOT, "%.3f s", nanos / 1e9);
   }
+
+  private record Part(String member, CallId call) {}
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One member's events in one recording. Times are nanoseconds, and the calls end in order. */
 record Track(String member, List<Span> calls, List<Change> changes) {
+  private static final Set<String> ONE_WAY =
+      Set.of("broadcast", "broadcastBytes", "reduce", "gather", "scatter", "scan", "exclusiveScan");
+
   /** A recording has several tracks if its JVM ran several ranks. */
   static List<Track> allIn(Path file) throws IOException {
     Map<String, Track> byMember = new TreeMap<>();
@@ -64,9 +68,14 @@ record Track(String member, List<Span> calls, List<Change> changes) {
           nanos(event.getEndTime()));
     }
 
-    /** Whether other ranks made it too, and ended it at about the same moment. */
+    /** Whether other ranks made it too. */
     boolean isShared() {
       return id.number() > 0 && size > 1 && !failed;
+    }
+
+    /** Whether it ends on no rank before all have begun it, and so on all at about one moment. */
+    boolean waitsForAll() {
+      return !ONE_WAY.contains(operation);
     }
 
     Span shiftedBy(long nanos) {

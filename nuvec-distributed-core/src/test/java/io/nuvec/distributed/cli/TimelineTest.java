@@ -13,6 +13,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
@@ -49,6 +50,13 @@ class TimelineTest {
         .startsWith("{\"traceEvents\":[")
         .contains("{\"name\":\"all others wait\",\"ph\":\"X\",\"pid\":2,")
         .contains("allReduce", "generation 1 formed", "generation 1 down", "\"bytes\":400");
+
+    try (Stream<Path> files = Files.list(folder)) {
+      Path one = files.filter(file -> file.toString().contains("hotspot")).findAny().orElseThrow();
+      Files.copy(one, folder.resolve("a-dump.jfr"));
+    }
+    assertThat(timeline(folder, "-o", trace)).isOne();
+    assertThat(output.toString()).contains("a-dump.jfr and ", "hold the same calls of rank ");
   }
 
   @Test
@@ -100,6 +108,21 @@ class TimelineTest {
         .hasSize(1000)
         .allSatisfy(late -> assertThat(late.track()).isEqualTo(2))
         .allSatisfy(late -> assertThat(late.nanos()).isCloseTo(20 * MS, within(MS / 2)));
+  }
+
+  @Test
+  void aRankThatEndsItsGathersEarlyIsNotTakenForAnotherClock() {
+    Span barrier = new Span(new CallId(1, 1), 3, "barrier", 0, false, 0, MS);
+    List<Span> root = new ArrayList<>(List.of(barrier));
+    List<Span> early = new ArrayList<>(root);
+    for (long number = 2; number < 10; number++) {
+      long start = number * 50 * MS;
+      root.add(new Span(new CallId(1, number), 3, "gather", 4, false, start, start + 40 * MS));
+      early.add(new Span(new CallId(1, number), 3, "gather", 4, false, start, start + MS));
+    }
+    List<Track> tracks = List.of(new Track("0", root, List.of()), new Track("1", early, List.of()));
+
+    assertThat(Alignment.of(tracks)).isEqualTo(tracks);
   }
 
   @Test
