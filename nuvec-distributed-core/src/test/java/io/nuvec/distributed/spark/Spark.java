@@ -22,6 +22,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
+import org.apache.spark.sql.SparkSession;
 
 /** A running Spark, in this JVM or as a standalone cluster. Its files are in {@link #HOME}. */
 final class Spark implements AutoCloseable {
@@ -74,6 +75,12 @@ final class Spark implements AutoCloseable {
   /** The numbers from 0, one in each partition. */
   JavaRDD<Integer> partitions(int count) {
     return context.parallelize(IntStream.range(0, count).boxed().toList(), count);
+  }
+
+  SparkSession session() {
+    return SparkSession.builder()
+        .config("spark.sql.warehouse.dir", HOME.resolve("tables").toString())
+        .getOrCreate();
   }
 
   void awaitSlots(int slots) {

@@ -31,7 +31,6 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.storage.RDDBlockId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -69,7 +68,7 @@ class SparkLocalIT extends SparkContract {
   void thePagesExampleFitsALine(@TempDir Path classes) throws Exception {
     DocumentedCode.compile("docs/spark.md", classes);
     Dataset<Row> points =
-        session().range(-1, 3, 1, 3).selectExpr("double(id) x", "double(3 * id + 2) y");
+        spark.session().range(-1, 3, 1, 3).selectExpr("double(id) x", "double(3 * id + 2) y");
 
     try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()})) {
       spark.context.addJar(Spark.jar("example.jar", "-C", classes.toString(), "."));
@@ -82,7 +81,7 @@ class SparkLocalIT extends SparkContract {
 
   @Test
   void anyActionWorksOnTheResultsOfADataset() {
-    Dataset<Row> numbers = session().range(0, 30, 1, 3).toDF("number").filter("number >= 10");
+    Dataset<Row> numbers = spark.session().range(0, 30, 1, 3).toDF("number").filter("number >= 10");
 
     Dataset<String> totals =
         SparkDatasets.mapPartitions(
@@ -280,12 +279,6 @@ class SparkLocalIT extends SparkContract {
 
     assertThat(thrown).hasMessageContaining("not serializable");
     assertThat(thrown.getCause().getMessage()).doesNotContainPattern(KEY);
-  }
-
-  private static SparkSession session() {
-    return SparkSession.builder()
-        .config("spark.sql.warehouse.dir", Spark.HOME.resolve("tables").toString())
-        .getOrCreate();
   }
 
   private List<String> transports(Map<String, String> settings) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.nuvec.distributed.Group;
 import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupUnavailableException;
 import io.nuvec.distributed.spark.StuckJob.Point;
@@ -12,6 +13,7 @@ import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -20,6 +22,8 @@ import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,17 +124,30 @@ class SparkStandaloneIT extends SparkContract {
   void aStageBeforeAShuffleRunsAgainWhenAnExecutorDies() {
     Prerequisites.requireFullRun();
     JavaRDD<Integer> sums =
-        SparkGroups.mapPartitions(
-            spark.partitions(3),
-            (group, rows) -> {
-              if (group.rank() == 1 && TaskContext.get().stageAttemptNumber() == 0) {
-                Runtime.getRuntime().halt(1);
-              }
-              return sum(group, rows);
-            });
+        SparkGroups.mapPartitions(spark.partitions(3), SparkStandaloneIT::dieOnceAndSum);
 
     assertThat(sums.repartition(1).collect()).containsExactly(3, 3, 3);
     spark.awaitSlots(4);
+  }
+
+  @Test
+  void aDatasetsStageRunsAgainWhenAnExecutorDies() {
+    Prerequisites.requireFullRun();
+    Dataset<Integer> numbers =
+        spark.session().createDataset(spark.partitions(3).rdd(), Encoders.INT());
+
+    Dataset<Integer> sums =
+        SparkDatasets.mapPartitions(numbers, SparkStandaloneIT::dieOnceAndSum, Encoders.INT());
+
+    assertThat(sums.collectAsList()).containsExactly(3, 3, 3);
+    spark.awaitSlots(4);
+  }
+
+  private static Iterator<Integer> dieOnceAndSum(Group group, Iterator<Integer> rows) {
+    if (group.rank() == 1 && TaskContext.get().stageAttemptNumber() == 0) {
+      Runtime.getRuntime().halt(1);
+    }
+    return sum(group, rows);
   }
 
   private void runGoodAndFailingJobs(int pairs) {
