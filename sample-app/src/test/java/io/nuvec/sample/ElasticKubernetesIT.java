@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Timeout;
 class ElasticKubernetesIT {
   @Test
   void growingFromTwoToFiveAndShrinkingToOneCostsNoAccuracy() throws Exception {
-
+    Prerequisites.requireFullRun();
     ElasticTrials.growAndShrinkInTraining(KubernetesApi.start());
   }
 

@@ -43,7 +43,7 @@ class LaunchersIT {
 
   @Test
   void mpirunGivesEachProcessItsRank() throws Exception {
-    Prerequisites.requireCi("Open MPI");
+    Prerequisites.requireFullRun();
     int port = Ring.freePortsInARow(4);
     List<String> command =
         new ArrayList<>(

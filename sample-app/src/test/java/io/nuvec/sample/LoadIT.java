@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Timeout;
 /** Many clients on three ranks at once. Every answer is checked. */
 class LoadIT {
   private static final int CLIENTS = 32;
-  private static final int SEARCHES = Prerequisites.isFullRun() ? 10_000 : 1_000;
+  private static final int SEARCHES = 10_000;
   private static final int VICTIM = 1;
 
   @AutoClose private final Ring ring = new Ring(3);
@@ -31,7 +31,7 @@ class LoadIT {
   @Test
   @Timeout(300)
   void searchesAreRightUnderLoadAndAcrossAKill() throws Exception {
-    Prerequisites.requireCi("both cores for a minute");
+    Prerequisites.requireFullRun();
     ring.startAll();
     ring.awaitTrained();
 

@@ -50,6 +50,7 @@ class MlxIT {
   @ParameterizedTest
   @ValueSource(ints = {1, 2})
   void mlxLaunchStartsTheJar(int ranks) throws Exception {
+    Prerequisites.requireFullRunIf(ranks == 1);
     Prerequisites.requireCi("time, since mlx.launch keeps a core busy");
     int firstPort = Ring.freePortsInARow(2 * ranks);
     List<String> command = Mlx.launch("-n", "" + ranks, "--starting-port", "" + firstPort, "--");

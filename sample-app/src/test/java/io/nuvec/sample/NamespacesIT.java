@@ -2,6 +2,7 @@ package io.nuvec.sample;
 
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.sample.Searches.Search;
 import java.util.List;
@@ -24,6 +25,7 @@ class NamespacesIT {
 
   @Test
   void ranksFindThemselvesAndEachOtherByHostName() throws Exception {
+    Prerequisites.requireFullRun();
     List<Host> hosts = Stream.of("app-0", "app-1", "app-2").map(bed::host).toList();
     hosts.forEach(host -> bed.resolve(host.name() + ".app", host.address()));
     List<Child> ranks = hosts.stream().map(host -> host.start(App.command(), SETTINGS)).toList();

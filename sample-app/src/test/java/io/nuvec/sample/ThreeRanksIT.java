@@ -63,7 +63,7 @@ class ThreeRanksIT {
 
   @Test
   void aRankKilledInTrainingCostsNoAccuracy() throws Exception {
-    Prerequisites.requireCi("time for four starts");
+    Prerequisites.requireFullRun();
     ring.start(0);
     ring.start(1);
     // The others spend nearly all their time inside a sum, waiting for this one.
@@ -84,7 +84,7 @@ class ThreeRanksIT {
   @Test
   void whenAllAreKilledTheirSuccessorsResumeFromTheCheckpoint(@TempDir Path folder)
       throws Exception {
-    Prerequisites.requireCi("time for four starts");
+    Prerequisites.requireFullRun();
     String checkpoints = "--sample.checkpoints=" + folder;
     try (Ring pair = new Ring(2)) {
       pair.startAll(checkpoints, "--sample.pause-millis=30");

@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
 import io.nuvec.distributed.support.Mlx;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
 import java.nio.file.Path;
@@ -104,6 +105,7 @@ class AccessIT {
   /** As in a loop of cables, where the peer has no route back to the listed address. */
   @Test
   void aRankThatCannotDialFromItsListedAddressNeedsAKeyOrInsecure() {
+    Prerequisites.requireFullRun();
     String listed = bed.secondInterface(b);
     a.run("ip route add " + listed + " via " + b.address());
     bed.drop("ip saddr " + listed + " tcp dport " + PORT);

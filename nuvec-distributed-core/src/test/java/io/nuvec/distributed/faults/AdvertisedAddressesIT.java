@@ -12,6 +12,7 @@ import io.nuvec.distributed.internal.store.Stores;
 import io.nuvec.distributed.registry.Distributed;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.StoreServer;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
@@ -114,6 +115,7 @@ class AdvertisedAddressesIT {
 
   @Test
   void rankBehindANatIsNamedAndThenAdvertisesItsPublishedPort() {
+    Prerequisites.requireFullRun();
     Host nat = bed.host("nat");
     Host inside = bed.hostBehind(nat, "inside");
     nat.publish(7000, new HostPort(inside.address(), 7000));
@@ -134,6 +136,7 @@ class AdvertisedAddressesIT {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void rankWhoseHostVanishesWhileFormingReturnsOnAnother(int victim) throws InterruptedException {
+    Prerequisites.requireFullRunIf(victim == 0);
     List<Host> hosts = new ArrayList<>(bed.hosts(3));
     Cluster cluster = cluster(hosts).jvmOptions(1, SHORT_DNS_CACHE).set(Setting.FORM_TIMEOUT, 60);
     cluster.start(0);

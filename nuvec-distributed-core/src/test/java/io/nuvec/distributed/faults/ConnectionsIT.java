@@ -7,6 +7,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.TestBed.Filter;
 import io.nuvec.distributed.support.Trial;
@@ -40,6 +41,7 @@ class ConnectionsIT {
 
   @Test
   void aNatThatRestartsIsNoticedWhileIdle() {
+    Prerequisites.requireFullRun();
     Host nat = bed.host("nat");
     Cluster cluster = secondRankBehind(nat);
     cluster.form();
@@ -93,6 +95,7 @@ class ConnectionsIT {
   @CsvSource({"400, ''", "2000, ''", "1500, tcp flags psh"})
   void aRankThatClosesWhileItsPacketsAreLostLetsItsPeerFinish(int millis, String packets)
       throws Exception {
+    Prerequisites.requireFullRunIf(packets.isEmpty());
     Cluster cluster = cluster(bed.hosts(2)).set(Setting.TIMEOUT, 30);
     cluster.form();
     cluster.sum(8);
@@ -121,6 +124,7 @@ class ConnectionsIT {
 
   @Test
   void aCutOfTheSecondOfTwoInterfacesIsNoticedWhileIdle() {
+    Prerequisites.requireFullRun();
     List<Host> hosts = bed.hosts(2);
     List<String> entries =
         hosts.stream()
@@ -141,6 +145,7 @@ class ConnectionsIT {
 
   @Test
   void lossAndACableThatIsBrieflyPulledAreSurvived() {
+    Prerequisites.requireFullRun();
     List<Host> hosts = bed.hosts(3);
     // So that packets are lost one by one, and not 64 KiB at a time.
     hosts.forEach(host -> host.run("ip link set dev eth0 gso_max_segs 1"));
@@ -155,6 +160,7 @@ class ConnectionsIT {
 
   @Test
   void aDistantRankWithAKeyGetsDirectLinks() {
+    Prerequisites.requireFullRun();
     Cluster cluster = cluster(bed.hosts(4)).set(Setting.KEY, Trial.KEY);
     bed.delay(cluster.host(2), Duration.ofMillis(50));
 

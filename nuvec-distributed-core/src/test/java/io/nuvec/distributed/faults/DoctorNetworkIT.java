@@ -8,6 +8,7 @@ import io.nuvec.distributed.internal.config.HostPort;
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Child;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
 import java.time.Duration;
@@ -40,6 +41,7 @@ class DoctorNetworkIT {
 
   @Test
   void aPortThatAFirewallClosesOneWayIsNamed() throws InterruptedException {
+    Prerequisites.requireFullRun();
     Cluster cluster = cluster(bed.hosts(2)).set(Setting.FORM_TIMEOUT, 5);
     bed.drop("ip daddr " + cluster.host(1).address() + " tcp dport " + PORT);
 
@@ -48,6 +50,7 @@ class DoctorNetworkIT {
 
   @Test
   void aConnectionThatIsCutAfterSomeBytesIsNamed() throws InterruptedException {
+    Prerequisites.requireFullRun();
     Cluster cluster = cluster(bed.hosts(2));
     bed.drop("quota over 8 kbytes");
 

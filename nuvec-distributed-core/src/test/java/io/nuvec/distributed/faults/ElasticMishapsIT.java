@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.nuvec.distributed.support.Prerequisites;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.ExecutorService;
@@ -20,8 +21,8 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Each {@link ElasticMishap} on a folder and on PostgreSQL. They mostly wait, so several run at
- * once. A full run has every one five times, and any other leaves out those that are a second form
- * of another.
+ * once. A full run has every one five times, and any other has each on one store, and leaves out
+ * those that are a second form of another.
  */
 @Tag("loopback-only")
 class ElasticMishapsIT {
@@ -60,6 +61,10 @@ class ElasticMishapsIT {
       return this == LARGE_PACKETS_NEWCOMER || this == LOST_WRITE || this == ALL_CUT_OFF;
     }
 
+    boolean strikesTheStore() {
+      return EnumSet.of(EMPTY_STORE, SLOW_STORE, READ_ONLY, BACKUP, LAGGING_READS).contains(this);
+    }
+
     Duration timeout() {
       return this == EMPTY_STORE || this == PAUSE_AT_ADMISSION ? DEFAULT_TIMEOUT : TIMEOUT;
     }
@@ -80,7 +85,8 @@ class ElasticMishapsIT {
       for (Kind kind : Kind.values()) {
         for (String store : List.of("folder", "postgresql")) {
           String name = (kind + "-" + store + "-" + run).toLowerCase(Locale.ROOT).replace('_', '-');
-          if ((full || !kind.isSecondForm()) && CHOSEN.matcher(name).find()) {
+          boolean itsStore = store.equals(kind.strikesTheStore() ? "postgresql" : "folder");
+          if ((full || (itsStore && !kind.isSecondForm())) && CHOSEN.matcher(name).find()) {
             Future<?> outcome = start(name, kind, store.equals("folder"), run);
             tests.add(dynamicTest(name, () -> outcome.get(10, TimeUnit.MINUTES)));
           }

@@ -52,6 +52,7 @@ class ElasticUpgradeIT {
   @ValueSource(booleans = {true, false})
   void aNewProcessWaitsBesideOldMembersAndTakesOverOnceTheyAreGone(boolean killed)
       throws Exception {
+    Prerequisites.requireFullRunIf(killed);
     List<String> old = List.of(cluster.startReleased(), cluster.startReleased());
     cluster.awaitChangeTo(old);
     long generation = cluster.generation();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nuvec.distributed.internal.config.Setting;
 import io.nuvec.distributed.support.Host;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.TestBed;
 import io.nuvec.distributed.support.Trial;
 import java.util.List;
@@ -21,6 +22,7 @@ class FormingIT {
   @ParameterizedTest
   @CsvSource({"WIRE, auto", "WIRE, nuvec", "KEY, " + Trial.KEY})
   void ranksBehindSidecarsFormOnTheNuvecWire(Setting setting, String value) throws Exception {
+    Prerequisites.requireFullRunIf(setting == Setting.WIRE);
     Cluster cluster = cluster(bed.hosts(2)).set(setting, value);
     for (int rank : cluster.ranks()) {
       cluster
@@ -75,6 +77,7 @@ class FormingIT {
 
   @Test
   void aFirewallThatRejectsDialsIsOutwaited() throws InterruptedException {
+    Prerequisites.requireFullRun();
     Cluster cluster = cluster(bed.hosts(2));
     Host guarded = cluster.host(1);
     guarded.run(

@@ -44,6 +44,7 @@ class ProcessFaultsIT {
   @ParameterizedTest
   @CsvSource({"2, shm", "3, tcp", "4, shm", "5, neighbours"})
   void anyRankIsKilledIdleOrInACall(int size, String links) {
+    Prerequisites.requireFullRunIf(size > 3);
     Prerequisites.requireCi("many processes");
     Cluster cluster = form(size, links);
     for (int victim : cluster.ranks()) {
@@ -57,6 +58,7 @@ class ProcessFaultsIT {
   @CsvSource({"3, shm", "5, neighbours"})
   void twoRanksRestartAtOnceAndOneOfThemTwiceWhileForming(int size, String links)
       throws IOException {
+    Prerequisites.requireFullRunIf(size > 3);
     Prerequisites.requireCi("many processes");
     Cluster cluster = form(size, links);
     cluster.work();
@@ -78,6 +80,7 @@ class ProcessFaultsIT {
   @ParameterizedTest
   @CsvSource({"2, tcp", "3, shm", "5, neighbours"})
   void aStopIsSurvivedIfShortAndNamedIfLong(int size, String links) throws Exception {
+    Prerequisites.requireFullRunIf(size == 3);
     Prerequisites.requireCi("several times the timeout");
     Cluster cluster = cluster(size, links).set(Setting.TIMEOUT, TIMEOUT);
     cluster.set(Setting.FORM_TIMEOUT, 30).form();
@@ -96,6 +99,7 @@ class ProcessFaultsIT {
   @ParameterizedTest
   @CsvSource({"2, tcp", "3, shm"})
   void aLateRankIsAwaitedAtNoCost(int size, String links) throws InterruptedException {
+    Prerequisites.requireFullRunIf(size == 2);
     Prerequisites.requireCi("several times the timeout");
     Cluster cluster = cluster(size, links).set(Setting.TIMEOUT, TIMEOUT);
     cluster.set(Setting.FORM_TIMEOUT, 30).form();
@@ -122,6 +126,7 @@ class ProcessFaultsIT {
   @CsvSource({"3, shm", "4, neighbours"})
   @Timeout(600)
   void aRankExitsRightAfterItsLastCall(int size, String links) throws InterruptedException {
+    Prerequisites.requireFullRunIf(size == 3);
     Prerequisites.requireCi("many processes");
     Cluster cluster = form(size, links);
     for (int round = 0; round < Integer.getInteger("nuvec.exits", 8); round++) {

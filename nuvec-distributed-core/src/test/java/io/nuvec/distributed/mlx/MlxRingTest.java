@@ -11,6 +11,7 @@ import io.nuvec.distributed.PeerFailedException;
 import io.nuvec.distributed.mlx.Call.Kind;
 import io.nuvec.distributed.support.CheckedCall;
 import io.nuvec.distributed.support.Mlx;
+import io.nuvec.distributed.support.Prerequisites;
 import io.nuvec.distributed.support.Trial;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -46,6 +47,7 @@ class MlxRingTest {
     "JM, 2", "MJ, 2", "MJM, 2", "JMJ, 2", "JJJM, 2", "MMJJ, 2"
   })
   void everyRankGetsExactResults(String layout, int connections) throws Exception {
+    Prerequisites.requireFullRunIf(layout.length() > 3);
     int size = layout.length();
     Inputs inputs = new Inputs(size, true);
     try (MixedRing ring = new MixedRing(layout, connections, inputs, directory)) {

@@ -178,6 +178,7 @@ class SparkLocalIT extends SparkContract {
 
   @Test
   void slowInputDoesNotCountAgainstTheFormTimeout() {
+    Prerequisites.requireFullRun();
     JavaRDD<Integer> skewed =
         spark
             .partitions(3)

@@ -27,7 +27,7 @@ class LimitsIT {
 
   @Test
   void stateOver2GibHealsInLittleMemoryAndResumes() throws Exception {
-    Prerequisites.requireCi("5 GiB of memory");
+    Prerequisites.requireFullRun();
     List<String> command = Child.java(Large.class, folder.toString());
     // Room for two copies, with 32 MiB to spare on the heap and about as much off it.
     command.addAll(1, List.of("-Xmx32m", "-XX:MaxDirectMemorySize=4130m"));

@@ -30,6 +30,13 @@ public final class Prerequisites {
     assumeTrue(isFullRun(), "runs only under .ci/run --full");
   }
 
+  /** The same for the cases of a test that vary its first ones. */
+  public static void requireFullRunIf(boolean variation) {
+    if (variation) {
+      requireFullRun();
+    }
+  }
+
   /** Skips outside CI a test that needs root, much memory, much time or extra programs. */
   public static void requireCi(String needs) {
     assumeTrue(isCi(), "runs only under .ci/run: needs " + needs);

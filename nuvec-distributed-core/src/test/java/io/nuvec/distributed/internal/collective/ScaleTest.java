@@ -49,7 +49,7 @@ class ScaleTest {
 
   @Test
   void sumsMoreThanTwoGibibytesOnBothWiresAndSendsThemAsOnePart() {
-    Prerequisites.requireCi("5 GiB of memory");
+    Prerequisites.requireFullRun();
     long count = (1L << 28) + 100_003;
     List<TypedBuffer> buffers = Ranks.times(2, rank -> TypedBuffer.allocate(DType.INT64, count));
     for (WireChoice wire : List.of(WireChoice.MLX, WireChoice.NUVEC)) {
@@ -71,9 +71,7 @@ class ScaleTest {
     }
     // On the same buffers, as making them takes most of the time.
     sendAsOnePart(Rings.tcp(), buffers.get(0), buffers.get(1));
-    if (Prerequisites.isFullRun()) {
-      sendAsOnePart(Rings.tcp().neighboursOnly(), buffers.get(0), buffers.get(1));
-    }
+    sendAsOnePart(Rings.tcp().neighboursOnly(), buffers.get(0), buffers.get(1));
   }
 
   /** From rank 0 to rank 2 of four, in an all-to-all whose other parts are empty. */

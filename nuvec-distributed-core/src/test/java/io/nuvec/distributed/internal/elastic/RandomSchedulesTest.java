@@ -23,7 +23,7 @@ class RandomSchedulesTest {
   @Timeout(value = 20, unit = TimeUnit.MINUTES)
   void everyScheduleEndsWithTheLargestConnectedSetAtRest() {
     long first = Long.getLong("nuvec.schedules.first", 0);
-    long count = Long.getLong("nuvec.schedules", Prerequisites.isCi() ? 2500 : 300);
+    long count = Long.getLong("nuvec.schedules", Prerequisites.isFullRun() ? 2500 : 600);
     for (long seed = first; seed < first + count; seed++) {
       Simulation simulation = new Simulation(rules(new Random(~seed * 7919)), seed);
       try {

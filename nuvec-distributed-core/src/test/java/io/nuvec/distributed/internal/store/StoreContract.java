@@ -193,6 +193,7 @@ abstract class StoreContract<S extends StoreServer> {
 
   @Test
   void anOutageIsAnErrorAndLosesNothing() throws Exception {
+    Prerequisites.requireFullRun();
     assertThat(store.compareAndSet(NAME, 0, "kept")).isTrue();
     server.stop();
     try {
