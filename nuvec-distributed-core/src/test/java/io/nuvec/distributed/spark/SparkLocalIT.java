@@ -71,7 +71,8 @@ class SparkLocalIT extends SparkContract {
         spark.session().range(-1, 3, 1, 3).selectExpr("double(id) x", "double(3 * id + 2) y");
 
     try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()})) {
-      spark.context.addJar(Spark.jar("example.jar", "-C", classes.toString(), "."));
+      // On Spark 4 a session's tasks do not see the jars that are added to the context later.
+      spark.session().sql("ADD JAR " + Spark.jar("example.jar", "-C", classes.toString(), "."));
       Object line =
           loader.loadClass("LineFit").getMethod("fit", Dataset.class).invoke(null, points);
       assertThat(((List<?>) line).stream().mapToDouble(Double.class::cast).toArray())
