@@ -39,7 +39,7 @@ class BenchIT {
 
   @Test
   void comparePeersRunsEachPeer(@TempDir Path out) throws Exception {
-    Prerequisites.requireCi("Open MPI and a C compiler");
+    Prerequisites.requireFullRun();
     Mlx.require();
     String options = "tcp mlx socket --runs 1 --sizes 1K --time 0 --warm-up 0 --mpi default";
     List<String> command = new ArrayList<>(List.of("../scripts/compare-peers"));

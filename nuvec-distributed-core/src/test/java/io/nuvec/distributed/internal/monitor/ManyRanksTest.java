@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class ManyRanksTest {
   @Test
   void aLateRankAmong256HoldsUpNoBarrier() {
-    Prerequisites.requireCi("a thousand threads");
+    Prerequisites.requireFullRun();
     LocalRanks.of(256)
         .with("shared-memory", "false")
         .within(Duration.ofSeconds(100))

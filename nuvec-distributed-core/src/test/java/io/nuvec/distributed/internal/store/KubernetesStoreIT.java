@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.Config;
 import io.nuvec.distributed.DistributedConfigurationException;
 import io.nuvec.distributed.elastic.RosterStore.Entry;
 import io.nuvec.distributed.support.KubernetesApi;
+import io.nuvec.distributed.support.Prerequisites;
 import java.io.IOException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -75,6 +76,7 @@ class KubernetesStoreIT extends StoreContract<KubernetesApi> {
 
   @Test
   void aTokenThatIsReplacedIsReadAgain() throws Exception {
+    Prerequisites.requireFullRun();
     store.compareAndSet(NAME, 0, "kept");
     server.kubectl("delete", "serviceaccount", KubernetesApi.APP);
     // The server remembers a good token for some seconds.

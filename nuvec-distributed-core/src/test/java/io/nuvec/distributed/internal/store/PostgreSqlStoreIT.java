@@ -9,6 +9,7 @@ import io.nuvec.distributed.elastic.RosterStore.Entry;
 import io.nuvec.distributed.elastic.jdbc.JdbcRosterStore;
 import io.nuvec.distributed.support.ConnectionPools;
 import io.nuvec.distributed.support.PostgreSql;
+import io.nuvec.distributed.support.Prerequisites;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
@@ -73,6 +74,7 @@ class PostgreSqlStoreIT extends JdbcContract<PostgreSql> {
 
   @Test
   void aServerThatIsFrozenDoesNotHangACall() throws Exception {
+    Prerequisites.requireFullRun();
     store.compareAndSet(NAME, 0, "kept");
     server.signalAll("STOP");
     try {
