@@ -185,7 +185,7 @@ final class Messenger implements Closeable {
     }
 
     private void run() {
-      Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, false, 0, to.id());
+      Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, 0, to.id());
       try {
         Connection socket =
             Dialer.greet(to.address(), proving, 0, purpose, Deadline.after(DIAL_LIMIT));

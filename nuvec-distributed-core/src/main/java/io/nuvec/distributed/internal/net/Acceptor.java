@@ -345,8 +345,11 @@ public final class Acceptor implements Closeable {
   private void hold(Arrival arrival) {
     release(arrival);
     arrival.connection.admit();
-    if (arrival.connection.greeting().purpose().role() == Purpose.Role.MEMBERSHIP) {
+    Purpose purpose = arrival.connection.greeting().purpose();
+    if (purpose.role() == Purpose.Role.MEMBERSHIP) {
       onMembership.accept(arrival.connection);
+    } else if (purpose.equals(Purpose.PROBE)) {
+      arrival.connection.close();
     } else {
       greeted.add(arrival.connection);
     }

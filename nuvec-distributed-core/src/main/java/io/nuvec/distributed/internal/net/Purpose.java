@@ -9,9 +9,8 @@ package io.nuvec.distributed.internal.net;
  *     has the id of the process dialled.
  */
 public record Purpose(Role role, int index, long subject) {
-  public Purpose(Role role, boolean unused, int index, long session) {
-    this(role, index, session);
-  }
+  /** Asks only whether a rank answers, and is then closed. No attempt has the session 0. */
+  public static final Purpose PROBE = new Purpose(Role.CONTROL, 0, 0);
 
   /** How a process names itself to a membership dial. A mere echo of the dial cannot equal it. */
   static Purpose answerOf(long process) {

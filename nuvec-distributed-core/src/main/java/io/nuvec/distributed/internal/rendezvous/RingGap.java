@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class RingGap implements Closeable {
   private static final Duration DIAL_LIMIT = Duration.ofSeconds(1);
 
-  /** No attempt has the session 0, so nobody takes such a connection. */
-  private static final Purpose PROBE = new Purpose(Purpose.Role.CONTROL, 0, 0);
-
   private final RingRendezvous ring;
   private final FormingWait waiting;
   private final boolean mayDial;
@@ -83,7 +80,8 @@ final class RingGap implements Closeable {
 
   private boolean answers(int rank) {
     try {
-      Dialer.greet(ring.addressOf(rank), ring.self(), rank, PROBE, Deadline.after(DIAL_LIMIT))
+      Dialer.greet(
+              ring.addressOf(rank), ring.self(), rank, Purpose.PROBE, Deadline.after(DIAL_LIMIT))
           .close();
       return true;
     } catch (IOException | DistributedConfigurationException notThere) {

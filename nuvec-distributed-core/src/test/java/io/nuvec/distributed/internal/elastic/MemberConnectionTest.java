@@ -50,7 +50,7 @@ class MemberConnectionTest {
     try (FormingWait waiting = new FormingWait(settings, false);
         Acceptor listener = Acceptor.open(List.of(anyPort), identity, waiting, bytes -> {})) {
       listener.passMembershipConnectionsTo(accepted::complete);
-      Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, false, 0, 7);
+      Purpose purpose = new Purpose(Purpose.Role.MEMBERSHIP, 0, 7);
       try (Connection out =
               Dialer.greet(
                   anyPort.orPort(listener.port()),

@@ -1,7 +1,9 @@
 package io.nuvec.distributed.internal.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.awaitility.Awaitility.await;
 
 import io.nuvec.distributed.internal.config.GroupSettings.Encryption;
 import io.nuvec.distributed.internal.config.HostPort;
@@ -51,6 +53,16 @@ class AcceptorTest {
 
     assertThat(door.listener().take(0, new Purpose(Role.DATA, 0, 42))).isNull();
     assertThat(trial.own(door.listener().take(0, old))).isNotNull();
+  }
+
+  @Test
+  void aProbeIsAnsweredAndNotKept() throws IOException {
+    Door door = trial.own(new Door(Rings.tcp(), 1, hosts));
+    Connection probe =
+        trial.own(Dialer.greet(address, identity(), 1, Purpose.PROBE, Deadline.after(Trial.SOON)));
+
+    await().atMost(Trial.SOON).untilAsserted(() -> assertThatIOException().isThrownBy(probe::poll));
+    assertThat(door.listener().take(0, Purpose.PROBE)).isNull();
   }
 
   @Test
