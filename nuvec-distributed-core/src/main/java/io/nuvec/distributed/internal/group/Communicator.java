@@ -6,7 +6,6 @@ import io.nuvec.distributed.GroupHealth;
 import io.nuvec.distributed.GroupStatus;
 import io.nuvec.distributed.Member;
 import io.nuvec.distributed.internal.collective.Collectives;
-import io.nuvec.distributed.internal.collective.SubGroups;
 import io.nuvec.distributed.internal.collective.Wiring;
 import io.nuvec.distributed.internal.engine.Call;
 import io.nuvec.distributed.internal.engine.CallLog;
@@ -14,10 +13,8 @@ import io.nuvec.distributed.internal.engine.CallStatistics;
 import io.nuvec.distributed.internal.engine.Operation;
 import io.nuvec.distributed.internal.monitor.Failure;
 import io.nuvec.distributed.internal.monitor.Monitor;
-import io.nuvec.distributed.internal.monitor.RankMap;
 import io.nuvec.distributed.internal.util.MemberNames;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * members. Any other is its <em>child</em>, and one that {@code split} has made is a
  * <em>sub-group</em>.
  */
-public class Communicator implements HandleSource, SubGroups, AutoCloseable {
+public class Communicator implements HandleSource, AutoCloseable {
   /** The id of a child that is the library's own, so that its calls stay out of the meters. */
   public static final long UNCOUNTED_CHILD = 0;
 
@@ -46,7 +43,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   private final long generation;
   private final List<Member> members;
   private final Map<String, String> details;
-  private final @Nullable ChildFactory children;
+  private final ChildOpener children;
   private final Formation.@Nullable Parent parent;
   private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
   private final ChildCalls childCalls = new ChildCalls();
@@ -64,7 +61,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
     events = new FlightEvents(monitor, generation, parent == null || parent.counted());
     calls = new Calls(this, monitor, formation.collectives(), submissions, events);
     members = formation.members();
-    children = formation.children();
+    children = new ChildOpener(this, formation.children(), parent);
     details = formation.allDetails();
     monitor.whenEnded(submissions::end);
   }
@@ -222,11 +219,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
 
   @Override
   public GroupHealth health() {
-    Map<String, String> all = new LinkedHashMap<>(details);
-    if (isUp() && membership != null) {
-      all.putAll(membership.details());
-    }
-    return Reports.health(monitor, all);
+    return Reports.health(monitor, details, membership);
   }
 
   @Override
@@ -324,7 +317,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
 
   /** False on the {@code mlx} wire. */
   public boolean canOpenChild() {
-    return children != null;
+    return children.canOpen();
   }
 
   /** Opens a child of all ranks. */
@@ -344,40 +337,7 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
    * @throws UnsupportedOperationException if the wire or the topology does not allow it
    */
   public Communicator openChild(long id, List<Integer> ranks) {
-    return openChild(id, ranks, null);
-  }
-
-  private Communicator openChild(long id, List<Integer> ranks, @Nullable Monitor splitFrom) {
-    if (children == null) {
-      throw new UnsupportedOperationException("only the nuvec wire has child communicators");
-    }
-    if (!ranks.contains(rank())
-        || ranks.stream().filter(rank -> rank >= 0 && rank < size()).distinct().count()
-            < ranks.size()) {
-      throw new IllegalArgumentException(
-          "a child needs distinct ranks below %d, with rank %d among them, but got %s"
-              .formatted(size(), rank(), ranks));
-    }
-    monitor.throwIfDown();
-    RankMap map = new RankMap(List.copyOf(ranks), ranks.indexOf(rank()));
-    Formation.Parent itself = new Formation.Parent(this, map, splitFrom, id != UNCOUNTED_CHILD);
-    return ranks.size() == 1 ? start(Formation.aloneIn(itself)) : children.open(id, itself);
-  }
-
-  @Override
-  public long openSubGroups() {
-    return monitor.root().openSubGroups();
-  }
-
-  /** A sub-group of any depth is a child of the root, and so may outlive those in between. */
-  @Override
-  public Group openSubGroup(long id, List<Integer> ranks) {
-    return parent == null
-        ? openChild(id, ranks, monitor).handle
-        : parent
-            .root()
-            .openChild(id, ranks.stream().map(parent.ranks()::member).toList(), monitor)
-            .handle;
+    return children.open(id, ranks, null);
   }
 
   /**
@@ -399,6 +359,10 @@ public class Communicator implements HandleSource, SubGroups, AutoCloseable {
   @Override
   public String toString() {
     return "rank " + rank() + " of " + size() + ", generation " + generation + " " + details;
+  }
+
+  ChildOpener children() {
+    return children;
   }
 
   Monitor monitor() {

@@ -459,7 +459,7 @@ public final class GroupHandle implements Group {
   public Group split(int color, int key) {
     Calls call = source.enter(SPLIT);
     try {
-      return Split.run(call, call.communicator(), color, key);
+      return Split.run(call, call.communicator().children(), color, key);
     } catch (Throwable e) {
       throw call.failed(e);
     } finally {

@@ -25,10 +25,14 @@ import org.jspecify.annotations.Nullable;
 final class Reports {
   private Reports() {}
 
-  static GroupHealth health(Monitor monitor, Map<String, String> details) {
+  static GroupHealth health(
+      Monitor monitor, Map<String, String> details, @Nullable Membership membership) {
     Failure cause = monitor.downCause();
     GroupHealth health = cause == null ? GroupHealth.up() : GroupHealth.down(cause.toException());
     Map<String, String> all = new LinkedHashMap<>(details);
+    if (cause == null && membership != null) {
+      all.putAll(membership.details());
+    }
     List<String> silent = monitor.silentMembers();
     if (!silent.isEmpty()) {
       all.put("silent", String.join("; ", silent));
