@@ -19,6 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -28,6 +29,7 @@ class SegmentTrials {
 
   public static void main(String[] arguments) {
     LocalRanks.of(2)
+        .within(Duration.ofMinutes(2)) // The disk may be slow to take 6 GiB.
         .run(
             group -> {
               if (arguments.length > 0) {
