@@ -17,7 +17,6 @@ import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.ParameterStore;
 import ai.djl.training.Trainer;
 import ai.djl.training.dataset.ArrayDataset;
-import ai.djl.training.listener.TrainingListener;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
 import ai.djl.util.PairList;
@@ -101,13 +100,12 @@ class DisturbedTrainingIT {
       System.out.printf("%s: the same bits on %d members%n", recipe, members.length);
       return;
     }
-    float[] undisturbed =
-        ranks
-            .call(1, group -> train(group, recipe, epochs, 0, ReplicatedState.builder(), () -> {}))
-            .get(0);
+    float[] undisturbed = ranks.call(1, group -> trainAlone(group, recipe, epochs, folder)).get(0);
     double distance = Training.distance(weightsOf(result), weightsOf(undisturbed));
     System.out.printf("%s: %.2e from an undisturbed process%n", recipe, distance);
-    assertThat(distance).isLessThan(1e-5);
+    assertThat(distance)
+        .as("%s", logIn(folder, "members").distancesFrom(logIn(folder, "alone")))
+        .isLessThan(1e-5);
   }
 
   /** One member stays and heals. The other is healed, leaves, and comes back with a new model. */
@@ -188,13 +186,24 @@ class DisturbedTrainingIT {
               System.out.println("has connected");
               ReplicatedState.Builder state =
                   ReplicatedState.builder().checkpoint(Path.of(folder, "checkpoints"), 4);
-              return train(group, recipe, epochs, seed, state, new Pace(Path.of(folder)));
+              Pace pace = new Pace(Path.of(folder));
+              return train(group, recipe, epochs, seed, state, logIn(folder, "members"), pace);
             }
           });
     }
     for (int member : members) {
       ranks.awaitLine(member, "has connected");
     }
+  }
+
+  private static float[] trainAlone(Group group, Recipe recipe, int epochs, String folder)
+      throws Exception {
+    WeightLog log = logIn(folder, "alone");
+    return train(group, recipe, epochs, 0, ReplicatedState.builder(), log, () -> {});
+  }
+
+  private static WeightLog logIn(String folder, String name) {
+    return new WeightLog(Path.of(folder, name + ".log"));
   }
 
   private static Group connect(String folder) {
@@ -215,6 +224,7 @@ class DisturbedTrainingIT {
       int epochs,
       int seed,
       ReplicatedState.Builder state,
+      WeightLog log,
       Runnable onBatch)
       throws Exception {
     Engine.getInstance().setRandomSeed(seed);
@@ -229,7 +239,6 @@ class DisturbedTrainingIT {
             ? Optimizer.sgd().setLearningRateTracker(Tracker.fixed(0.01f)).optMomentum(0.9f).build()
             : Optimizer.adam().optLearningRateTracker(cosine).build();
     Block norm = recipe == Recipe.BATCH_NORM ? BatchNorm.builder().build() : Blocks.identityBlock();
-    TrainingListener listener = Training.onBatch(batch -> onBatch.run());
     try (Training training =
             new Training(
                 new Tally(),
@@ -237,7 +246,15 @@ class DisturbedTrainingIT {
                 norm,
                 Activation.tanhBlock(),
                 Training.linear(1));
-        Trainer trainer = training.trainer(optimizer, listener)) {
+        Trainer trainer =
+            training.trainer(
+                optimizer,
+                Training.onBatch(
+                    batch -> {
+                      float[] values = training.values();
+                      log.add(stepOf(values), weightsOf(values));
+                      onBatch.run();
+                    }))) {
       NDArray inputs = training.inputs(Training.samplesOf(0, SAMPLES));
       ArrayDataset data =
           new ArrayDataset.Builder()
@@ -248,6 +265,11 @@ class DisturbedTrainingIT {
       ReplicatedTraining.fit(group, trainer, epochs, data, null, state);
       return training.values();
     }
+  }
+
+  /** During a step, whose forward pass has added a batch's worth to the uses. */
+  private static long stepOf(float[] values) {
+    return Math.round(IntStream.range(0, SAMPLES).mapToDouble(i -> values[i]).sum() / BATCH) - 1;
   }
 
   private static float[] weightsOf(float[] result) {
